@@ -1,0 +1,6 @@
+#ifndef API_VERSION_H
+#define API_VERSION_H
+
+#define FILTERD_VERSION "1.0.0"
+
+#endif

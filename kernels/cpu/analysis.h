@@ -1,0 +1,9 @@
+#ifndef KERNELS_CPU_ANALYSIS_H
+#define KERNELS_CPU_ANALYSIS_H
+
+#include "kernels/analysis.h"
+
+/* `scratch` and `result` are 16-byte aligned and dirty. */
+void cpu_analyse(const Analysis *analysis, const Image *image, uint8_t *scratch, uint8_t *result);
+
+#endif

@@ -1,0 +1,74 @@
+/* An operation: a table of parameters and a function that appends passes. The table drives parsing,
+ * defaults, range errors, /v1/ops, OpenAPI, the reference in the docs and the twin tests. */
+#ifndef KERNELS_OPS_OP_H
+#define KERNELS_OPS_OP_H
+
+#include "kernels/plan.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { OP_MAX_PARAMS = 6, OP_MAX_LIST = 15 * 15 };
+
+typedef enum {
+    PARAM_INT,    /* min to max, or one of `choices` if there are any (threshold:otsu) */
+    PARAM_ODD,    /* an odd integer, min to max */
+    PARAM_REAL,   /* min to max */
+    PARAM_CHOICE, /* one of `choices` */
+    PARAM_SIZE,   /* WxH, Wx or xH, each side min to max; a side left out is 0 */
+    PARAM_COLOR,  /* 3, 4, 6 or 8 hex digits */
+    PARAM_LIST,   /* reals, each min to max; takes every positional argument, so later ones go by name */
+    PARAM_PART,   /* the name of another form part */
+} ParamType;
+
+typedef struct {
+    const char *name; /* NULL ends the table */
+    ParamType type;
+    double min, max;
+    const char *const *choices; /* NULL-terminated */
+    bool required;
+    const char *preset;  /* the default, written as a caller would; NULL leaves the Value not `given` */
+    const char *example; /* a typical value, for a parameter without a preset */
+    const char *help;
+} Param;
+
+typedef struct {
+    bool given;        /* by the caller or by a preset */
+    double number;     /* INT, ODD, REAL */
+    int choice;        /* index into `choices`; -1 when an INT holds a number */
+    int width, height; /* SIZE */
+    uint8_t color[4];  /* COLOR, as RGBA */
+    const double *list;
+    int list_count;
+    int part; /* index into Plan.parts */
+} Value;
+
+typedef struct {
+    const char *name; /* NULL ends a family */
+    const char *summary;
+    const Param *params; /* NULL when there are none */
+    Status (*plan)(const Value *args, Plan *plan, Error *err);
+    /* Optional rules across parameters that need no image, so that they refuse before the upload. */
+    Status (*check)(const Value *args, Error *err);
+} Op;
+
+typedef struct {
+    const char *name; /* NULL ends op_families */
+    const Op *ops;
+} OpFamily;
+
+extern const OpFamily op_families[];
+
+typedef struct {
+    const Op *op;
+    Value args[OP_MAX_PARAMS];
+} Step;
+
+/* Plans the steps in order. A failure sets err->step and puts the step's name before the detail. */
+Status steps_plan(const Step *steps, int count, Plan *plan, Error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

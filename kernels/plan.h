@@ -1,0 +1,84 @@
+/* A request's steps, lowered to passes with integer parameters. Both back ends run the same plan. */
+#ifndef KERNELS_PLAN_H
+#define KERNELS_PLAN_H
+
+#include "kernels/error.h"
+#include "kernels/image.h"
+#include "kernels/pixel/bilateral.h"
+#include "kernels/pixel/box.h"
+#include "kernels/pixel/canny.h"
+#include "kernels/pixel/convolve.h"
+#include "kernels/pixel/gaussian.h"
+#include "kernels/pixel/gradient.h"
+#include "kernels/pixel/median.h"
+#include "kernels/pixel/morphology.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    PLAN_MAX_STEPS = 32,
+    PLAN_MAX_PASSES = 4 * PLAN_MAX_STEPS,
+    PLAN_MAX_PARTS = 4,
+    PLAN_MAX_TABLE_BYTES = 8 << 20, /* a slot's pinned staging buffer is this large */
+};
+
+typedef enum {
+    PASS_BILATERAL,
+    PASS_BOX,
+    PASS_CANNY,
+    PASS_CONVOLVE,
+    PASS_GAUSSIAN,
+    PASS_GRADIENT,
+    PASS_MEDIAN,
+    PASS_MORPHOLOGY,
+} PassKind;
+
+typedef struct {
+    PassKind kind;
+    int step; /* index of the step that is charged with its time; set by plan_append() */
+    Shape out;
+    size_t scratch_bytes; /* enough for either back end; at most about 12 bytes a pixel */
+    double work;          /* estimated nanoseconds on one CPU core, for the limit on a plan */
+    union {
+        Bilateral bilateral;
+        Box box;
+        Canny canny;
+        Convolve convolve;
+        Gaussian gaussian;
+        Gradient gradient;
+        Median median;
+        Morphology morphology;
+    };
+} Pass;
+
+typedef struct {
+    Shape in, out;
+    bool is_mask;  /* `out` is one channel of 0 and 255; plan_append() clears it, an operation sets it */
+    Bytes profile; /* the ICC profile that describes `out`, borrowed; emptied when none does */
+    Shape parts[PLAN_MAX_PARTS];
+    int part_count;
+    size_t max_pixels;
+    int step; /* the step being planned */
+    double work;
+    Pass passes[PLAN_MAX_PASSES];
+    int pass_count;
+    uint8_t *tables;
+    size_t table_bytes;
+} Plan;
+
+/* The caller then fills in `profile`, `parts` and `part_count`, if it has any. */
+void plan_init(Plan *plan, Shape in, size_t max_pixels);
+void plan_release(Plan *plan);
+
+/* Refuses a pass whose output or work passes a limit. */
+Status plan_append(Plan *plan, const Pass *pass, Error *err);
+
+/* Reserves zeroed, 16-byte aligned room at plan->tables + *offset. `tables` may move at the next call. */
+Status plan_add_table(Plan *plan, size_t size_bytes, uint32_t *offset, Error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,51 @@
+import shutil
+import subprocess
+import zlib
+
+import numpy as np
+import pytest
+import skimage.data
+from harness import SEED, Server
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    """Skips the test on a machine without one."""
+    if not shutil.which("nvidia-smi") or subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode:
+        pytest.skip("no GPU")
+
+
+@pytest.fixture(scope="session")
+def cpu_server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def gpu_server(gpu):
+    with Server(backend="cuda") as running:
+        yield running
+
+
+@pytest.fixture(scope="session", params=["cpu", "gpu"])
+def server(request):
+    """Runs the test once on each back end."""
+    return request.getfixturevalue(f"{request.param}_server")
+
+
+@pytest.fixture
+def rng(request):
+    """Seeded from SEED and the test's name."""
+    return np.random.default_rng([SEED, zlib.crc32(request.node.name.encode())])
+
+
+@pytest.fixture(scope="session")
+def photo():
+    """A 512x512 RGB photograph that scikit-image ships (NASA, public domain)."""
+    return skimage.data.astronaut()
+
+
+def pytest_unconfigure(config):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    passed, failed, errors, skipped = (len(stats.get(k, [])) for k in ("passed", "failed", "error", "skipped"))
+    print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

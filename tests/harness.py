@@ -1,0 +1,125 @@
+"""Starts the real binary on a free loopback port and talks to it."""
+
+import contextlib
+import http.client
+import io
+import json
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+SEED = int(os.environ.get("SEED", "1"))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    def json(self):
+        return json.loads(self.body)
+
+    def image(self):
+        assert self.status == 200, self.body[:400]
+        return Image.open(io.BytesIO(self.body))
+
+    def pixels(self):
+        """Height x width for grey (1-bit masks too), else height x width x channels."""
+        image = self.image()
+        return np.array(image.convert("L") if image.mode == "1" else image)
+
+    @property
+    def timing(self):
+        return json.loads(self.headers["X-Timing"])
+
+    def problem(self, status):
+        """The body of an error, after checking its form."""
+        assert self.status == status, (self.status, self.body[:400])
+        assert self.headers.get_content_type() == "application/problem+json"
+        problem = self.json()
+        assert problem["status"] == status and problem["code"] and problem["title"] and problem["detail"]
+        return problem
+
+
+class Server:
+    """A context manager. `variant` is "" for the release build, or asan, tsan or emulated."""
+
+    def __init__(self, *flags, backend="cpu", variant="", env=None, port=None):
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.output = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - closed in __exit__
+        command = [BUILD / variant / "filterd", "--port", str(self.port), "--backend", backend, *flags]
+        environment = {**os.environ, **(env or {})}
+        self.process = subprocess.Popen(command, stdout=self.output, stderr=self.output, env=environment)
+
+    def __enter__(self):
+        deadline = time.monotonic() + 90
+        while time.monotonic() < deadline and self.process.poll() is None:
+            with contextlib.suppress(OSError):
+                if self.get("/readyz").status == 200:
+                    return self
+            time.sleep(0.02)
+        log = self.log()
+        self.__exit__()
+        raise RuntimeError(f"filterd never became ready:\n{log}")
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        self.output.close()
+
+    def log(self):
+        self.output.seek(0)
+        return self.output.read().decode(errors="replace")
+
+    def send(self, path, body=None, headers=None, method="POST"):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)) as link:
+            try:
+                link.request(method, path, body, headers or {})
+                reply = link.getresponse()
+                return Reply(reply.status, reply.headers, reply.read())
+            except (OSError, http.client.HTTPException) as error:
+                if self.process.poll() is not None:
+                    raise RuntimeError(f"filterd died:\n{self.log()[-4000:]}") from error
+                raise
+
+    def get(self, path, headers=None):
+        return self.send(path, headers=headers, method="GET")
+
+    def filter(self, steps, source, headers=None):
+        """`source` is a file's bytes, or an array or Pillow image to send as PNG."""
+        return self.send("/v1/filter/" + steps, encode(source), headers)
+
+
+def encode(source, kind="PNG", **options):
+    if isinstance(source, bytes):
+        return source
+    out = io.BytesIO()
+    (Image.fromarray(source) if isinstance(source, np.ndarray) else source).save(out, kind, **options)
+    return out.getvalue()
+
+
+def form(**parts):
+    """A multipart body and its headers; bytes become files and strings plain fields."""
+    body = b""
+    for name, data in parts.items():
+        file_name = f'; filename="{name}"' if isinstance(data, bytes) else ""
+        body += f'--boundary\r\nContent-Disposition: form-data; name="{name}"{file_name}\r\n\r\n'.encode()
+        body += (data if isinstance(data, bytes) else data.encode()) + b"\r\n"
+    return body + b"--boundary--\r\n", {"Content-Type": "multipart/form-data; boundary=boundary"}

@@ -1,0 +1,28 @@
+# `make test` builds every variant and hands them to pytest, which runs the C programs too.
+# TESTS= narrows the run: a path, or any arguments for pytest.
+
+TEST_PACKAGES := python3-pytest python3-numpy python3-scipy python3-pil python3-opencv python3-skimage \
+	pngcheck curl
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TWIN_TESTS := $(if $(CUDA_BY),$(patsubst %.c,$(BUILD)/%,$(wildcard tests/twins/test_*.c)))
+TWIN_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(filter-out tests/twins/test_%,$(wildcard tests/twins/*.c)))
+
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(LIBRARY)
+	@mkdir -p $(@D) && $(LINK)
+
+$(BUILD)/tests/twins/%: $(BUILD)/obj/tests/twins/%.c.o $(TWIN_SUPPORT) $(LIBRARY)
+	@mkdir -p $(@D) && $(LINK)
+
+.PHONY: test test-setup test-programs unit-tests twin-tests
+unit-tests: $(UNIT_TESTS)
+twin-tests: $(TWIN_TESTS)
+test-programs: all unit-tests twin-tests
+
+test-setup: test-programs
+	@$(NEED) $(TEST_PACKAGES)
+	@$(MAKE) VARIANT=asan all unit-tests
+	@$(MAKE) VARIANT=tsan all
+	@$(MAKE) VARIANT=emulated all twin-tests
+
+test: test-setup
+	@$(PYTHON) -m pytest -q $(or $(TESTS),tests)
