@@ -1,0 +1,33 @@
+/* The playground's files, compiled into the binary. Their addresses mirror clients/, so that the
+ * modules import each other by the same paths on disk and in the browser. */
+#include "api/playground.h"
+
+#include <string.h>
+
+#define HTML "text/html; charset=utf-8"
+
+/* Symbol, address, file under clients/, content type. */
+#define PLAYGROUND_FILES(X) X(index, "/", "playground/index.html", HTML)
+
+#define EMBED(name, path, file, type)                                                                        \
+    __asm__(".pushsection .rodata\n"                                                                         \
+            "playground_" #name "_start: .incbin \"clients/" file "\"\n"                                     \
+            "playground_" #name "_end: .popsection");                                                        \
+    extern const char playground_##name##_start[], playground_##name##_end[];
+PLAYGROUND_FILES(EMBED)
+
+#define ENTRY(name, path, file, type) {path, type, playground_##name##_start, playground_##name##_end},
+static const PlaygroundFile files[] = {PLAYGROUND_FILES(ENTRY)};
+
+/* blob: is for the pictures, which never have an address on the server. */
+const char playground_policy[] = "default-src 'none'; script-src 'self'; style-src 'self'; "
+                                 "img-src 'self' blob:; connect-src 'self'; base-uri 'none'; "
+                                 "form-action 'none'; frame-ancestors 'none'";
+
+const PlaygroundFile *playground_find(const char *path)
+{
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        if (strcmp(files[i].path, path) == 0)
+            return &files[i];
+    return NULL;
+}
