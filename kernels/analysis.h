@@ -9,6 +9,8 @@
 extern "C" {
 #endif
 
+enum { BLOBS_MAX_LIMIT = 100000 };
+
 typedef enum { ANALYSIS_STATS, ANALYSIS_BLOBS, ANALYSIS_HOG } AnalysisKind;
 
 typedef struct {

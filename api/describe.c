@@ -1,0 +1,37 @@
+/* /v1/ops: the operation tables as JSON. */
+#include "api/describe.h"
+
+#include "api/param_json.h"
+
+static const char *const type_names[] = {
+    [PARAM_INT] = "int",   [PARAM_ODD] = "odd",     [PARAM_REAL] = "real", [PARAM_CHOICE] = "choice",
+    [PARAM_SIZE] = "size", [PARAM_COLOR] = "color", [PARAM_LIST] = "list", [PARAM_PART] = "part",
+};
+
+static json_t *describe_param(const Param *param)
+{
+    bool has_range = param->type != PARAM_CHOICE && param->type != PARAM_COLOR && param->type != PARAM_PART;
+    return json_pack("{ss ss sb so* so* so* ss* ss* ss*}", "name", param->name, "type",
+                     type_names[param->type], "required", param->required, "min",
+                     has_range ? plain_number(param->min) : NULL, "max",
+                     has_range ? plain_number(param->max) : NULL, "choices", param_choices(param), "default",
+                     param->preset, "example", param->example, "help", param->help);
+}
+
+static json_t *describe_op(const OpFamily *family, const Op *op)
+{
+    json_t *params = json_array();
+    for (const Param *param = op->params; param && param->name; param++)
+        json_array_append_new(params, describe_param(param));
+    return json_pack("{ss ss ss so}", "name", op->name, "family", family->name, "summary", op->summary,
+                     "params", params);
+}
+
+char *describe_ops(void)
+{
+    json_t *ops = json_array();
+    for (const OpFamily *family = op_families; family->name; family++)
+        for (const Op *op = family->ops; op->name; op++)
+            json_array_append_new(ops, describe_op(family, op));
+    return document_text(json_pack("{so}", "ops", ops));
+}

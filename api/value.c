@@ -1,0 +1,176 @@
+#include "api/value.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Decimal only: strtod() alone would also take "nan", "inf" and hexadecimal. */
+static bool parse_real(const Param *param, Bytes text, double *number)
+{
+    char digits[64], *end;
+    if (!text.size || text.size >= sizeof digits)
+        return false;
+    memcpy(digits, text.data, text.size);
+    digits[text.size] = 0;
+    if (strspn(digits, "0123456789+-.eE") != text.size)
+        return false;
+    *number = strtod(digits, &end);
+    return !*end && *number >= param->min && *number <= param->max;
+}
+
+static bool parse_whole(const Param *param, Bytes text, double *number)
+{
+    return parse_real(param, text, number) && *number == floor(*number);
+}
+
+static int find_choice(const Param *param, Bytes text)
+{
+    for (int i = 0; param->choices && param->choices[i]; i++)
+        if (word_is(text, param->choices[i]))
+            return i;
+    return -1;
+}
+
+static bool parse_side(const Param *param, Bytes text, int *side)
+{
+    double number = 0;
+    text = word_trim(text);
+    if (text.size && !parse_whole(param, text, &number))
+        return false;
+    *side = (int)number;
+    return true;
+}
+
+static bool parse_size(const Param *param, Bytes text, Value *value)
+{
+    Bytes width;
+    char cross = text.size && memchr(text.data, 'X', text.size) ? 'X' : 'x';
+    return word_cut(&text, cross, &width) && width.size + text.size &&
+           parse_side(param, width, &value->width) && parse_side(param, text, &value->height);
+}
+
+static int hex_digit(int letter)
+{
+    return isdigit(letter) ? letter - '0' : tolower(letter) - 'a' + 10;
+}
+
+static bool parse_color(Bytes text, uint8_t color[4])
+{
+    if (text.size && text.data[0] == '#')
+        text = (Bytes){text.data + 1, text.size - 1};
+    if (text.size != 3 && text.size != 4 && text.size != 6 && text.size != 8)
+        return false;
+    size_t digits = text.size > 4 ? 2 : 1;
+    color[3] = 255;
+    for (size_t i = 0; i < text.size; i += digits) {
+        int high = text.data[i], low = text.data[i + digits - 1];
+        if (!isxdigit(high) || !isxdigit(low))
+            return false;
+        color[i / digits] = (uint8_t)(hex_digit(high) * 16 + hex_digit(low));
+    }
+    return true;
+}
+
+static bool is_part_name(Bytes text)
+{
+    return text.size && text.size <= VALUE_MAX_PART_NAME && !memchr(text.data, 0, text.size);
+}
+
+bool value_parse(const Param *param, Bytes text, Value *value)
+{
+    value->given = true;
+    value->choice = find_choice(param, text);
+    switch (param->type) {
+    case PARAM_INT:
+        return value->choice >= 0 || parse_whole(param, text, &value->number);
+    case PARAM_ODD:
+        return parse_whole(param, text, &value->number) && (long)value->number % 2;
+    case PARAM_REAL:
+    case PARAM_LIST:
+        return parse_real(param, text, &value->number);
+    case PARAM_CHOICE:
+        return value->choice >= 0;
+    case PARAM_SIZE:
+        return parse_size(param, text, value);
+    case PARAM_COLOR:
+        return parse_color(text, value->color);
+    case PARAM_PART:
+        return is_part_name(text);
+    }
+    return false;
+}
+
+static void add_choices(Phrase *phrase, const char *const *choices)
+{
+    for (int i = 0; choices && choices[i]; i++)
+        phrase_add(phrase, "%s%s", !phrase->text[0] ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+}
+
+Phrase value_allowed(const Param *param)
+{
+    Phrase phrase = {""};
+    const char *ranged = NULL;
+    switch (param->type) {
+    case PARAM_INT:
+        ranged = "a whole number";
+        break;
+    case PARAM_ODD:
+        ranged = "an odd whole number";
+        break;
+    case PARAM_REAL:
+        ranged = "a number";
+        break;
+    case PARAM_LIST:
+        ranged = "a list of numbers";
+        break;
+    case PARAM_SIZE:
+        ranged = "WxH (such as 640x480, 640x or x480) with sides";
+        break;
+    case PARAM_COLOR:
+        phrase_add(&phrase, "3, 4, 6 or 8 hex digits, such as fff or ff8800");
+        break;
+    case PARAM_PART:
+        phrase_add(&phrase, "the name of a form part, at most %d bytes long", VALUE_MAX_PART_NAME);
+        break;
+    case PARAM_CHOICE:
+        break;
+    }
+    if (ranged)
+        phrase_add(&phrase, "%s from %.10g to %.10g", ranged, param->min, param->max);
+    add_choices(&phrase, param->choices);
+    return phrase;
+}
+
+Status value_refuse(const Param *param, Bytes text, Status status, Error *err)
+{
+    Guess guess = {text};
+    for (int i = 0; param->choices && param->choices[i]; i++)
+        guess_consider(&guess, param->choices[i]);
+    return error_set(err, status, "%s must be %s, not %s%s", param->name, value_allowed(param).text,
+                     word_quote(text).text, guess_phrase(&guess).text);
+}
+
+const Param *params_find(const Param *params, Bytes name)
+{
+    for (const Param *param = params; param && param->name; param++)
+        if (word_is(name, param->name))
+            return param;
+    return NULL;
+}
+
+Phrase params_names(const Param *params)
+{
+    Phrase phrase = {""};
+    for (const Param *param = params; param && param->name; param++)
+        phrase_add(&phrase, "%s%s", param == params ? "" : param[1].name ? ", " : " and ", param->name);
+    return phrase;
+}
+
+Guess params_guess(const Param *params, Bytes name)
+{
+    Guess guess = {name};
+    for (const Param *param = params; param && param->name; param++)
+        guess_consider(&guess, param->name);
+    return guess;
+}
