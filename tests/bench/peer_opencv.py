@@ -1,0 +1,76 @@
+# mypy: disable-error-code="import"
+"""The OpenCV peer: a thread per connection. OpenCV releases the interpreter lock, so all cores work."""
+
+import argparse
+import contextlib
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+import cv2
+import numpy as np
+
+
+def blur(image: Any) -> Any:
+    return cv2.GaussianBlur(image, (0, 0), 2, borderType=cv2.BORDER_REPLICATE)
+
+
+def sobel(image: Any) -> Any:
+    gx, gy = (cv2.Sobel(image, cv2.CV_32F, dx, 1 - dx, borderType=cv2.BORDER_REPLICATE) for dx in (1, 0))
+    return cv2.convertScaleAbs(cv2.magnitude(gx, gy))
+
+
+def thumbnail(image: Any) -> Any:
+    # INTER_AREA is OpenCV's only anti-aliased reduction.
+    size = (640, round(image.shape[0] * 640 / image.shape[1]))
+    small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return cv2.addWeighted(small, 2, cv2.GaussianBlur(small, (0, 0), 1), -1, 0)
+
+
+PIPELINES: dict[str, Callable[[Any], Any]] = {
+    "blur:2": blur,
+    "sobel": sobel,
+    "resize:640x/sharpen:1": thumbnail,
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionError):  # wrk hangs up mid-request when its time is over.
+            super().handle()
+
+    def answer(self, body: bytes) -> None:
+        self.send_response_only(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_GET(self) -> None:
+        self.answer(f"{cv2.__version__}, a thread per connection, default PNG setting".encode())
+
+    def do_POST(self) -> None:
+        size = int(self.headers["Content-Length"])
+        body = self.rfile.read(size)
+        if len(body) < size:
+            raise ConnectionError
+        steps, _, query = self.path.removeprefix("/v1/filter/").partition("?")
+        image = PIPELINES[steps](cv2.imdecode(np.frombuffer(body, np.uint8), cv2.IMREAD_ANYCOLOR))
+        # With no parameters the PNG writer takes its fastest path: level 1, run matches, one row filter.
+        suffix, parameters = (
+            (".jpg", [cv2.IMWRITE_JPEG_QUALITY, 85]) if query == "format=jpeg" else (".png", [])
+        )
+        self.answer(cv2.imencode(suffix, image, parameters)[1].tobytes())
+
+
+class PeerServer(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--port", type=int, required=True)
+    cv2.setNumThreads(1)  # The connections already fill the cores.
+    PeerServer(("127.0.0.1", parser.parse_args().port), Handler).serve_forever()

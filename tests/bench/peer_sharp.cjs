@@ -1,0 +1,52 @@
+// The sharp peer: a process per core behind one port. CommonJS, so that NODE_PATH can say where sharp is.
+const cluster = require("node:cluster");
+const http = require("node:http");
+const { parseArgs } = require("node:util");
+const sharp = require("sharp");
+
+const { values } = parseArgs({ options: { port: { type: "string" }, processes: { type: "string" } } });
+const processes = Number(values.processes);
+
+/** @type {Record<string, (image: import("sharp").Sharp) => import("sharp").Sharp>} */
+const PIPELINES = {
+  "blur:2": (image) => image.blur(2),
+  "resize:640x/sharpen:1": (image) => image.resize(640).sharpen({ sigma: 1, m1: 1, m2: 1 }),
+};
+
+/** @param {string} url @param {Buffer} body */
+function filter(url, body) {
+  const [steps, query] = url.replace("/v1/filter/", "").split("?");
+  // Keeping the profile, as filterd does, spares sharp a colour conversion.
+  const image = PIPELINES[steps](sharp(body, { autoOrient: true }).keepIccProfile());
+  const encoded =
+    query === "format=jpeg"
+      ? image.jpeg({ quality: 85, optimiseCoding: false })
+      : image.png({ compressionLevel: 1 });
+  return encoded.toBuffer();
+}
+
+/** @param {http.IncomingMessage} request @param {http.ServerResponse} response */
+function serve(request, response) {
+  if (request.method === "GET") {
+    const { sharp: version, vips } = sharp.versions;
+    response.end(`${version}, libvips ${vips}, Node ${process.version}, ${processes} processes, PNG level 1`);
+    return;
+  }
+  /** @type {Buffer[]} */
+  const chunks = [];
+  request.on("data", (chunk) => chunks.push(chunk));
+  request.on("end", () =>
+    filter(request.url ?? "", Buffer.concat(chunks)).then(
+      (answer) => response.end(answer),
+      (error) => response.writeHead(500).end(String(error)),
+    ),
+  );
+}
+
+if (cluster.isPrimary) {
+  for (let i = 0; i < processes; i++) cluster.fork();
+} else {
+  sharp.cache(false); // Every upload is new to a real service.
+  sharp.concurrency(1); // The processes already fill the cores.
+  http.createServer(serve).listen(Number(values.port), "127.0.0.1");
+}
