@@ -4,10 +4,28 @@
 
 #include <string.h>
 
-#define HTML "text/html; charset=utf-8"
+#define JAVASCRIPT "text/javascript; charset=utf-8"
+#define MODULE(X, name) X(name, "/playground/" #name ".js", "playground/" #name ".js", JAVASCRIPT)
+#define STYLE(X, name) X(name, "/playground/" #name ".css", "playground/" #name ".css", "text/css")
 
 /* Symbol, address, file under clients/, content type. */
-#define PLAYGROUND_FILES(X) X(index, "/", "playground/index.html", HTML)
+#define PLAYGROUND_FILES(X)                                                                                  \
+    X(index, "/", "playground/index.html", "text/html; charset=utf-8")                                       \
+    X(icon, "/playground/icon.svg", "playground/icon.svg", "image/svg+xml")                                  \
+    X(client, "/js/filterd.js", "js/filterd.js", JAVASCRIPT)                                                 \
+    STYLE(X, theme)                                                                                          \
+    STYLE(X, layout)                                                                                         \
+    MODULE(X, app)                                                                                           \
+    MODULE(X, catalogue)                                                                                     \
+    MODULE(X, controls)                                                                                      \
+    MODULE(X, curl)                                                                                          \
+    MODULE(X, dom)                                                                                           \
+    MODULE(X, intake)                                                                                        \
+    MODULE(X, latest)                                                                                        \
+    MODULE(X, pipeline)                                                                                      \
+    MODULE(X, sample)                                                                                        \
+    MODULE(X, steps)                                                                                         \
+    MODULE(X, viewer)
 
 #define EMBED(name, path, file, type)                                                                        \
     __asm__(".pushsection .rodata\n"                                                                         \

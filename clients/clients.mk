@@ -1,2 +1,30 @@
+# The playground's place in the build, and the set-up and linters for everything under clients/.
+
 # The compiler does not report files that .incbin reads.
 $(BUILD)/obj/api/playground.c.o: $(wildcard clients/playground/* clients/js/*.js)
+
+# NodeSource's nodejs holds npm and conflicts with Debian's package of it.
+NODE_PACKAGES := $(if $(shell command -v npm),,nodejs npm)
+NODE_MODULES := clients/node_modules/.package-lock.json
+PYTHON_CLIENT_PACKAGES := python3-pil python3-tqdm python3-urllib3
+
+$(NODE_MODULES): clients/package-lock.json
+	@$(NEED) $(NODE_PACKAGES)
+	@echo "Installing npm packages into clients/node_modules"
+	@cd clients && npm ci --silent --no-audit --no-fund
+
+.PHONY: clients-setup lint-javascript python-client-types
+test-setup: clients-setup
+clients-setup: $(NODE_MODULES)
+	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-venv python3-setuptools python3-wheel nginx \
+		$(if $(shell command -v chromium),,chromium)
+
+lint: lint-javascript
+lint-javascript: $(NODE_MODULES)
+	@clients/node_modules/.bin/eslint --config clients/eslint.config.js --max-warnings 0 clients tests/clients
+	@clients/node_modules/.bin/tsc --project clients
+
+MYPY_SOURCES += clients/python/filterd
+lint-python: python-client-types
+python-client-types:
+	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-typeshed

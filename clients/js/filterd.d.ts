@@ -1,0 +1,122 @@
+/** The bytes of an image file. A `File` is a `Blob`, and Node's `Buffer` is a `Uint8Array`. */
+export type Source = Blob | ArrayBuffer | Uint8Array;
+
+/** `"blur:2/sobel"`, or `[{ op: "blur", sigma: 2 }, { op: "sobel" }]`. */
+export type Steps = string | { op: string; [argument: string]: string | number | number[] }[];
+
+export type Format = "png" | "jpeg" | "webp";
+
+export interface ClientOptions {
+  /** The server's `--token`. */
+  token?: string;
+  /** How often to try again after a 503, waiting as `Retry-After` says. The default is 5. */
+  retries?: number;
+}
+
+export interface CallOptions {
+  /** Further images that steps name, such as the logo of `overlay:logo`. */
+  parts?: Record<string, Source>;
+  /** Cancels the call, also while it waits to try again. */
+  signal?: AbortSignal;
+  /** Appears in the server's log. */
+  requestId?: string;
+}
+
+export interface FilterOptions extends CallOptions {
+  format?: Format;
+  /** 1 to 100, for JPEG and WebP. */
+  quality?: number;
+  /** 8 keeps a mask from being written as a 1-bit PNG. */
+  depth?: 8;
+}
+
+export interface Timing {
+  queue_ms: number;
+  decode_ms: number;
+  h2d_ms: number;
+  filter_ms: number;
+  encode_ms: number;
+  d2h_ms: number;
+  total_ms: number;
+  steps: { op: string; ms: number }[];
+  backend: string;
+  decoder: string;
+  encoder: string;
+  device?: number;
+  stream?: number;
+}
+
+export interface Result {
+  blob: Blob;
+  timing: Timing;
+  requestId: string;
+}
+
+export interface Stats {
+  width: number;
+  height: number;
+  channels: number;
+  min: number[];
+  max: number[];
+  mean: number[];
+  histogram: number[][];
+  covariance: number[][];
+}
+
+export interface Blobs {
+  count: number;
+  blobs: { area: number; x: number; y: number; width: number; height: number; cx: number; cy: number }[];
+}
+
+export interface Hog {
+  shape: number[];
+  features: number[];
+}
+
+export interface Param {
+  name: string;
+  type: "int" | "odd" | "real" | "choice" | "size" | "color" | "list" | "part";
+  required?: boolean;
+  min?: number;
+  max?: number;
+  choices?: string[];
+  /** As written in a path, like `example`. */
+  default?: string;
+  example?: string;
+  help?: string;
+}
+
+export interface Op {
+  name: string;
+  family: string;
+  summary: string;
+  params: Param[];
+}
+
+export interface Problem {
+  status: number;
+  code: string;
+  detail: string;
+  step?: number;
+}
+
+/** The server refused the request; `message` gives the cause and the cure. */
+export class FilterdError extends Error {
+  constructor(problem: Problem, requestId?: string);
+  status: number;
+  /** Stable, unlike the message. */
+  code: string;
+  /** The step at fault, counted from 1. */
+  step: number | undefined;
+  requestId: string | undefined;
+}
+
+export class Filterd {
+  /** `url` may end in a path, for a server behind a proxy. */
+  constructor(url?: string | URL, options?: ClientOptions);
+  filter(image: Source, steps?: Steps, options?: FilterOptions): Promise<Result>;
+  stats(image: Source, steps?: Steps, options?: CallOptions): Promise<Stats>;
+  blobs(image: Source, steps?: Steps, options?: CallOptions & { minArea?: number; limit?: number }): Promise<Blobs>;
+  hog(image: Source, steps?: Steps, options?: CallOptions): Promise<Hog>;
+  ops(): Promise<Op[]>;
+}

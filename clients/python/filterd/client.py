@@ -1,0 +1,165 @@
+"""The HTTP calls."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, cast
+from urllib.parse import quote, urlencode
+
+import urllib3
+
+from . import errors, sources
+from .results import Blobs, Hog, Result, Stats, Timing
+from .sources import Source
+
+DEFAULT_URL = "http://127.0.0.1:8080"
+
+# "blur:2/sobel", or [{"op": "blur", "sigma": 2}, {"op": "sobel"}]
+Steps = str | Sequence[Mapping[str, object]]
+# Further images that steps name, such as the logo of overlay:logo.
+Parts = Mapping[str, Source]
+Format = Literal["png", "jpeg", "webp"]
+
+
+class Client:
+    """Keeps up to `connections` connections alive, and may be shared between threads.
+
+    A 503 is tried again up to `retries` times, waiting as Retry-After says. `timeout` is in seconds.
+    """
+
+    def __init__(
+        self,
+        url: str = DEFAULT_URL,
+        *,
+        token: str | None = None,
+        timeout: float = 120,
+        retries: int = 5,
+        connections: int = 32,
+    ) -> None:
+        self.url = url.rstrip("/")
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        retry = urllib3.Retry(
+            total=None,
+            connect=0,
+            read=1,  # The server may close an idle connection just as it is reused.
+            other=0,
+            redirect=False,
+            status=retries,
+            status_forcelist=[503],
+            allowed_methods=["GET", "POST"],  # The server keeps no state, so a POST can be repeated.
+            backoff_factor=0.5,
+            raise_on_status=False,
+        )
+        # Any, because urllib3 1.26 leaves its pools untyped.
+        self._pool: Any = urllib3.PoolManager(maxsize=connections, timeout=timeout, retries=retry)
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._pool.clear()
+
+    def filter(
+        self,
+        image: Source,
+        steps: Steps = "",
+        *,
+        parts: Parts | None = None,
+        format: Format | None = None,
+        quality: int | None = None,
+        depth: Literal[8] | None = None,
+        request_id: str | None = None,
+    ) -> Result:
+        """The image after the steps, as PNG unless `format` says otherwise."""
+        query = {"format": format, "quality": quality, "depth": depth}
+        reply = self._post("filter", image, steps, parts, query, request_id)
+        timing = Timing.parse(reply.headers["X-Timing"])
+        return Result(reply.data, reply.headers["Content-Type"], timing, reply.headers["X-Request-Id"])
+
+    def stats(self, image: Source, steps: Steps = "", *, parts: Parts | None = None) -> Stats:
+        """Range, mean and histogram of each channel, and their covariance."""
+        return cast(Stats, json.loads(self._post("stats", image, steps, parts, {}).data))
+
+    def blobs(
+        self,
+        image: Source,
+        steps: Steps = "",
+        *,
+        parts: Parts | None = None,
+        min_area: int | None = None,
+        limit: int | None = None,
+    ) -> Blobs:
+        """The connected non-zero regions, largest first."""
+        query = {"min_area": min_area, "limit": limit}
+        return cast(Blobs, json.loads(self._post("blobs", image, steps, parts, query).data))
+
+    def hog(self, image: Source, steps: Steps = "", *, parts: Parts | None = None) -> Hog:
+        """The histogram of oriented gradients."""
+        return cast(Hog, json.loads(self._post("hog", image, steps, parts, {}).data))
+
+    def ops(self) -> list[dict[str, Any]]:
+        """Every step, with its parameters."""
+        return list(json.loads(self._send("GET", "ops", None, {}).data)["ops"])
+
+    def _post(
+        self,
+        route: str,
+        image: Source,
+        steps: Steps,
+        parts: Parts | None,
+        query: Mapping[str, object],
+        request_id: str | None = None,
+    ) -> urllib3.HTTPResponse:
+        path = f"{route}/{_quote_steps(steps) if isinstance(steps, str) else ''}"
+        if given := {key: value for key, value in query.items() if value is not None}:
+            path += "?" + urlencode(given)
+        body, content_type = _body(image, steps, parts or {})
+        headers = {"Content-Type": content_type} | ({"X-Request-Id": request_id} if request_id else {})
+        return self._send("POST", path, body, headers)
+
+    def _send(
+        self, method: str, path: str, body: bytes | None, headers: dict[str, str]
+    ) -> urllib3.HTTPResponse:
+        try:
+            reply: urllib3.HTTPResponse = self._pool.request(
+                method, f"{self.url}/v1/{path}", body=body, headers=self._headers | headers
+            )
+        except urllib3.exceptions.HTTPError as error:
+            cause = getattr(error, "reason", error)
+            raise errors.ConnectionFailed(
+                f"no answer from {self.url}: {cause.__context__ or cause}"
+            ) from error
+        if reply.status != 200:
+            raise self._refusal(reply)
+        return reply
+
+    def _refusal(self, reply: urllib3.HTTPResponse) -> errors.Refused:
+        if reply.headers.get("Content-Type", "").startswith("application/problem+json"):
+            problem = json.loads(reply.data)
+        else:  # A proxy in between words its errors in its own way.
+            problem = {"code": "http_error", "detail": f"{self.url} answered {reply.status} {reply.reason}"}
+        kind = errors.BY_STATUS.get(reply.status, errors.Refused)
+        request_id = reply.headers.get("X-Request-Id")
+        return kind(reply.status, problem["code"], problem["detail"], problem.get("step"), request_id)
+
+
+def _quote_steps(steps: str) -> str:
+    if {".", ".."} & set(
+        steps.split("/")
+    ):  # urllib3 would resolve these, and so drop a step or leave the route.
+        raise ValueError(f'"." and ".." are not steps: {steps}')
+    return quote(steps, safe="/:,=")
+
+
+def _body(image: Source, steps: Steps, parts: Parts) -> tuple[bytes, str]:
+    form: dict[str, Any] = {name: (name, sources.read(part)) for name, part in parts.items()}
+    if steps and not isinstance(steps, str):
+        form["pipeline"] = json.dumps([dict(step) for step in steps])
+    if not form:
+        return sources.read(image), "application/octet-stream"
+    encode: Callable[..., tuple[bytes, str]] = urllib3.encode_multipart_formdata
+    return encode(form | {"image": ("image", sources.read(image))})

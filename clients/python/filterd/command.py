@@ -1,0 +1,150 @@
+"""Filters every image under a folder through filterd, into a folder of the same shape.
+
+A second run skips results that are newer than their image and were made with the same settings.
+Exit status: 0 if all went well, 1 if some files failed, 2 if the run could not go on.
+"""
+
+import argparse
+import contextlib
+import hashlib
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PIL import Image
+from tqdm import tqdm
+
+from . import folder
+from .client import DEFAULT_URL, Client
+from .errors import ConnectionFailed, FilterdError, Refused, TooLarge, Unprocessable
+from .results import Result
+from .sources import Source
+
+SUFFIXES = {"png": ".png", "jpeg": ".jpg", "webp": ".webp"}
+
+
+@dataclass
+class Tally:
+    files: int = 0
+    bytes_in: int = 0
+    bytes_out: int = 0
+    seconds: float = 0
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="filterd-batch",
+        description=__doc__,
+        epilog="example: filterd-batch photos thumbs fit:400x400/sharpen:0.8 --format jpeg",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("source", type=Path, help="the folder of images")
+    add("target", type=Path, help="the folder for the results")
+    add("steps", nargs="?", default="", help="such as blur:2/sobel; none converts the images")
+    add("--format", choices=SUFFIXES, default="png", help="of the results (default: png)")
+    add("--quality", type=int, help="1 to 100, for jpeg and webp")
+    add("--part", action="append", default=[], metavar="NAME=FILE", help="an image that a step names")
+    add("-j", "--jobs", type=int, default=8, help="requests at a time (default: 8)")
+    add("--force", action="store_true", help="redo finished results too")
+    add("--url", default=os.environ.get("FILTERD_URL", DEFAULT_URL), help=f"or FILTERD_URL ({DEFAULT_URL})")
+    add("--token", default=os.environ.get("FILTERD_TOKEN"), help="or FILTERD_TOKEN")
+    args = parser.parse_args(argv)
+
+    if not args.source.is_dir():
+        parser.error(f"{args.source} is not a folder")
+    if args.source.resolve().is_relative_to(args.target.resolve()):
+        parser.error("the results could overwrite the images: choose a target that does not hold the source")
+    if args.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    if not all("=" in part for part in args.part):
+        parser.error("--part takes NAME=FILE, such as logo=logo.png")
+    return args
+
+
+def filter_file(client: Client, apply: Callable[[Source], Result], job: folder.Job) -> tuple[int, int] | str:
+    """The bytes sent and received, or what is wrong with the file. Raises if the server has gone."""
+    try:
+        data = job.source.read_bytes()
+        result = apply(data)
+        job.target.parent.mkdir(parents=True, exist_ok=True)
+        result.save(job.target)
+        return len(data), len(result.data)
+    except ConnectionFailed as error:
+        client.ops()
+        return str(error)
+    except (Refused, OSError) as error:
+        return str(error)
+
+
+def filter_all(work: Callable[[folder.Job], tuple[int, int] | str], found: folder.Survey, jobs: int) -> None:
+    """Reports on what was done even when the run is cut short."""
+    tally, start = Tally(), time.monotonic()
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        futures = {pool.submit(work, job): job for job in found.jobs}
+        for future in tqdm(
+            as_completed(futures),
+            total=len(futures),
+            unit="image",
+            leave=False,
+            disable=not sys.stderr.isatty(),
+        ):
+            outcome = future.result()
+            if isinstance(outcome, str):
+                found.failures[futures[future].source] = outcome
+            else:
+                tally.files += 1
+                tally.bytes_in += outcome[0]
+                tally.bytes_out += outcome[1]
+    finally:
+        pool.shutdown(cancel_futures=True)
+        tally.seconds = time.monotonic() - start
+        report(found, tally)
+
+
+def report(found: folder.Survey, tally: Tally) -> None:
+    for path, cause in sorted(found.failures.items()):
+        name = str(path) if str(path).isprintable() else ascii(str(path))
+        print(f"failed: {name}: {cause}", file=sys.stderr)
+    others = f", {found.others} ignored (not named as images)" if found.others else ""
+    print(f"{tally.files} filtered, {found.finished} already done, {len(found.failures)} failed{others}")
+    if tally.files:
+        print(
+            f"{tally.files / tally.seconds:.1f} images/s over {tally.seconds:.2f} s; "
+            f"{tally.bytes_in / 1e6:.1f} MB sent, {tally.bytes_out / 1e6:.1f} MB received"
+        )
+
+
+def run(args: argparse.Namespace, client: Client) -> int:
+    parts = {name: Path(file).read_bytes() for name, file in (part.split("=", 1) for part in args.part)}
+    apply = partial(client.filter, steps=args.steps, parts=parts, format=args.format, quality=args.quality)
+    # A mistake in the steps, the token or the address shows on any image: say it once, before touching files.
+    with contextlib.suppress(Unprocessable, TooLarge):
+        apply(Image.new("L", (1, 1)))
+
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in parts.items()}
+    settings = {"steps": args.steps, "format": args.format, "quality": args.quality, "parts": digests}
+    since_ns = folder.stamp(args.target, json.dumps(settings, sort_keys=True), args.force)
+    found = folder.survey(args.source, args.target, SUFFIXES[args.format], since_ns)
+    filter_all(partial(filter_file, client, apply), found, args.jobs)
+    return 1 if found.failures else 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse_arguments(argv)
+    try:
+        with Client(args.url, token=args.token, connections=args.jobs, retries=20) as client:
+            return run(args, client)
+    except (FilterdError, OSError, ValueError) as error:
+        print(f"filterd-batch: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("filterd-batch: interrupted; run it again to carry on", file=sys.stderr)
+        return 130

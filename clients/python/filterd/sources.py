@@ -1,0 +1,69 @@
+"""Turns whatever the caller holds into the bytes of an image file, without loss."""
+
+import io
+import os
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+from PIL import Image, ImageOps
+
+
+@runtime_checkable
+class Array(Protocol):
+    """A numpy array, described so that numpy need not be installed."""
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]: ...
+
+    def __getitem__(self, key: Any, /) -> Any: ...
+
+
+Source = bytes | bytearray | memoryview | str | os.PathLike[str] | Image.Image | Array
+
+PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B"}
+
+
+def read(source: Source) -> bytes:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if isinstance(source, str | os.PathLike):
+        return Path(source).read_bytes()
+    if isinstance(source, Image.Image):
+        return _encode(ImageOps.exif_transpose(source))
+    if isinstance(source, Array):
+        return _encode(_from_array(source))
+    raise TypeError(
+        f"an image must be bytes, a path, a Pillow image or an array, not {type(source).__name__}"
+    )
+
+
+def _from_array(array: Array) -> Image.Image:
+    shape, kind = array.__array_interface__["shape"], array.__array_interface__["typestr"][1:]
+    if len(shape) not in (2, 3) or 0 in shape or (len(shape) == 3 and shape[2] > 4):
+        raise ValueError(f"an array must be height x width, or that x 1 to 4 channels, not {shape}")
+    if shape[2:] == (1,):
+        return _from_array(array[:, :, 0])
+    if kind != "u1" and (len(shape) == 3 or kind not in ("b1", "u2")):
+        raise ValueError(
+            "an array must be uint8 (if grey, also bool or uint16): scale it to 0..255 and cast it"
+        )
+    return Image.fromarray(array)
+
+
+def _encode(image: Image.Image) -> bytes:
+    if image.mode == "F":
+        raise ValueError('a floating-point image has no fixed range: scale it to 0..255 and convert("L")')
+    if image.mode in ("I", "I;16L"):
+        image = image.convert("I").convert("I;16")
+    elif image.mode not in PNG_MODES | {"CMYK"}:
+        image = image.convert("RGBA" if image.mode in ("PA", "RGBa") else "RGB")
+
+    kept = {key: image.info[key] for key in ("icc_profile", "dpi", "transparency") if key in image.info}
+    out = io.BytesIO()
+    if image.mode in ("L", "RGB") and not kept:
+        image.save(out, "PPM")  # Bare rows: nothing to encode here or to decode there.
+    elif image.mode == "CMYK":
+        image.save(out, "TIFF", compression="raw", **kept)
+    else:
+        image.save(out, "PNG", compress_level=1, **kept)
+    return out.getvalue()
