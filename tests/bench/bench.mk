@@ -3,15 +3,20 @@
 
 MYPY_SOURCES += tests/bench/bench.py tests/bench/chart.py tests/bench/peer_opencv.py
 
-.PHONY: bench bench-setup
-test-setup: bench-setup
+.PHONY: bench bench-setup wrk-setup
+test-setup: wrk-setup
 
-bench-setup: tests/bench/node_modules/.package-lock.json
-	@$(NEED) wrk python3-numpy python3-pil python3-opencv python3-skimage
+wrk-setup:
+	@$(NEED) wrk
 
-tests/bench/node_modules/.package-lock.json: tests/bench/package-lock.json
+bench-setup: wrk-setup tests/bench/node_modules/installed
+	@$(NEED) python3-numpy python3-pil python3-opencv python3-skimage
+
+# No lock file: npm takes the newest sharp that runs on this Node (0.35 needs 20.9; Debian 12 has 18).
+tests/bench/node_modules/installed: tests/bench/package.json
 	@command -v npm >/dev/null || $(NEED) nodejs npm
-	@echo "Installing sharp into tests/bench/node_modules" && cd tests/bench && npm ci --silent
+	@echo "Installing sharp into tests/bench/node_modules"
+	@cd tests/bench && npm install --silent --no-package-lock && touch node_modules/installed
 
 bench: $(BUILD)/filterd bench-setup
 	@$(PYTHON) tests/bench/bench.py --binary $< --json $(BUILD)/bench.json $(if $(PHOTO),--photo "$(PHOTO)") $(ARGS)

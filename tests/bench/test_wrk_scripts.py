@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from harness import ROOT, Server, encode
 
-pytestmark = pytest.mark.skipif(not shutil.which("wrk"), reason="needs make bench-setup")
+pytestmark = pytest.mark.skipif(not shutil.which("wrk"), reason="needs make wrk-setup")
 
 
 def wrk(script, url, argument, **variables):
