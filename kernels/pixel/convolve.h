@@ -1,10 +1,39 @@
+/* Correlation with a small square kernel. Alpha is left alone unless the kernel is an average. */
 #ifndef KERNELS_PIXEL_CONVOLVE_H
 #define KERNELS_PIXEL_CONVOLVE_H
 
-#include "kernels/image.h"
+#include "kernels/pixel/weighted.h"
+#include "kernels/pixel/window.h"
+
+enum { CONVOLVE_MAX_SIZE = 15 };
 
 typedef struct {
     int size;
+    bool weights_by_alpha; /* then no weight is negative, they total INT16_MAX, and the next two are unused */
+    int32_t scale;         /* Q32 */
+    int64_t bias;          /* Q32, rounding included */
+    /* Row by row. A sum of bytes stays within 225 * 255 * 2^15 < 2^31. */
+    int16_t weight[CONVOLVE_MAX_SIZE * CONVOLVE_MAX_SIZE];
 } Convolve;
+
+PIXEL_FN uint8_t convolve_finish(int32_t sum, int32_t scale, int64_t bias)
+{
+    return (uint8_t)clamp_i32((int32_t)((uint64_t)((int64_t)sum * scale + bias) >> 32), 0, 255);
+}
+
+/* Doubled, the weights fall short of 2^16 by too little to move a level. */
+PIXEL_FN void convolve_finish_weighted(uint8_t *out, const uint8_t *own, const uint32_t *sums, int channels)
+{
+    uint32_t doubled[4] = {0};
+    for (int c = 0; c < channels; c++)
+        doubled[c] = 2 * sums[c];
+    for (int c = 0; c < channels; c++)
+        out[c] = round_q8(weighted_average_q8(doubled, own, c, channels));
+}
+
+PIXEL_FN size_t convolve_scratch_bytes(int size, Shape shape)
+{
+    return line_bytes(shape, 0, sizeof(uint32_t)) + window_bytes(shape, size, size / 2, sizeof(uint16_t));
+}
 
 #endif

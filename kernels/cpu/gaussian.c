@@ -1,0 +1,235 @@
+#include "kernels/cpu/passes.h"
+#include "kernels/cpu/vector.h"
+#include "kernels/cpu/window.h"
+
+#include <string.h>
+
+enum {
+    MAX_TAPS = 2 * TAPS_MAX_RADIUS + 1,
+    CHUNK = 1024, /* samples whose sums stay in the first-level cache */
+    GROUP = 4,    /* pairs of taps added in one trip over a chunk */
+};
+
+static void *take_line(uint8_t **scratch, Shape shape, size_t sample_bytes)
+{
+    uint8_t *line = scratch_take(scratch, line_bytes(shape, TAPS_MAX_RADIUS + 2, sample_bytes));
+    return line + sample_bytes * TAPS_MAX_RADIUS * shape.channels;
+}
+
+/* The weight of the two samples at +-k. The centre pairs with itself; symmetry makes its weight even. */
+static inline uint32_t pair_weight(const Taps *taps, int k)
+{
+    return k ? taps->weight[k] : taps->weight[0] / 2;
+}
+
+ALWAYS_INLINE void sum_columns(uint32_t *restrict sums, const Image *src, int x, int y, const Taps *taps,
+                               int first, int length)
+{
+    const uint8_t *above[GROUP], *below[GROUP];
+    uint16_t weight[GROUP];
+    for (int k = 0; k < GROUP; k++) {
+        above[k] = clamped_row(src, y - first - k) + x;
+        below[k] = clamped_row(src, y + first + k) + x;
+        weight[k] = (uint16_t)pair_weight(taps, first + k);
+    }
+    for (int i = 0; i < length; i++) {
+        uint32_t sum = first ? sums[i] : 0;
+        for (int k = 0; k < GROUP; k++)
+            sum += (uint32_t)weight[k] * (uint16_t)(above[k][i] + below[k][i]);
+        sums[i] = sum;
+    }
+}
+
+ALWAYS_INLINE void sum_row(uint32_t *restrict sums, const uint16_t *line, ptrdiff_t channels,
+                           const Taps *taps, int first, int length)
+{
+    const uint16_t *left[GROUP], *right[GROUP];
+    uint16_t weight[GROUP];
+    for (int k = 0; k < GROUP; k++) {
+        left[k] = line - (first + k) * channels;
+        right[k] = line + (first + k) * channels;
+        weight[k] = (uint16_t)pair_weight(taps, first + k);
+    }
+    for (int i = 0; i < length; i++) {
+        uint32_t sum = first ? sums[i] : 0;
+        for (int k = 0; k < GROUP; k++)
+            sum += (uint32_t)weight[k] * (uint16_t)(left[k][i] + right[k][i]);
+        sums[i] = sum;
+    }
+}
+
+VECTORISED static void opaque_columns(uint16_t *restrict line, const Image *src, int y, const Taps *taps)
+{
+    uint32_t sums[CHUNK];
+    for (int x = 0; x < shape_row_bytes(src->shape); x += CHUNK) {
+        int length = min_i32(CHUNK, shape_row_bytes(src->shape) - x);
+        sum_columns(sums, src, x, y, taps, 0, length);
+        for (int first = GROUP; first <= taps->radius; first += GROUP)
+            sum_columns(sums, src, x, y, taps, first, length);
+        for (int i = 0; i < length; i++)
+            line[x + i] = (uint16_t)gaussian_column_q7(sums[i]);
+    }
+}
+
+VECTORISED static void opaque_row(uint8_t *restrict out, const uint8_t *own, const uint16_t *line,
+                                  Shape shape, const Gaussian *gaussian)
+{
+    uint32_t sums[CHUNK];
+    int amount = gaussian->amount;
+    for (int x = 0; x < shape_row_bytes(shape); x += CHUNK) {
+        int length = min_i32(CHUNK, shape_row_bytes(shape) - x);
+        sum_row(sums, line + x, shape.channels, &gaussian->taps, 0, length);
+        for (int first = GROUP; first <= gaussian->taps.radius; first += GROUP)
+            sum_row(sums, line + x, shape.channels, &gaussian->taps, first, length);
+        for (int i = 0; i < length; i++) {
+            int blurred = gaussian_row_q8(sums[i]);
+            out[x + i] = amount ? gaussian_sharpen(own[x + i], blurred, amount) : round_q8(blurred);
+        }
+    }
+}
+
+static void blur_opaque(const PassIo *io, const Gaussian *gaussian)
+{
+    Shape shape = io->src.shape;
+    uint8_t *scratch = io->scratch;
+    uint16_t *line = take_line(&scratch, shape, sizeof *line);
+    for (int y = 0; y < shape.height; y++) {
+        opaque_columns(line, &io->src, y, &gaussian->taps);
+        line_repeat_edges(line, shape.width, shape.channels * sizeof *line,
+                          gaussian->taps.radius + GROUP - 1);
+        opaque_row(image_row(&io->dst, y), image_row(&io->src, y), line, shape, gaussian);
+    }
+}
+
+static void weighted_columns(uint32_t *sums, Window *window, int y, const Taps *taps)
+{
+    const uint16_t *lines[MAX_TAPS];
+    uint32_t weights[MAX_TAPS];
+    for (int k = -taps->radius; k <= taps->radius; k++) {
+        lines[taps->radius + k] = window_row(window, y + k);
+        weights[taps->radius + k] = taps->weight[k < 0 ? -k : k];
+    }
+    lines_sum(sums, lines, weights, 2 * taps->radius + 1, shape_row_bytes(window->image->shape));
+}
+
+/* taps_apply() at every position at once. The lines are `pitch` apart and end `before` and `after`
+ * lines from the centre. */
+VECTORISED static void apply_across_lines(uint32_t *restrict out, const uint32_t *centre, ptrdiff_t pitch,
+                                          int before, int after, const Taps *taps, int total)
+{
+    uint64_t sums[CHUNK];
+    for (int x = 0; x < total; x += CHUNK) {
+        int length = min_i32(CHUNK, total - x);
+        memset(sums, 0, length * sizeof *sums);
+        for (int k = 0; k <= taps->radius; k++) {
+            const uint32_t *low = centre + x - pitch * min_i32(k, before);
+            const uint32_t *high = centre + x + pitch * min_i32(k, after);
+            uint32_t weight = pair_weight(taps, k);
+            for (int i = 0; i < length; i++)
+                sums[i] += (uint64_t)weight * low[i] + (uint64_t)weight * high[i];
+        }
+        for (int i = 0; i < length; i++)
+            out[x + i] = (uint32_t)(sums[i] >> WEIGHTED_BITS);
+    }
+}
+
+static void apply_along_line(uint32_t *out, uint32_t *line, Shape shape, const Taps *taps)
+{
+    line_repeat_edges(line, shape.width, shape.channels * sizeof *line, taps->radius);
+    apply_across_lines(out, line, shape.channels, taps->radius, taps->radius, taps, shape_row_bytes(shape));
+}
+
+ALWAYS_INLINE void finish_pixels(uint8_t *restrict out, const uint8_t *own, const uint32_t *sums,
+                                 size_t width, int amount, int channels)
+{
+    for (size_t i = 0; i < width * channels; i += channels)
+        gaussian_finish(out + i, own + i, sums + i, channels, amount);
+}
+
+VECTORISED static void finish_row(const PassIo *io, int y, const uint32_t *sums, int amount)
+{
+    Shape shape = io->src.shape;
+    uint8_t *out = image_row(&io->dst, y), *own = image_row(&io->src, y);
+    if (shape_has_alpha(shape))
+        CALL_WITH_CHANNELS(shape.channels, finish_pixels, out, own, sums, shape.width, amount);
+    else
+        finish_pixels(out, own, sums, shape_row_bytes(shape), amount, 1);
+}
+
+static void blur_with_alpha(const PassIo *io, const Gaussian *gaussian)
+{
+    Shape shape = io->src.shape;
+    uint8_t *scratch = io->scratch;
+    uint32_t *columns = take_line(&scratch, shape, sizeof *columns);
+    uint32_t *sums = take_line(&scratch, shape, sizeof *sums);
+    Window window = window_open(&io->src, WINDOW_WEIGHTED, 2 * gaussian->taps.radius + 1, 0, &scratch);
+    for (int y = 0; y < shape.height; y++) {
+        weighted_columns(columns, &window, y, &gaussian->taps);
+        apply_along_line(sums, columns, shape, &gaussian->taps);
+        finish_row(io, y, sums, gaussian->amount);
+    }
+}
+
+static void gather_knots(uint32_t *knots, const uint32_t *columns, Shape shape, int shift, const Taps *tent)
+{
+    for (int i = 0; i < knot_shape(shape, shift).width; i++)
+        for (int c = 0; c < shape.channels; c++)
+            *knots++ = taps_apply(tent, columns + c, shape.channels, knot_position(i, shift), shape.width);
+}
+
+ALWAYS_INLINE void spread_knots(uint32_t *restrict sums, const uint32_t *knots, int width, int shift,
+                                int channels)
+{
+    for (int x = 0; x < width; x++) {
+        const uint32_t *before = knots + knot_before(x, shift) * channels;
+        for (int c = 0; c < channels; c++)
+            *sums++ = knot_interpolate(before[c], before[channels + c], x, shift);
+    }
+}
+
+VECTORISED static void interpolate_rows(uint32_t *restrict sums, const uint32_t *above, const uint32_t *below,
+                                        int y, int shift, int length)
+{
+    for (int i = 0; i < length; i++)
+        sums[i] = knot_interpolate(above[i], below[i], y, shift);
+}
+
+static void blur_coarse(const PassIo *io, const Gaussian *gaussian)
+{
+    int shift = gaussian->knot_shift;
+    Shape shape = io->src.shape, grid = knot_shape(shape, shift);
+    ptrdiff_t pitch = shape_row_bytes(grid);
+    uint8_t *scratch = io->scratch;
+    uint32_t *knots = scratch_take(&scratch, knot_bytes(shape, shift));
+    uint32_t *line = take_line(&scratch, shape, sizeof *line);
+    uint32_t *spread[2] = {take_line(&scratch, shape, sizeof *line),
+                           take_line(&scratch, shape, sizeof *line)};
+    Window window = window_open(&io->src, WINDOW_WEIGHTED, 2 << shift, 0, &scratch);
+    Taps tent = knot_tent(shift);
+
+    for (int j = 0; j < grid.height; j++) {
+        weighted_columns(line, &window, knot_position(j, shift), &tent);
+        gather_knots(spread[0], line, shape, shift, &tent);
+        apply_along_line(knots + j * pitch, spread[0], grid, &gaussian->taps);
+    }
+    for (int y = 0, j = knot_before(0, shift); y < shape.height; y++) {
+        int above = knot_before(y, shift);
+        for (; j <= above + 1; j++) {
+            apply_across_lines(line, knots + j * pitch, pitch, j, grid.height - 1 - j, &gaussian->taps,
+                               pitch);
+            CALL_WITH_CHANNELS(shape.channels, spread_knots, spread[j % 2], line, shape.width, shift);
+        }
+        interpolate_rows(line, spread[above % 2], spread[1 - above % 2], y, shift, shape_row_bytes(shape));
+        finish_row(io, y, line, gaussian->amount);
+    }
+}
+
+void cpu_gaussian(const PassIo *io, const Gaussian *gaussian)
+{
+    if (gaussian->knot_shift)
+        blur_coarse(io, gaussian);
+    else if (shape_has_alpha(io->src.shape))
+        blur_with_alpha(io, gaussian);
+    else
+        blur_opaque(io, gaussian);
+}

@@ -1,0 +1,120 @@
+#include "kernels/cpu/window.h"
+
+#include "kernels/cpu/vector.h"
+#include "kernels/pixel/luma.h"
+#include "kernels/pixel/weighted.h"
+
+#include <string.h>
+
+void line_repeat_edges(void *line, int width, size_t pixel_bytes, int margin)
+{
+    uint8_t *first = line, *last = first + (width - 1) * pixel_bytes;
+    for (int k = 1; k <= margin; k++) {
+        memcpy(first - k * pixel_bytes, first, pixel_bytes);
+        memcpy(last + k * pixel_bytes, last, pixel_bytes);
+    }
+}
+
+ALWAYS_INLINE void take_luma(uint8_t *restrict luma, const uint8_t *restrict row, size_t width, int channels)
+{
+    for (size_t x = 0; x < width; x++)
+        luma[x] = (uint8_t)luma_of_pixel(row + x * channels, channels);
+}
+
+VECTORISED void line_of_luma(uint8_t *luma, const Image *image, int y)
+{
+    CALL_WITH_CHANNELS(image->shape.channels, take_luma, luma, clamped_row(image, y), image->shape.width);
+}
+
+ALWAYS_INLINE void store_grey(uint8_t *restrict out, const uint8_t *restrict grey,
+                              const uint8_t *restrict own, size_t width, int channels)
+{
+    if (channels % 2) {
+        memcpy(out, grey, width);
+        return;
+    }
+    for (size_t x = 0; x < width; x++) {
+        out[2 * x] = grey[x];
+        out[2 * x + 1] = own[(x + 1) * channels - 1];
+    }
+}
+
+VECTORISED void line_store_grey(const Image *dst, const Image *src, int y, const uint8_t *grey)
+{
+    CALL_WITH_CHANNELS(src->shape.channels, store_grey, image_row(dst, y), grey, image_row(src, y),
+                       src->shape.width);
+}
+
+Window window_open(const Image *image, WindowSamples samples, int rows, int margin, uint8_t **scratch)
+{
+    size_t sample_bytes = samples == WINDOW_BYTES ? 1 : 2;
+    return (Window){.image = image,
+                    .samples = samples,
+                    .rows = rows,
+                    .margin = margin,
+                    .sample_bytes = sample_bytes,
+                    .pitch_bytes = line_bytes(image->shape, margin, sample_bytes),
+                    .memory = scratch_take(scratch, window_bytes(image->shape, rows, margin, sample_bytes))};
+}
+
+static void *window_slot(const Window *window, int y)
+{
+    return window->memory + y % window->rows * window->pitch_bytes +
+           window->sample_bytes * window->margin * window->image->shape.channels;
+}
+
+ALWAYS_INLINE void weigh(uint16_t *restrict out, const uint8_t *restrict row, size_t width, int channels)
+{
+    for (size_t x = 0; x < width; x++)
+        for (int c = 0; c < channels; c++)
+            out[x * channels + c] = (uint16_t)weighted_sample(row + x * channels, c, channels);
+}
+
+VECTORISED static void window_load(const Window *window, int y)
+{
+    Shape shape = window->image->shape;
+    const uint8_t *row = image_row(window->image, y);
+    uint16_t *words = window_slot(window, y);
+    int length = shape_row_bytes(shape);
+    switch (window->samples) {
+    case WINDOW_BYTES:
+        memcpy(words, row, length);
+        break;
+    case WINDOW_WORDS:
+        for (int i = 0; i < length; i++)
+            words[i] = row[i];
+        break;
+    case WINDOW_WEIGHTED:
+        if (shape_has_alpha(shape))
+            CALL_WITH_CHANNELS(shape.channels, weigh, words, row, shape.width);
+        else
+            weigh(words, row, length, 1);
+        break;
+    }
+}
+
+const void *window_row(Window *window, int y)
+{
+    Shape shape = window->image->shape;
+    y = clamp_i32(y, 0, shape.height - 1);
+    for (; window->next_y <= y; window->next_y++) {
+        window_load(window, window->next_y);
+        line_repeat_edges(window_slot(window, window->next_y), shape.width,
+                          shape.channels * window->sample_bytes, window->margin);
+    }
+    return window_slot(window, y);
+}
+
+VECTORISED void lines_sum(uint32_t *restrict sums, const uint16_t *const *lines, const uint32_t *weights,
+                          int count, int length)
+{
+    memset(sums, 0, length * sizeof *sums);
+    int t = 0;
+    for (; t + 3 <= count; t += 3) /* three at a time spares most trips to `sums` */
+        for (int i = 0; i < length; i++)
+            sums[i] += weights[t] * lines[t][i] + weights[t + 1] * lines[t + 1][i] +
+                       weights[t + 2] * lines[t + 2][i];
+    for (; t < count; t++)
+        for (int i = 0; i < length; i++)
+            sums[i] += weights[t] * lines[t][i];
+}

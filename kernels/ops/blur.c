@@ -1,0 +1,259 @@
+/* Linear filters: blur, box, sharpen, conv and emboss. */
+#include "kernels/ops/op.h"
+
+#include <math.h>
+
+/* Up to here a Gaussian is applied tap by tap; knots then keep sigma between half of this and this. */
+static const double DIRECT_MAX_SIGMA = 8;
+
+/* Rounds the running total from the tail inwards, so the weights sum to exactly 2^bits and a long tail
+ * of tiny weights keeps its mass. */
+static Taps gaussian_taps(double sigma, int radius, int bits)
+{
+    double exact[TAPS_MAX_RADIUS + 1], total = 1, tail = 0;
+    for (int k = 1; k <= radius; k++) {
+        exact[k] = exp(-k * k / (2 * sigma * sigma));
+        total += 2 * exact[k];
+    }
+    Taps taps = {.radius = radius};
+    uint32_t given = 0;
+    for (int k = radius; k > 0; k--) {
+        tail += exact[k];
+        taps.weight[k] = (uint32_t)lround(ldexp(tail / total, bits)) - given;
+        given += taps.weight[k];
+    }
+    taps.weight[0] = (1U << bits) - 2 * given;
+    return taps;
+}
+
+/* An opaque filter ends 3.25 sigma out, where the rest could move a pixel by 0.6 levels at most. Faint
+ * pixels take their whole colour from the tail, and sharpening magnifies it, so those reach 4 sigma. */
+static Gaussian gaussian_for(double sigma, int amount, bool has_alpha)
+{
+    Gaussian gaussian = {.amount = amount};
+    while (sigma > ldexp(DIRECT_MAX_SIGMA, gaussian.knot_shift))
+        gaussian.knot_shift++;
+    if (gaussian.knot_shift == 0 && !has_alpha) {
+        int radius =
+            amount > 1 << GAUSSIAN_AMOUNT_BITS ? (int)lround(4 * sigma) : (int)ceil(3.25 * sigma - 0.5);
+        gaussian.taps =
+            gaussian_taps(sigma, clamp_i32(radius, 1, GAUSSIAN_OPAQUE_MAX_RADIUS), GAUSSIAN_OPAQUE_BITS);
+        return gaussian;
+    }
+    /* Gathering and interpolating are tent filters, of variance (spacing^2 - 1) / 6 each. */
+    double spacing = 1 << gaussian.knot_shift;
+    double rest = sqrt(sigma * sigma - (spacing * spacing - 1) / 3) / spacing;
+    gaussian.taps = gaussian_taps(rest, (int)lround(4 * rest), WEIGHTED_BITS);
+    return gaussian;
+}
+
+static Status append_gaussian(Plan *plan, double sigma, int amount, Error *err)
+{
+    Shape shape = plan->out;
+    Pass pass = {.kind = PASS_GAUSSIAN, .out = shape};
+    pass.gaussian = gaussian_for(sigma, amount, shape_has_alpha(shape));
+    pass.scratch_bytes = gaussian_scratch_bytes(&pass.gaussian, shape);
+    int radius = pass.gaussian.taps.radius, shift = pass.gaussian.knot_shift;
+    double sample_ns = shift                    ? 3 + ldexp(radius, -2 * shift)
+                       : shape_has_alpha(shape) ? 2 + 0.6 * radius
+                                                : 0.4 + 0.12 * radius;
+    pass.work = sample_ns * (double)shape_bytes(shape);
+    return plan_append(plan, &pass, err);
+}
+
+enum { BLUR_SIGMA };
+static const Param blur_params[] = {
+    [BLUR_SIGMA] = {.name = "sigma",
+                    .type = PARAM_REAL,
+                    .min = 0.1,
+                    .max = 200,
+                    .required = true,
+                    .example = "2",
+                    .help = "Standard deviation in pixels."},
+    {0},
+};
+
+static Status blur_plan(const Value *args, Plan *plan, Error *err)
+{
+    return append_gaussian(plan, args[BLUR_SIGMA].number, 0, err);
+}
+
+enum { SHARPEN_SIGMA, SHARPEN_AMOUNT };
+static const Param sharpen_params[] = {
+    [SHARPEN_SIGMA] = {.name = "sigma",
+                       .type = PARAM_REAL,
+                       .min = 0.1,
+                       .max = 200,
+                       .required = true,
+                       .example = "1",
+                       .help = "Size of the detail to bring out, as the sigma of the blur."},
+    [SHARPEN_AMOUNT] = {.name = "amount",
+                        .type = PARAM_REAL,
+                        .min = 0,
+                        .max = 10,
+                        .preset = "1",
+                        .help = "Strength; 0 changes nothing."},
+    {0},
+};
+
+static Status sharpen_plan(const Value *args, Plan *plan, Error *err)
+{
+    int amount = (int)lround(ldexp(args[SHARPEN_AMOUNT].number, GAUSSIAN_AMOUNT_BITS));
+    return amount ? append_gaussian(plan, args[SHARPEN_SIGMA].number, amount, err) : STATUS_OK;
+}
+
+enum { BOX_SIZE };
+static const Param box_params[] = {
+    [BOX_SIZE] = {.name = "size",
+                  .type = PARAM_ODD,
+                  .min = 3,
+                  .max = BOX_MAX_SIZE,
+                  .required = true,
+                  .example = "9",
+                  .help = "Side of the square in pixels."},
+    {0},
+};
+
+static Status box_plan(const Value *args, Plan *plan, Error *err)
+{
+    Pass pass = {.kind = PASS_BOX, .out = plan->out, .box = box_of_size((int)args[BOX_SIZE].number)};
+    pass.scratch_bytes = box_scratch_bytes(&pass.box, plan->out);
+    pass.work = (shape_has_alpha(plan->out) ? 3 : 1) * (double)shape_bytes(plan->out);
+    return plan_append(plan, &pass, err);
+}
+
+/* A kernel as the caller means it: the sum of weight times sample, over the divisor, plus the offset. */
+typedef struct {
+    const double *weights;
+    int size;
+    double divisor, offset;
+    double sum, largest;
+    bool has_negative;
+} Kernel;
+
+/* Beyond this, a weight over the divisor would not fit Convolve.scale. */
+static const double KERNEL_MAX_GAIN = 4096;
+
+/* `divisor` may be NULL. */
+static Kernel kernel_of(const double *weights, int count, const double *divisor, double offset)
+{
+    Kernel kernel = {.weights = weights, .size = (int)lround(sqrt(count)), .offset = offset};
+    for (int i = 0; i < count; i++) {
+        kernel.sum += weights[i];
+        kernel.largest = fmax(kernel.largest, fabs(weights[i]));
+        kernel.has_negative |= weights[i] < 0;
+    }
+    if (fabs(kernel.sum) <= 1e-12 * kernel.largest) /* decimals that cancel, such as 0.1 + 0.2 - 0.3 */
+        kernel.sum = 0;
+    kernel.divisor = divisor ? *divisor : kernel.sum != 0 ? kernel.sum : 1;
+    return kernel;
+}
+
+/* The gain may be a little off 1, as with nine weights of 0.111 and divisor=1. */
+static bool kernel_is_average(const Kernel *kernel)
+{
+    return !kernel->has_negative && kernel->offset == 0 && fabs(kernel->sum / kernel->divisor - 1) < 1.5e-3;
+}
+
+/* Over half of the most that fits 16 bits, and a multiple of a power of ten, so decimals scale exactly. */
+static double kernel_magnification(const Kernel *kernel)
+{
+    double most = (INT16_MAX - 1) / fmax(kernel->largest, fabs(kernel->divisor) * 1e-9);
+    double power = pow(10, floor(log10(most)));
+    return floor(most / power) * power;
+}
+
+static Status append_convolve(Plan *plan, const Kernel *kernel, Error *err)
+{
+    Pass pass = {.kind = PASS_CONVOLVE, .out = plan->out};
+    Convolve *convolve = &pass.convolve;
+    convolve->size = kernel->size;
+    convolve->weights_by_alpha = shape_has_alpha(plan->out) && kernel_is_average(kernel);
+    double factor = convolve->weights_by_alpha ? INT16_MAX / kernel->sum : kernel_magnification(kernel);
+    convolve->scale = (int32_t)lround(0x1p32 / (factor * kernel->divisor));
+    convolve->bias = llround(0x1p32 * (kernel->offset + 0.5));
+
+    /* Rounding the running total keeps the sum, and with it flat areas, exact. */
+    double total = 0;
+    for (int i = 0; i < kernel->size * kernel->size; i++) {
+        long before = lround(total);
+        total += kernel->weights[i] * factor;
+        convolve->weight[i] = (int16_t)(lround(total) - before);
+    }
+    pass.scratch_bytes = convolve_scratch_bytes(kernel->size, plan->out);
+    pass.work = (1 + 0.1 * kernel->size * kernel->size) * (double)shape_bytes(plan->out);
+    return plan_append(plan, &pass, err);
+}
+
+enum { CONV_KERNEL, CONV_DIVISOR, CONV_OFFSET };
+static const Param conv_params[] = {
+    [CONV_KERNEL] = {.name = "kernel",
+                     .type = PARAM_LIST,
+                     .min = -1e6,
+                     .max = 1e6,
+                     .required = true,
+                     .example = "0,-1,0,-1,5,-1,0,-1,0",
+                     .help = "The weights of an odd square up to 15x15, row by row."},
+    [CONV_DIVISOR] = {.name = "divisor",
+                      .type = PARAM_REAL,
+                      .min = -1e9,
+                      .max = 1e9,
+                      .example = "1",
+                      .help = "By default the sum of the weights, or 1 if that is 0."},
+    [CONV_OFFSET] = {.name = "offset",
+                     .type = PARAM_REAL,
+                     .min = -65535,
+                     .max = 65535,
+                     .preset = "0",
+                     .help = "Added after the division."},
+    {0},
+};
+
+static Kernel conv_kernel(const Value *args)
+{
+    const Value *divisor = &args[CONV_DIVISOR];
+    return kernel_of(args[CONV_KERNEL].list, args[CONV_KERNEL].list_count,
+                     divisor->given ? &divisor->number : NULL, args[CONV_OFFSET].number);
+}
+
+static Status conv_check(const Value *args, Error *err)
+{
+    Kernel kernel = conv_kernel(args);
+    if (kernel.size % 2 == 0 || kernel.size * kernel.size != args[CONV_KERNEL].list_count)
+        return error_set(err, STATUS_BAD_PIPELINE,
+                         "%d weights do not make an odd square; give 1, 9, 25, 49, 81, 121, 169 or 225, and "
+                         "divisor= and offset= by name",
+                         args[CONV_KERNEL].list_count);
+    if (fabs(kernel.divisor) < 1e-30)
+        return error_set(err, STATUS_BAD_PIPELINE,
+                         "cannot divide by %g; give another divisor=", kernel.divisor);
+    if (kernel.largest > KERNEL_MAX_GAIN * fabs(kernel.divisor))
+        return error_set(err, STATUS_BAD_PIPELINE,
+                         "the weight %g is over %g times the divisor %g; give a larger divisor=",
+                         kernel.largest, KERNEL_MAX_GAIN, kernel.divisor);
+    return STATUS_OK;
+}
+
+static Status conv_plan(const Value *args, Plan *plan, Error *err)
+{
+    Kernel kernel = conv_kernel(args);
+    return append_convolve(plan, &kernel, err);
+}
+
+static Status emboss_plan(const Value *args, Plan *plan, Error *err)
+{
+    (void)args;
+    static const double weights[] = {-2, -1, 0, -1, 1, 1, 0, 1, 2};
+    Kernel kernel = kernel_of(weights, 9, NULL, 0);
+    return append_convolve(plan, &kernel, err);
+}
+
+const Op ops_blur[] = {
+    {"blur", "Gaussian blur.", blur_params, blur_plan},
+    {"box", "Mean of a square.", box_params, box_plan},
+    {"sharpen", "Unsharp mask: x + amount * (x - blur).", sharpen_params, sharpen_plan},
+    {"conv", "Apply your own kernel, as OpenCV's filter2D. Alpha changes only if the kernel is an average.",
+     conv_params, conv_plan, conv_check},
+    {"emboss", "Relief effect: conv:-2,-1,0,-1,1,1,0,1,2.", NULL, emboss_plan},
+    {0},
+};
