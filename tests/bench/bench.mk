@@ -22,3 +22,10 @@ bench: $(BUILD)/filterd bench-setup
 	@$(PYTHON) tests/bench/bench.py --binary $< --json $(BUILD)/bench.json $(if $(PHOTO),--photo "$(PHOTO)") $(ARGS)
 	@$(PYTHON) tests/bench/chart.py $(BUILD)/bench.json >$(BUILD)/bench.svg
 	@echo && echo "Saved $(BUILD)/bench.json and $(BUILD)/bench.svg"
+
+.PHONY: lint-sharp-peer
+lint: lint-sharp-peer
+lint-sharp-peer: clients/node_modules/.package-lock.json tests/bench/node_modules/installed
+	@clients/node_modules/.bin/eslint --config clients/eslint.config.js --global Buffer,process tests/bench/*.cjs
+	@clients/node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --skipLibCheck --module nodenext \
+		--typeRoots clients/node_modules/@types --types node tests/bench/*.cjs

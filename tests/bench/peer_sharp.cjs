@@ -1,5 +1,5 @@
 // The sharp peer: a process per core behind one port. CommonJS, so that NODE_PATH can say where sharp is.
-const cluster = require("node:cluster");
+const cluster = /** @type {import("node:cluster").Cluster} */ (/** @type {unknown} */ (require("node:cluster")));
 const http = require("node:http");
 const { parseArgs } = require("node:util");
 const sharp = require("sharp");

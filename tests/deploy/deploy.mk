@@ -24,3 +24,8 @@ check-kubernetes:
 	@test -d build/kubernetes || \
 		micromamba create -q -y -p $(CURDIR)/build/kubernetes -c conda-forge kubernetes-server kubernetes-client etcd
 	@PATH="$(CURDIR)/build/kubernetes/bin:$$PATH" tests/deploy/check_kubernetes.sh
+
+.PHONY: lint-deploy
+lint: lint-deploy
+lint-deploy: clients/node_modules/.package-lock.json
+	@clients/node_modules/.bin/eslint --config clients/eslint.config.js tests/deploy/*.js
