@@ -1,0 +1,210 @@
+/* PNG. Files of up to 8 bits that are not interlaced are inflated by libdeflate and unfiltered where
+ * they land. The rest, and any stream that libdeflate refuses, go to libspng. */
+#include <libdeflate.h>
+#include <spng.h>
+#include <stdlib.h>
+
+#include "server/codecs/metadata.h"
+#include "server/codecs/png_chunks.h"
+#include "server/codecs/png_unfilter.h"
+#include "server/codecs/samples.h"
+
+enum { DEFLATE_MAX_RATIO = 1032 }; /* a match of 258 bytes in two bits */
+
+/* The buffer holds the pixels; the filtered rows, which overlap them but start a band later; and the
+ * joined IDAT chunks, if there are several. */
+typedef struct {
+    int row_bytes;
+    size_t filtered_at, filtered_bytes, joined_at, end;
+} Layout;
+
+static Layout plan_buffer(const PngChunks *png, Shape shape)
+{
+    Layout layout = {.row_bytes = div_up(shape.width * png->samples * png->depth, 8)};
+    layout.filtered_bytes = (size_t)(layout.row_bytes + 1) * shape.height;
+    layout.joined_at = shape_stride(shape) * (shape.height + PNG_BAND_ROWS) + shape.height;
+    layout.filtered_at = layout.joined_at - layout.filtered_bytes;
+    layout.end = layout.joined_at + (png->data_bytes > png->first_data.size ? png->data_bytes : 0);
+    return layout;
+}
+
+static bool has_colour_key(const PngChunks *png)
+{
+    return (png->colour_type == PNG_GREY || png->colour_type == PNG_RGB) &&
+           png->transparency.size == 2 * (size_t)png->samples;
+}
+
+/* Shallow grey, and grey with a transparent level, are read as if they had a palette. */
+static bool uses_palette(const PngChunks *png)
+{
+    return png->colour_type == PNG_INDEXED || png->depth < 8 ||
+           (png->colour_type == PNG_GREY && png->depth == 8 && has_colour_key(png));
+}
+
+static void build_palette(const PngChunks *png, Palette *palette)
+{
+    palette_init(palette);
+    if (png->colour_type == PNG_INDEXED) {
+        for (size_t i = 0; i < png->palette.size / 3; i++) {
+            memcpy(palette->colours[i], png->palette.data + 3 * i, 3);
+            palette->colours[i][3] = i < png->transparency.size ? png->transparency.data[i] : 255;
+        }
+        return;
+    }
+    unsigned max = (1u << png->depth) - 1;
+    for (unsigned level = 0; level <= max; level++)
+        memset(palette->colours[level], sample_scale(level, max), 3);
+    if (has_colour_key(png))
+        palette->colours[load_be16(png->transparency.data) & max][3] = 0;
+}
+
+static int count_channels(const PngChunks *png, const Metadata *metadata)
+{
+    if (png->colour_type != PNG_INDEXED)
+        return png->samples + has_colour_key(png);
+    Palette palette;
+    build_palette(png, &palette);
+    return palette_channels(&palette, metadata);
+}
+
+static bool suits_libdeflate(const Picture *picture, const PngChunks *png)
+{
+    if (png->depth > 8 || png->is_interlaced || (png->colour_type == PNG_RGB && has_colour_key(png)))
+        return false;
+    return plan_buffer(png, picture->raster.shape).end <=
+           picture_max_buffer_bytes(picture->limits.max_pixels);
+}
+
+/* Without `size` the stream must fill `out` exactly. */
+static enum libdeflate_result inflate_zlib(Bytes in, uint8_t *out, size_t capacity, size_t *size)
+{
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        return LIBDEFLATE_BAD_DATA;
+    enum libdeflate_result result =
+        libdeflate_zlib_decompress(inflater, in.data, in.size, out, capacity, size);
+    libdeflate_free_decompressor(inflater);
+    return result;
+}
+
+/* The chunk holds a name, a NUL, a method byte and the stream, but not the profile's size. */
+static Status read_profile(Picture *picture, Bytes chunk, Error *err)
+{
+    Bytes stream = bytes_from(chunk, strnlen((const char *)chunk.data, chunk.size) + 2);
+    Status status = STATUS_OK;
+    enum libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
+    for (int shift = 8; shift >= 0 && result == LIBDEFLATE_INSUFFICIENT_SPACE; shift -= 4) {
+        size_t capacity = PROFILE_MAX_BYTES >> shift, size = 0;
+        uint8_t *profile = malloc(capacity);
+        if (!profile)
+            return picture_out_of_memory(picture, err);
+        result = inflate_zlib(stream, profile, capacity, &size);
+        if (result == LIBDEFLATE_SUCCESS)
+            status = metadata_keep_profile(picture, (Bytes){profile, size}, err);
+        free(profile);
+    }
+    return status;
+}
+
+static Status png_probe(Picture *picture, Error *err)
+{
+    PngChunks png;
+    if (png_chunks_read(picture, &png, err) != STATUS_OK ||
+        (png.profile.size && read_profile(picture, png.profile, err) != STATUS_OK) ||
+        picture_set_shape(picture, png.width, png.height, count_channels(&png, &picture->metadata), err) !=
+            STATUS_OK)
+        return err->status;
+    if (shape_pixels(picture->raster.shape) * png.samples * png.depth / 8 / DEFLATE_MAX_RATIO >
+        png.data_bytes)
+        return picture_incomplete(picture, err);
+
+    if (suits_libdeflate(picture, &png))
+        picture->buffer_bytes = plan_buffer(&png, picture->raster.shape).end;
+    if (png.resolution.size == 9 && png.resolution.data[8] == 1)
+        metadata_set_dots_per_metre(&picture->metadata, load_be32(png.resolution.data),
+                                    load_be32(png.resolution.data + 4));
+    metadata_read_exif(picture, png.exif);
+    return STATUS_OK;
+}
+
+static bool decode_by_libdeflate(const PngChunks *png, const Layout *layout, Bytes stream, const Image *image)
+{
+    uint8_t *filtered = image->pixels + layout->filtered_at;
+    PngRows rows = {filtered,          image->pixels,       image->stride,
+                    layout->row_bytes, image->shape.height, png->samples};
+    if (inflate_zlib(stream, filtered, layout->filtered_bytes, NULL) != LIBDEFLATE_SUCCESS ||
+        !png_unfilter(&rows))
+        return false;
+    if (uses_palette(png)) {
+        Palette palette;
+        build_palette(png, &palette);
+        for (int y = 0; y < image->shape.height; y++)
+            palette_expand(&palette, image_row(image, y), png->depth, image_row(image, y), image->shape);
+    }
+    return true;
+}
+
+/* Returns SPNG_EOI after the last row. An interlaced pass fills in only some pixels of `rgba`. */
+static int read_spng_rows(spng_ctx *context, const Image *image, uint8_t *rgba, bool is_interlaced)
+{
+    Shape shape = image->shape;
+    int error =
+        spng_decode_image(context, NULL, 0, SPNG_FMT_RGBA8, SPNG_DECODE_TRNS | SPNG_DECODE_PROGRESSIVE);
+    struct spng_row_info row;
+    while (!error && !(error = spng_get_row_info(context, &row))) {
+        static const uint8_t first_x[7] = {0, 4, 0, 2, 0, 1, 0}, step_x[7] = {8, 8, 4, 4, 2, 2, 1};
+        int first = is_interlaced ? first_x[row.pass] : 0, step = is_interlaced ? step_x[row.pass] : 1;
+        error = spng_decode_row(context, rgba, 4 * (size_t)shape.width);
+        uint8_t *out = image_row(image, (int)row.row_num);
+        for (int x = first; x < shape.width; x += step)
+            sample_copy_pixel(out + x * shape.channels, shape.channels, rgba + 4 * x, 4);
+    }
+    return error;
+}
+
+static Status decode_by_libspng(Picture *picture, const PngChunks *png, const Image *image, Error *err)
+{
+    picture->decoder = "libspng";
+    spng_ctx *context = spng_ctx_new(0);
+    uint8_t *rgba = calloc(image->shape.width, 4);
+    int error = SPNG_EMEM;
+    if (context && rgba) {
+        spng_set_png_buffer(context, picture->file.data, picture->file.size);
+        spng_set_crc_action(context, SPNG_CRC_USE, SPNG_CRC_USE); /* all verified already */
+        spng_set_chunk_limits(context, PROFILE_MAX_BYTES, 4 * (size_t)PROFILE_MAX_BYTES);
+        error = read_spng_rows(context, image, rgba, png->is_interlaced);
+    }
+    free(rgba);
+    spng_ctx_free(context);
+    if (error == SPNG_EOI)
+        return STATUS_OK;
+    if (error == SPNG_EMEM)
+        return picture_out_of_memory(picture, err);
+    if (error == SPNG_IO_EOF || error == SPNG_EIDAT_TOO_SHORT)
+        return picture_incomplete(picture, err);
+    return picture_damaged(picture, err, "%s", spng_strerror(error));
+}
+
+static Status png_decode(Picture *picture, Error *err)
+{
+    PngChunks png;
+    if (png_chunks_read(picture, &png, err) != STATUS_OK)
+        return err->status;
+    Image image = picture_canvas(picture, picture->raster.shape.channels);
+    bool is_common = suits_libdeflate(picture, &png);
+    Layout layout = plan_buffer(&png, image.shape);
+    uint8_t *joined = is_common && layout.end > layout.joined_at ? image.pixels + layout.joined_at : NULL;
+    if (png_chunks_gather(picture, joined, err) != STATUS_OK)
+        return err->status;
+    Bytes stream = joined ? (Bytes){joined, png.data_bytes} : png.first_data;
+    if (is_common && decode_by_libdeflate(&png, &layout, stream, &image))
+        return STATUS_OK;
+    return decode_by_libspng(picture, &png, &image, err);
+}
+
+static bool png_matches(Bytes file)
+{
+    return bytes_match(file, 0, PNG_SIGNATURE);
+}
+
+const Codec codec_png = {"PNG", "libdeflate", png_matches, png_probe, png_decode};

@@ -1,0 +1,20 @@
+/* Undoing PNG's row filters. */
+#ifndef SERVER_CODECS_PNG_UNFILTER_H
+#define SERVER_CODECS_PNG_UNFILTER_H
+
+#include "kernels/image.h"
+
+enum { PNG_BAND_ROWS = 16 };
+
+typedef struct {
+    const uint8_t *in; /* each row is a filter type and then row_bytes */
+    uint8_t *out;      /* may overlap `in`, if it stays PNG_BAND_ROWS rows behind it */
+    size_t out_stride;
+    int row_bytes, height;
+    int pixel_bytes; /* 1 to 4 */
+} PngRows;
+
+/* False if a row names no known filter. */
+bool png_unfilter(const PngRows *rows);
+
+#endif
