@@ -9,7 +9,10 @@
 extern "C" {
 #endif
 
-enum { BLOBS_MAX_LIMIT = 100000 };
+enum {
+    BLOBS_MAX_LIMIT = 100000,  /* the device ranks the listed blobs by comparing every pair */
+    HOG_MAX_PIXELS = 16 << 20, /* 9.4 million features, 75 MB of JSON */
+};
 
 typedef enum { ANALYSIS_STATS, ANALYSIS_BLOBS, ANALYSIS_HOG } AnalysisKind;
 

@@ -8,4 +8,9 @@
 void cuda_analyse(const Analysis *analysis, const Image *image, uint8_t *scratch, uint8_t *result,
                   cudaStream_t stream);
 
+void cuda_stats(const Image *image, uint8_t *result, cudaStream_t stream);
+void cuda_blobs(const Analysis *analysis, const Image *image, uint8_t *scratch, uint8_t *result,
+                cudaStream_t stream);
+void cuda_hog(const Image *image, uint8_t *result, cudaStream_t stream);
+
 #endif

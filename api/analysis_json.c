@@ -1,0 +1,209 @@
+/* Answers run to millions of numbers, so they are written by hand: printf would take longer than the
+ * analysis. Every put_ function returns the new end of the text. */
+#include "api/analysis_json.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "kernels/pixel/blobs.h"
+#include "kernels/pixel/hog.h"
+#include "kernels/pixel/stats.h"
+
+/* The most that each can take, with its comma. A real is at worst -0.000123456789 or -1.23456789e-20. */
+enum { COUNT_BYTES = 11, REAL_BYTES = 16, BLOB_BYTES = 128, FEATURE_BYTES = 8, FRAME_BYTES = 256 };
+
+static char *put_text(char *at, const char *text)
+{
+    return mempcpy(at, text, strlen(text));
+}
+
+/* Exactly `digits` of them. */
+static char *put_digits(char *at, uint32_t number, int digits)
+{
+    for (int i = digits - 1; i >= 0; i--, number /= 10)
+        at[i] = (char)('0' + number % 10);
+    return at + digits;
+}
+
+static char *put_count(char *at, uint32_t number)
+{
+    int digits = 1;
+    for (uint32_t rest = number; rest >= 10; rest /= 10)
+        digits++;
+    return put_digits(at, number, digits);
+}
+
+/* Nine significant digits, without trailing zeros. |number| is below 65536. */
+static char *put_real(char *at, double number)
+{
+    double size = fabs(number);
+    if (size == 0)
+        return put_text(at, "0");
+    if (size < 0.1)
+        return at + snprintf(at, REAL_BYTES, "%.9g", number);
+    uint32_t unit = 1000000000;
+    int decimals = 9;
+    for (; size * unit >= 1e9; decimals--)
+        unit /= 10;
+    uint32_t scaled = (uint32_t)lrint(size * unit);
+    at = put_count(put_text(at, number < 0 ? "-" : ""), scaled / unit);
+    if (scaled % unit == 0)
+        return at;
+    at = put_digits(put_text(at, "."), scaled % unit, decimals);
+    while (at[-1] == '0')
+        at--;
+    return at;
+}
+
+static char *put_member(char *at, const char *before, uint32_t number)
+{
+    return put_count(put_text(at, before), number);
+}
+
+/* Items are each followed by a comma; this takes back the last one. */
+static char *close_list(char *at, const char *closing)
+{
+    return put_text(at - (at[-1] == ','), closing);
+}
+
+static char *put_counts(char *at, const uint32_t *counts, int count)
+{
+    at = put_text(at, "[");
+    for (int i = 0; i < count; i++)
+        at = put_text(put_count(at, counts[i]), ",");
+    return close_list(at, "],");
+}
+
+typedef struct {
+    uint32_t min[IMAGE_MAX_BANDS], max[IMAGE_MAX_BANDS];
+    uint64_t sum[IMAGE_MAX_BANDS], squares[IMAGE_MAX_BANDS];
+} Moments;
+
+static void find_moments(const uint32_t *histograms, int channels, Moments *moments)
+{
+    *moments = (Moments){0};
+    for (int channel = 0; channel < channels; channel++) {
+        const uint32_t *counts = histograms + channel * STATS_LEVELS;
+        moments->min[channel] = STATS_LEVELS - 1;
+        for (int level = 0; level < STATS_LEVELS; level++) {
+            if (!counts[level])
+                continue;
+            moments->min[channel] = min_i32(moments->min[channel], level);
+            moments->max[channel] = level;
+            moments->sum[channel] += (uint64_t)counts[level] * level;
+            moments->squares[channel] += (uint64_t)counts[level] * level * level;
+        }
+    }
+}
+
+/* The subtraction is exact, so nothing cancels. One pixel has no spread, and gives 0. */
+static double covariance(uint64_t pixels, uint64_t product, uint64_t sum_a, uint64_t sum_b)
+{
+    __int128 spread = (__int128)pixels * product - (__int128)sum_a * sum_b;
+    return spread ? (double)spread / (double)(pixels * (pixels - 1)) : 0;
+}
+
+static char *put_covariances(char *at, Shape shape, const Moments *moments, const uint64_t *products)
+{
+    for (int i = 0; i < shape.channels; i++) {
+        at = put_text(at, "[");
+        for (int j = 0; j < shape.channels; j++) {
+            uint64_t product =
+                i == j ? moments->squares[i] : products[min_i32(i, j) * shape.channels + max_i32(i, j)];
+            at = put_real(at, covariance(shape_pixels(shape), product, moments->sum[i], moments->sum[j]));
+            at = put_text(at, ",");
+        }
+        at = close_list(at, "],");
+    }
+    return at;
+}
+
+static char *put_stats(char *at, Shape shape, const uint8_t *result)
+{
+    const uint32_t *histograms = (const uint32_t *)result;
+    Moments moments;
+    find_moments(histograms, shape.channels, &moments);
+    at = put_member(at, "{\"width\":", shape.width);
+    at = put_member(at, ",\"height\":", shape.height);
+    at = put_member(at, ",\"channels\":", shape.channels);
+    at = put_counts(put_text(at, ",\"min\":"), moments.min, shape.channels);
+    at = put_counts(put_text(at, "\"max\":"), moments.max, shape.channels);
+    at = put_text(at, "\"mean\":[");
+    for (int i = 0; i < shape.channels; i++)
+        at = put_text(put_real(at, (double)moments.sum[i] / (double)shape_pixels(shape)), ",");
+    at = close_list(at, "],\"histogram\":[");
+    for (int i = 0; i < shape.channels; i++)
+        at = put_counts(at, histograms + i * STATS_LEVELS, STATS_LEVELS);
+    at = close_list(at, "],\"covariance\":[");
+    return put_covariances(at, shape, &moments,
+                           (const uint64_t *)(result + stats_products_offset(shape.channels)));
+}
+
+static char *put_blobs(char *at, const uint8_t *result)
+{
+    const BlobTotals *totals = (const BlobTotals *)result;
+    const Blob *blobs = (const Blob *)(totals + 1);
+    at = put_text(put_member(at, "{\"count\":", totals->count), ",\"blobs\":[");
+    for (const Blob *blob = blobs; blob < blobs + totals->listed; blob++) {
+        at = put_member(at, "{\"area\":", blob->area);
+        at = put_member(at, ",\"x\":", blob->left);
+        at = put_member(at, ",\"y\":", blob->top);
+        at = put_member(at, ",\"width\":", blob->right - blob->left + 1);
+        at = put_member(at, ",\"height\":", blob->bottom - blob->top + 1);
+        at = put_real(put_text(at, ",\"cx\":"), (double)blob->sum_x / blob->area);
+        at = put_real(put_text(at, ",\"cy\":"), (double)blob->sum_y / blob->area);
+        at = put_text(at, "},");
+    }
+    return at;
+}
+
+static char *put_hog(char *at, Shape shape, const uint32_t *features)
+{
+    _Static_assert(HOG_ONE == 100000, "a feature is written as 0.123 and then 45");
+    char thousandths[1000][4];
+    for (uint32_t i = 0; i < 1000; i++)
+        *put_digits(thousandths[i], i, 3) = ',';
+    uint32_t sides[] = {hog_blocks_along(shape.height), hog_blocks_along(shape.width), 2, 2, HOG_BINS};
+    at = put_text(put_counts(put_text(at, "{\"shape\":"), sides, 5), "\"features\":[");
+    for (const uint32_t *end = features + hog_feature_count(shape); features < end; features++) {
+        uint32_t feature = *features;
+        at[0] = feature < HOG_ONE ? '0' : '1';
+        at[1] = feature ? '.' : ',';
+        memcpy(at + 2, thousandths[feature / 100 % 1000], 4);
+        memcpy(at + 5, thousandths[feature % 100] + 1, 3);
+        at += feature ? FEATURE_BYTES : 2;
+    }
+    return at;
+}
+
+size_t analysis_json_bound(const Analysis *analysis, Shape shape)
+{
+    size_t channels = shape.channels;
+    switch (analysis->kind) {
+    case ANALYSIS_STATS: /* The spare items cover a channel's min, max, mean and brackets. */
+        return FRAME_BYTES + channels * ((STATS_LEVELS + 2) * COUNT_BYTES + (channels + 1) * REAL_BYTES);
+    case ANALYSIS_BLOBS:
+        return FRAME_BYTES + BLOB_BYTES * blobs_listed_most(shape, analysis->limit);
+    case ANALYSIS_HOG:
+        return FRAME_BYTES + FEATURE_BYTES * hog_feature_count(shape);
+    }
+    return 0;
+}
+
+size_t analysis_json_write(const Analysis *analysis, Shape shape, const uint8_t *result, char *text)
+{
+    char *at = text;
+    switch (analysis->kind) {
+    case ANALYSIS_STATS:
+        at = put_stats(at, shape, result);
+        break;
+    case ANALYSIS_BLOBS:
+        at = put_blobs(at, result);
+        break;
+    case ANALYSIS_HOG:
+        at = put_hog(at, shape, (const uint32_t *)result);
+        break;
+    }
+    return close_list(at, "]}\n") - text; /* Each ends inside its last list. */
+}

@@ -1,0 +1,56 @@
+#include "kernels/analysis.h"
+
+#include "kernels/pixel/blobs.h"
+#include "kernels/pixel/hog.h"
+#include "kernels/pixel/stats.h"
+
+static Status hog_check(Shape shape, Error *err)
+{
+    if (shape.width < 2 * HOG_CELL || shape.height < 2 * HOG_CELL)
+        return error_set(err, STATUS_CANNOT_APPLY,
+                         "hog needs at least %dx%d pixels, one block, but the image is %dx%d; enlarge it "
+                         "first, as in /v1/hog/resize:64x128",
+                         2 * HOG_CELL, 2 * HOG_CELL, shape.width, shape.height);
+    if (shape_pixels(shape) > HOG_MAX_PIXELS)
+        return error_set(err, STATUS_IMAGE_TOO_LARGE,
+                         "hog takes at most %d pixels, but the image is %dx%d; shrink it first, as in "
+                         "/v1/hog/fit:4096x4096",
+                         HOG_MAX_PIXELS, shape.width, shape.height);
+    return STATUS_OK;
+}
+
+Status analysis_check(const Analysis *analysis, Shape shape, Error *err)
+{
+    int most = analysis->kind == ANALYSIS_STATS ? IMAGE_MAX_BANDS : 4;
+    if (shape.channels > most)
+        return error_set(err, STATUS_CANNOT_APPLY,
+                         "the image has %d bands; /v1/stats takes up to %d, and the other routes up to 4",
+                         shape.channels, IMAGE_MAX_BANDS);
+    return analysis->kind == ANALYSIS_HOG ? hog_check(shape, err) : STATUS_OK;
+}
+
+size_t analysis_scratch_bytes(const Analysis *analysis, Shape shape)
+{
+    switch (analysis->kind) {
+    case ANALYSIS_STATS:
+        return stats_scratch_bytes(shape.channels);
+    case ANALYSIS_BLOBS:
+        return blobs_scratch_bytes(shape, analysis->limit);
+    case ANALYSIS_HOG:
+        return hog_scratch_bytes(shape);
+    }
+    return 0;
+}
+
+size_t analysis_result_bytes(const Analysis *analysis, Shape shape)
+{
+    switch (analysis->kind) {
+    case ANALYSIS_STATS:
+        return stats_result_bytes(shape.channels);
+    case ANALYSIS_BLOBS:
+        return sizeof(BlobTotals) + sizeof(Blob) * blobs_listed_most(shape, analysis->limit);
+    case ANALYSIS_HOG:
+        return sizeof(uint32_t) * hog_feature_count(shape);
+    }
+    return 0;
+}
