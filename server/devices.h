@@ -1,0 +1,19 @@
+/* Start-up of the devices: a pool of slots on each, made and warmed in parallel. */
+#ifndef SERVER_DEVICES_H
+#define SERVER_DEVICES_H
+
+#include "server/arena.h"
+#include "server/config.h"
+#include "server/slots.h"
+
+/* The --devices entries, or every device. Call before any thread starts. */
+Status devices_list(const Backend *backend, const Config *config, DeviceList *list, Error *err);
+
+/* Opens every device and fills `slots`, which has a pool of `streams` for each entry. */
+Status devices_open(const Backend *backend, const Config *config, const DeviceList *list, int streams,
+                    Slots *slots, Error *err);
+
+/* Runs a small task on every slot, with its pixels in `arena`. */
+Status devices_warm(const Backend *backend, Slots *slots, Arena *arena, Error *err);
+
+#endif

@@ -1,0 +1,36 @@
+/* Everything that runs jobs: a back end, its slots, the host pool, the queue and the workers. */
+#ifndef SERVER_ENGINE_H
+#define SERVER_ENGINE_H
+
+#include "server/arena.h"
+#include "server/config.h"
+#include "server/queue.h"
+#include "server/slots.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    const Config *config;
+    const Backend *backend;
+    Slots *slots;
+    /* One allocation, in two arenas so that no flood of uploads can keep accepted jobs from finishing. */
+    uint8_t *host_memory;
+    Arena *uploads, *work;
+    Queue *queue;
+    int queue_capacity;
+    struct Worker *workers;
+    int worker_count;
+    atomic_bool is_lost; /* a fault has poisoned the device */
+} Engine;
+
+/* Returns once every slot is warm. */
+Status engine_create(const Config *config, const Backend *backend, const DeviceList *devices, Engine **engine,
+                     Error *err);
+
+/* Refuses once the device is lost. */
+Status engine_check_sound(const Engine *engine, Error *err);
+
+/* Waits for the workers to finish what they have. */
+void engine_destroy(Engine *engine);
+
+#endif

@@ -1,0 +1,71 @@
+/* One request and its answer, from the request line to the log line. A connection reuses one Exchange,
+ * and only its own thread touches it, but for the peer's deadline and a job that it has lent out. */
+#ifndef SERVER_HTTP_EXCHANGE_H
+#define SERVER_HTTP_EXCHANGE_H
+
+#include "api/playground.h"
+#include "server/http/socket.h"
+#include "server/http/upload.h"
+#include "server/service.h"
+#include "server/worker.h"
+
+#include <microhttpd.h>
+
+enum { EXCHANGE_MAX_ID = 128, HTTP_CLIENT_LEFT = 499 };
+
+/* What outlasts a request. */
+typedef struct {
+    struct MHD_Connection *link;
+    int socket;
+    char address[SOCKET_NAME_BYTES];
+    bool is_spare;               /* over --max-connections */
+    int64_t patience_ns;         /* for each of the request and the reply */
+    _Atomic int64_t deadline_ns; /* when the main thread shuts the socket */
+    int64_t retry_ns;            /* when its last Retry-After runs out */
+} Peer;
+
+typedef enum {
+    EXCHANGE_IDLE,
+    EXCHANGE_HEADERS,
+    EXCHANGE_BODY, /* stored, or discarded if there is an error to send at its end */
+    EXCHANGE_ANSWERED,
+    EXCHANGE_CUT, /* libmicrohttpd is to close the connection without another word */
+} ExchangeState;
+
+typedef struct Exchange {
+    Service *service;
+    Peer peer;
+    Request request; /* valid if has_request */
+
+    /* From here on, cleared for each request. */
+    ExchangeState state;
+    bool has_request, may_probe;
+    bool is_late;     /* begun after draining was */
+    bool must_linger; /* answered with its body unread */
+    int64_t start_ns, upload_deadline_ns;
+    char id[EXCHANGE_MAX_ID + 1], method[16], target[512];
+    unsigned idle_seconds;
+    void (*answer)(struct Exchange *exchange);
+    const char *route_name; /* NULL until the headers are in */
+    const char *allowed_methods;
+    const PlaygroundFile *document;
+    const char *allowed_origin;
+    Upload upload;
+    size_t received_bytes, sent_bytes;
+    Job job;
+    Error error;
+    unsigned http_status;
+} Exchange;
+
+void exchange_begin(Exchange *exchange, const char *target);
+
+/* Takes the request's id and origin from its headers. */
+void exchange_identify(Exchange *exchange, const char *method, const char *version);
+
+/* NULL if absent. */
+const char *exchange_header(const Exchange *exchange, const char *name);
+
+/* Logs and counts the request and gives back its memory. Does nothing between requests. */
+void exchange_end(Exchange *exchange, bool is_delivered);
+
+#endif

@@ -1,0 +1,109 @@
+#include "server/http/form.h"
+
+#include "server/http/multipart.h"
+
+#include <string.h>
+
+static bool is_named(const FormPart *part, const char *name)
+{
+    return part->name.size == strlen(name) && !memcmp(part->name.data, name, part->name.size);
+}
+
+/* Leaves content->data NULL if there is no such part. */
+static Status find_part(const Form *form, const char *name, Bytes *content, Error *err)
+{
+    *content = (Bytes){0};
+    for (int i = 0; i < form->count; i++) {
+        if (!is_named(&form->parts[i], name))
+            continue;
+        if (content->data)
+            return error_set(err, STATUS_BAD_REQUEST,
+                             "the form has several parts named '%s'; send one per request", name);
+        *content = form->parts[i].content;
+    }
+    return STATUS_OK;
+}
+
+static bool step_names_part(const Step *step, int part)
+{
+    for (int i = 0; step->op->params && step->op->params[i].name; i++)
+        if (step->op->params[i].type == PARAM_PART && step->args[i].given && step->args[i].part == part)
+            return true;
+    return false;
+}
+
+static Status refuse_missing_part(const Request *request, int part, Error *err)
+{
+    int step = 0;
+    while (step < request->step_count - 1 && !step_names_part(&request->steps[step], part))
+        step++;
+    const char *name = request->part_names[part];
+    error_set(
+        err, STATUS_BAD_PIPELINE,
+        "%s: the request has no file in a form part named '%s'; send it as in: curl -F image=@photo.jpg "
+        "-F %s=@mark.png",
+        request->steps[step].op->name, name, name);
+    err->step = step + 1;
+    return err->status;
+}
+
+Status form_check_declared(const char *content_type, const Request *request, Error *err)
+{
+    if (request->part_count && !multipart_is_declared(content_type))
+        return refuse_missing_part(request, 0, err);
+    return STATUS_OK;
+}
+
+/* A browser sends a file input that was left empty as a file of no bytes. */
+static bool may_be_image(const FormPart *part, const Request *request)
+{
+    for (int i = 0; i < request->part_count; i++)
+        if (is_named(part, request->part_names[i]))
+            return false;
+    return part->is_file && part->content.size && !is_named(part, "pipeline");
+}
+
+static Status find_image(const Form *form, const Request *request, Bytes *image, Error *err)
+{
+    if (find_part(form, "image", image, err))
+        return err->status;
+    bool is_explicit = image->data != NULL;
+    for (int i = 0; i < form->count && !is_explicit; i++) {
+        if (!may_be_image(&form->parts[i], request))
+            continue;
+        if (image->data)
+            return error_set(err, STATUS_NO_IMAGE,
+                             "the form has several files; name the one to work on 'image', as in: curl -F "
+                             "image=@photo.jpg");
+        *image = form->parts[i].content;
+    }
+    if (!image->size)
+        return error_set(err, STATUS_NO_IMAGE,
+                         "the form has no image, or an empty one; send it as in: curl -F image=@photo.jpg "
+                         "(note the @)");
+    return STATUS_OK;
+}
+
+Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes *image,
+                   Bytes parts[PLAN_MAX_PARTS], Error *err)
+{
+    if (!body.size)
+        return error_set(err, STATUS_NO_IMAGE,
+                         "the body is empty; send the image as in: curl --data-binary @photo.jpg");
+    if (!multipart_is_form(content_type, body)) {
+        *image = body;
+        return form_check_declared(NULL, request, err);
+    }
+    Form form;
+    Bytes pipeline;
+    if (multipart_parse(content_type, body, &form, err) || find_part(&form, "pipeline", &pipeline, err) ||
+        (pipeline.size && request_parse_json(request, pipeline, err)))
+        return err->status;
+    for (int i = 0; i < request->part_count; i++) {
+        if (find_part(&form, request->part_names[i], &parts[i], err))
+            return err->status;
+        if (!parts[i].size)
+            return refuse_missing_part(request, i, err);
+    }
+    return find_image(&form, request, image, err);
+}

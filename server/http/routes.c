@@ -1,0 +1,239 @@
+#include "server/http/routes.h"
+
+#include "api/describe.h"
+#include "api/playground.h"
+#include "server/clock.h"
+#include "server/http/images.h"
+#include "server/http/respond.h"
+#include "server/metrics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A 503 waits for a body up to this size, so that the connection can be used again. */
+#define MAX_DISCARD_BYTES ((size_t)16 << 20)
+/* The main thread steps in only if the 408 has not gone out by this long after its time. */
+#define UPLOAD_GRACE_NS (1500 * MILLISECOND_NS)
+
+typedef struct {
+    const char *name, *path;
+    void (*answer)(Exchange *exchange);
+    const AnalysisKind *analysis;
+} Route;
+
+static char *ops_json, *openapi_json;
+
+bool routes_create(void)
+{
+    ops_json = describe_ops();
+    openapi_json = describe_openapi();
+    return ops_json && openapi_json;
+}
+
+void routes_destroy(void)
+{
+    free(ops_json);
+    free(openapi_json);
+}
+
+static void answer_text(Exchange *exchange, const char *content_type, const char *text, bool is_lasting)
+{
+    respond(exchange, &(Answer){MHD_HTTP_OK,
+                                {(const uint8_t *)text, strlen(text)},
+                                is_lasting,
+                                {{"Content-Type", content_type}, {"Cache-Control", "no-cache"}}});
+}
+
+static void answer_ops(Exchange *exchange)
+{
+    answer_text(exchange, "application/json", ops_json, true);
+}
+
+static void answer_openapi(Exchange *exchange)
+{
+    answer_text(exchange, "application/json", openapi_json, true);
+}
+
+static void answer_health(Exchange *exchange)
+{
+    answer_text(exchange, "text/plain; charset=utf-8", "ok\n", true);
+}
+
+static void answer_readiness(Exchange *exchange)
+{
+    Phase phase = exchange->service->phase;
+    if (phase == PHASE_STARTING)
+        error_set(&exchange->error, STATUS_BUSY, "the server is still warming up");
+    else if (!engine_check_sound(exchange->service->engine, &exchange->error) && phase != PHASE_SERVING)
+        error_set(&exchange->error, STATUS_DRAINING, "this instance is shutting down");
+    if (exchange->error.status)
+        respond_problem(exchange);
+    else
+        answer_health(exchange);
+}
+
+static void answer_metrics(Exchange *exchange)
+{
+    char *text = metrics_render(exchange->service);
+    if (text) {
+        answer_text(exchange, "text/plain; version=0.0.4; charset=utf-8", text, false);
+    } else {
+        error_set(&exchange->error, STATUS_BUSY, "no memory is free; retry shortly");
+        respond_problem(exchange);
+    }
+    free(text);
+}
+
+static void answer_playground(Exchange *exchange)
+{
+    const PlaygroundFile *file = exchange->document;
+    respond(exchange, &(Answer){MHD_HTTP_OK,
+                                {(const uint8_t *)file->start, file->end - file->start},
+                                true,
+                                {{"Content-Type", file->content_type},
+                                 {"Content-Security-Policy", playground_policy},
+                                 {"Cache-Control", "no-cache"}}});
+}
+
+/* A browser's preflight carries no token, and learns of a bad pipeline only from the real request. */
+static void answer_options(Exchange *exchange)
+{
+    Answer answer = {MHD_HTTP_NO_CONTENT, .headers = {{"Allow", exchange->allowed_methods}}};
+    if (exchange->allowed_origin) {
+        const char *asked = exchange_header(exchange, "Access-Control-Request-Headers");
+        answer.headers[1] = (Header){"Access-Control-Allow-Methods", exchange->allowed_methods};
+        answer.headers[2] = (Header){"Access-Control-Allow-Headers",
+                                     asked ? asked : "Authorization, Content-Type, X-Request-Id"};
+        answer.headers[3] = (Header){"Access-Control-Max-Age", "7200"};
+    }
+    respond(exchange, &answer);
+}
+
+static const Route routes[] = {
+    {"filter", "/v1/filter", images_answer},
+    {"stats", "/v1/stats", images_answer, &(const AnalysisKind){ANALYSIS_STATS}},
+    {"blobs", "/v1/blobs", images_answer, &(const AnalysisKind){ANALYSIS_BLOBS}},
+    {"hog", "/v1/hog", images_answer, &(const AnalysisKind){ANALYSIS_HOG}},
+    {"ops", "/v1/ops", answer_ops},
+    {"healthz", "/healthz", answer_health},
+    {"readyz", "/readyz", answer_readiness},
+    {"metrics", "/metrics", answer_metrics},
+    {"openapi", "/openapi.json", answer_openapi},
+    {0},
+};
+static const Route playground_route = {"playground", "", answer_playground};
+
+static bool takes_image(const Route *route)
+{
+    return route->answer == images_answer;
+}
+
+static const Route *find_route(Exchange *exchange, const char *path)
+{
+    for (const Route *route = routes; route->name; route++) {
+        size_t length = strlen(route->path);
+        if (strncasecmp(path, route->path, length) != 0)
+            continue;
+        if (!path[length] || (path[length] == '/' && (takes_image(route) || !path[length + 1])))
+            return route;
+    }
+    exchange->document = playground_find(path);
+    return exchange->document ? &playground_route : NULL;
+}
+
+static Status dispatch(Exchange *exchange, const char *method, const char *path, Error *err)
+{
+    const Route *route = find_route(exchange, path);
+    exchange->route_name = route ? route->name : "unknown";
+    if (!route)
+        return error_set(err, STATUS_NOT_FOUND,
+                         "nothing is at '%.200s'; images go to /v1/filter/STEP/STEP, /v1/stats, /v1/blobs or "
+                         "/v1/hog, and /v1/ops lists the steps",
+                         path);
+    bool is_upload = takes_image(route);
+    exchange->allowed_methods = is_upload ? "POST, PUT, OPTIONS" : "GET, HEAD, OPTIONS";
+    exchange->answer = strcmp(method, "OPTIONS") != 0 ? route->answer : answer_options;
+    if (exchange->answer == answer_options)
+        return STATUS_OK;
+    if (strcmp(method, is_upload ? "POST" : "GET") != 0 && strcmp(method, is_upload ? "PUT" : "HEAD") != 0)
+        return error_set(
+            err, STATUS_BAD_METHOD,
+            "'%.200s' takes %s, not %s; send an image as in: curl --data-binary @photo.jpg -o out.png "
+            "HOST%s/blur:2",
+            path, is_upload ? "POST or PUT" : "GET", exchange->method,
+            is_upload ? route->path : "/v1/filter");
+    return is_upload ? images_admit(exchange, route->analysis, path + strlen(route->path), err) : STATUS_OK;
+}
+
+/* libmicrohttpd's idle timeout, in whole seconds, is what wakes the thread of an upload that has stalled. */
+static void set_idle_timeout(Exchange *exchange, unsigned seconds)
+{
+    if (seconds != exchange->idle_seconds)
+        MHD_set_connection_option(exchange->peer.link, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
+    exchange->idle_seconds = seconds;
+}
+
+/* False once the upload is overdue. */
+static bool await_body(Exchange *exchange)
+{
+    int64_t left_ns = exchange->upload_deadline_ns - clock_now_ns();
+    set_idle_timeout(exchange, left_ns > 0 ? left_ns / SECOND_NS + 1 : 1);
+    return left_ns > 0;
+}
+
+void routes_open(Exchange *exchange, const char *method, const char *path, const char *version)
+{
+    exchange_identify(exchange, method, version);
+    bool is_chunked = exchange_header(exchange, "Transfer-Encoding") != NULL;
+    const char *length = exchange_header(exchange, "Content-Length");
+    size_t declared_bytes = length && !is_chunked ? strtoull(length, NULL, 10) : 0;
+    exchange->upload.declared_bytes = declared_bytes;
+    Status status = dispatch(exchange, method, path, &exchange->error);
+    exchange->error.status = status;
+    exchange->state = EXCHANGE_BODY;
+    if (!is_chunked && !declared_bytes) /* Answered at the next call, which keeps the connection alive. */
+        return;
+    bool discards = status == STATUS_BUSY && !is_chunked && declared_bytes <= MAX_DISCARD_BYTES &&
+                    !exchange->peer.is_spare && !exchange_header(exchange, "Expect");
+    if (exchange->upload.arena || discards) {
+        exchange->peer.deadline_ns = exchange->upload_deadline_ns + UPLOAD_GRACE_NS;
+        await_body(exchange);
+    } else {
+        exchange->must_linger = true;
+        routes_answer(exchange);
+    }
+}
+
+void routes_receive(Exchange *exchange, Bytes piece)
+{
+    Error *err = &exchange->error;
+    Upload *upload = &exchange->upload;
+    exchange->received_bytes += piece.size;
+    if (!await_body(exchange)) {
+        routes_time_out(exchange);
+    } else if (!err->status && upload_append(upload, piece, err)) {
+        upload_release(upload);
+        if (!upload->declared_bytes || upload->declared_bytes > MAX_DISCARD_BYTES)
+            respond_interrupt(exchange);
+    }
+}
+
+void routes_answer(Exchange *exchange)
+{
+    set_idle_timeout(exchange, 0);
+    exchange->peer.deadline_ns = NEVER_NS;
+    if (exchange->error.status)
+        respond_problem(exchange);
+    else
+        exchange->answer(exchange);
+}
+
+void routes_time_out(Exchange *exchange)
+{
+    error_set(
+        &exchange->error, STATUS_TIMEOUT,
+        "the upload was unfinished after %g s, with %zu bytes in; send it faster, or raise the server's "
+        "--timeout",
+        clock_seconds(exchange->peer.patience_ns), exchange->received_bytes);
+    respond_interrupt(exchange);
+}

@@ -1,0 +1,28 @@
+/* A request's body, gathered in one block of the host pool. */
+#ifndef SERVER_HTTP_UPLOAD_H
+#define SERVER_HTTP_UPLOAD_H
+
+#include "kernels/error.h"
+#include "kernels/image.h"
+#include "server/arena.h"
+
+typedef struct {
+    Arena *arena;
+    size_t declared_bytes; /* 0 when chunked */
+    size_t max_bytes;
+    Block block;
+    size_t size;
+} Upload;
+
+/* Refuses a size over the limit. */
+Status upload_check_size(size_t size_bytes, size_t max_bytes, Error *err);
+
+Status upload_append(Upload *upload, Bytes piece, Error *err);
+
+/* Gives back the room that was not needed. The bytes last until upload_release(). */
+Bytes upload_finish(Upload *upload);
+
+/* Safe on a zeroed Upload, and twice. */
+void upload_release(Upload *upload);
+
+#endif

@@ -1,0 +1,156 @@
+/* Start-up and shutdown, in mirror order. In between, this thread waits for signals and keeps deadlines. */
+#include "api/version.h"
+#include "server/clock.h"
+#include "server/devices.h"
+#include "server/http/http.h"
+#include "server/log.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2, TICK_MS = 200, DRAIN_TICK_MS = 20 };
+
+typedef struct {
+    const Backend *backend;
+    DeviceList devices;
+} Choice;
+
+static sigset_t stop_signals;
+
+static Status choose_cpu(const Config *config, const char *reason, Choice *choice, Error *err)
+{
+    log_message("info", "using the cpu back end: %s", reason);
+    choice->backend = &backend_cpu;
+    return devices_list(choice->backend, config, &choice->devices, err);
+}
+
+/* A GPU that is missing or broken leaves `auto` on the CPU; flags that do not suit it are an error. */
+static Status fall_back(const Config *config, Choice *choice, Error *err)
+{
+    Error cause = *err;
+    if (config->backend == BACKEND_AUTO && cause.status != STATUS_BAD_REQUEST)
+        return choose_cpu(config, cause.detail, choice, err);
+    return error_set(err, cause.status, "cannot use the cuda back end: %s", cause.detail);
+}
+
+static Status choose_backend(const Config *config, Choice *choice, Error *err)
+{
+    if (config->backend == BACKEND_CPU)
+        return choose_cpu(config, "--backend asks for it", choice, err);
+#ifdef FILTERD_CUDA
+    choice->backend = &backend_cuda;
+    if (!devices_list(choice->backend, config, &choice->devices, err))
+        return STATUS_OK;
+#else
+    error_set(err, STATUS_INTERNAL,
+              "this build has no CUDA code; to use a GPU, build where nvcc is installed");
+#endif
+    return fall_back(config, choice, err);
+}
+
+static Status start_engine(const Config *config, Choice *choice, Engine **engine, Error *err)
+{
+    if (choice->backend != &backend_cpu) {
+        if (!engine_create(config, choice->backend, &choice->devices, engine, err)) {
+            log_message("info", "using the cuda back end: %s",
+                        config->backend == BACKEND_AUTO ? "a GPU is usable" : "--backend asks for it");
+            return STATUS_OK;
+        }
+        if (fall_back(config, choice, err))
+            return err->status;
+    }
+    return engine_create(config, choice->backend, &choice->devices, engine, err);
+}
+
+/* Sleeps for a tick, or until a signal to stop, and says whether one came. */
+static bool tick(Http *http, int tick_ms)
+{
+    struct timespec span = clock_timespec(tick_ms * MILLISECOND_NS);
+    bool is_signalled = sigtimedwait(&stop_signals, NULL, &span) > 0;
+    http_enforce_deadlines(http);
+    return is_signalled;
+}
+
+/* A second signal cuts the present wait short. Returns whether every begun request has finished. */
+static bool drain(Service *service, Http *http)
+{
+    const Config *config = service->config;
+    const Engine *engine = service->engine;
+    service->phase = PHASE_LEAVING;
+    log_message("info", "draining");
+    int64_t end_ns = clock_now_ns() + config->drain_delay_ns;
+    while (!engine->is_lost && clock_now_ns() < end_ns && !tick(http, DRAIN_TICK_MS))
+        continue;
+    service->phase = PHASE_DRAINING;
+    http_stop_listening(http);
+    end_ns = clock_now_ns() + config->drain_timeout_ns;
+    int64_t notice_ns = config->drain_timeout_ns < 2 * SECOND_NS ? config->drain_timeout_ns / 2 : SECOND_NS;
+    while (!tick(http, DRAIN_TICK_MS) && service->requests && clock_now_ns() < end_ns)
+        if (clock_now_ns() > end_ns - notice_ns)
+            service->phase = PHASE_CLOSING;
+    return !service->requests;
+}
+
+/* For when threads are still at work, or the device cannot be trusted to shut down. */
+static _Noreturn void leave(int exit_status)
+{
+    log_flush();
+    _exit(exit_status);
+}
+
+static _Noreturn void fail(const Error *err)
+{
+    log_message("error", "%s", err->detail);
+    leave(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+    static Config config;
+    Error err;
+    if (config_load(&config, argc, argv, &err)) {
+        fprintf(stderr, "filterd: %s\n", err.detail);
+        return EXIT_USAGE;
+    }
+    /* Every thread inherits the mask, the driver's too, so only sigtimedwait() sees these. */
+    sigemptyset(&stop_signals);
+    sigaddset(&stop_signals, SIGTERM);
+    sigaddset(&stop_signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+
+    Choice choice;
+    Status status = choose_backend(&config, &choice, &err);
+    if (!log_start()) {
+        fputs("filterd: cannot start a thread\n", stderr);
+        return EXIT_FAILURE;
+    }
+    Service service = {&config};
+    Http *http;
+    Engine *engine;
+    if (status || http_create(&service, &http, &err) || start_engine(&config, &choice, &engine, &err))
+        fail(&err);
+    service.engine = engine;
+    service.phase = PHASE_SERVING;
+    log_message("info", "filterd " FILTERD_VERSION " is ready on %s", http_url(http));
+
+    while (!tick(http, TICK_MS) && !engine->is_lost)
+        continue;
+
+    bool is_drained = drain(&service, http);
+    if (!is_drained)
+        log_message("warning", "stopping with %d requests unfinished", service.requests);
+    if (engine->is_lost) {
+        log_message("error", "exiting: only a new process can use the GPU again");
+        leave(EXIT_FAILURE);
+    }
+    if (!is_drained)
+        leave(EXIT_SUCCESS);
+    http_destroy(http);
+    engine_destroy(engine);
+    log_message("info", "stopped");
+    log_flush();
+    return EXIT_SUCCESS;
+}
