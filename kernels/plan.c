@@ -16,21 +16,50 @@ void plan_release(Plan *plan)
     plan->tables = NULL;
 }
 
+Status plan_check_shape(const Plan *plan, Shape shape, Error *err)
+{
+    if (shape.width > IMAGE_MAX_SIDE || shape.height > IMAGE_MAX_SIDE ||
+        shape_pixels(shape) > plan->max_pixels)
+        return error_set(
+            err, STATUS_IMAGE_TOO_LARGE,
+            "the result would be %dx%d; the limits are %zu pixels (--max-megapixels) and %d a side",
+            shape.width, shape.height, plan->max_pixels, IMAGE_MAX_SIDE);
+    return STATUS_OK;
+}
+
 Status plan_append(Plan *plan, const Pass *pass, Error *err)
 {
-    Shape out = pass->out;
-    if (out.width > IMAGE_MAX_SIDE || out.height > IMAGE_MAX_SIDE || shape_pixels(out) > plan->max_pixels)
-        return error_set(err, STATUS_IMAGE_TOO_LARGE,
-                         "the result would be %dx%d; the limits are %zu pixels and %d a side", out.width,
-                         out.height, plan->max_pixels, IMAGE_MAX_SIDE);
+    Status status = plan_check_shape(plan, pass->out, err);
+    if (status != STATUS_OK)
+        return status;
     if (plan->pass_count == PLAN_MAX_PASSES)
-        return error_set(err, STATUS_TOO_MUCH_WORK, "the pipeline needs over %d passes", PLAN_MAX_PASSES);
+        return error_set(err, STATUS_TOO_MUCH_WORK, "the pipeline needs over %d passes; use fewer steps",
+                         PLAN_MAX_PASSES);
+    double seconds = (plan->work + pass->work) / 1e9;
+    if (seconds > PLAN_MAX_WORK_SECONDS)
+        return error_set(
+            err, STATUS_TOO_MUCH_WORK,
+            "the work up to here is estimated at %.1f seconds of one CPU core and the limit is %d; "
+            "shrink the image first, or use fewer steps or smaller sizes",
+            seconds, PLAN_MAX_WORK_SECONDS);
+    if ((pass->out.channels < 3) != (plan->out.channels < 3))
+        plan->profile = (Bytes){0};
     plan->passes[plan->pass_count] = *pass;
     plan->passes[plan->pass_count++].step = plan->step;
     plan->work += pass->work;
-    plan->out = out;
+    plan->out = pass->out;
     plan->is_mask = false;
     return STATUS_OK;
+}
+
+Status plan_replace_last(Plan *plan, const Pass *pass, Error *err)
+{
+    Pass *last = &plan->passes[--plan->pass_count];
+    int step = last->step;
+    plan->work -= last->work;
+    Status status = plan_append(plan, pass, err);
+    last->step = step;
+    return status;
 }
 
 Status plan_add_table(Plan *plan, size_t size_bytes, uint32_t *offset, Error *err)

@@ -8,10 +8,18 @@
 #include "kernels/pixel/box.h"
 #include "kernels/pixel/canny.h"
 #include "kernels/pixel/convolve.h"
+#include "kernels/pixel/gamut.h"
 #include "kernels/pixel/gaussian.h"
 #include "kernels/pixel/gradient.h"
+#include "kernels/pixel/levels.h"
 #include "kernels/pixel/median.h"
 #include "kernels/pixel/morphology.h"
+#include "kernels/pixel/mosaic.h"
+#include "kernels/pixel/overlay.h"
+#include "kernels/pixel/point.h"
+#include "kernels/pixel/remap.h"
+#include "kernels/pixel/resample.h"
+#include "kernels/pixel/rotate.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,6 +29,7 @@ enum {
     PLAN_MAX_STEPS = 32,
     PLAN_MAX_PASSES = 4 * PLAN_MAX_STEPS,
     PLAN_MAX_PARTS = 4,
+    PLAN_MAX_WORK_SECONDS = 60,     /* the sum of Pass.work; the same on both back ends */
     PLAN_MAX_TABLE_BYTES = 8 << 20, /* a slot's pinned staging buffer is this large */
 };
 
@@ -29,27 +38,43 @@ typedef enum {
     PASS_BOX,
     PASS_CANNY,
     PASS_CONVOLVE,
+    PASS_GAMUT,
     PASS_GAUSSIAN,
     PASS_GRADIENT,
+    PASS_LEVELS,
     PASS_MEDIAN,
     PASS_MORPHOLOGY,
+    PASS_MOSAIC,
+    PASS_OVERLAY,
+    PASS_POINT,
+    PASS_REMAP,
+    PASS_RESAMPLE,
+    PASS_ROTATE,
 } PassKind;
 
 typedef struct {
     PassKind kind;
     int step; /* index of the step that is charged with its time; set by plan_append() */
     Shape out;
-    size_t scratch_bytes; /* enough for either back end; at most about 12 bytes a pixel */
+    size_t scratch_bytes; /* enough for either back end; at most about 12 bytes a pixel of max_pixels */
     double work;          /* estimated nanoseconds on one CPU core, for the limit on a plan */
     union {
         Bilateral bilateral;
         Box box;
         Canny canny;
         Convolve convolve;
+        Gamut gamut;
         Gaussian gaussian;
         Gradient gradient;
+        Levels levels;
         Median median;
         Morphology morphology;
+        Mosaic mosaic;
+        Overlay overlay;
+        Point point;
+        Remap remap;
+        Resample resample;
+        Rotate rotate;
     };
 } Pass;
 
@@ -72,8 +97,14 @@ typedef struct {
 void plan_init(Plan *plan, Shape in, size_t max_pixels);
 void plan_release(Plan *plan);
 
-/* Refuses a pass whose output or work passes a limit. */
+/* Refuses an image that passes a limit. */
+Status plan_check_shape(const Plan *plan, Shape shape, Error *err);
+
+/* Refuses a pass whose output or work passes a limit. A change between grey and colour empties `profile`. */
 Status plan_append(Plan *plan, const Pass *pass, Error *err);
+
+/* For a pass that also does the work of the last one, whose step stays charged with the time. */
+Status plan_replace_last(Plan *plan, const Pass *pass, Error *err);
 
 /* Reserves zeroed, 16-byte aligned room at plan->tables + *offset. `tables` may move at the next call. */
 Status plan_add_table(Plan *plan, size_t size_bytes, uint32_t *offset, Error *err);

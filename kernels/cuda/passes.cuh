@@ -12,9 +12,17 @@ void cuda_bilateral(const PassIo *io, const Bilateral *bilateral, cudaStream_t s
 void cuda_box(const PassIo *io, const Box *box, cudaStream_t stream);
 void cuda_canny(const PassIo *io, const Canny *canny, cudaStream_t stream);
 void cuda_convolve(const PassIo *io, const Convolve *convolve, cudaStream_t stream);
+void cuda_gamut(const PassIo *io, const Gamut *gamut, cudaStream_t stream);
 void cuda_gaussian(const PassIo *io, const Gaussian *gaussian, cudaStream_t stream);
 void cuda_gradient(const PassIo *io, const Gradient *gradient, cudaStream_t stream);
+void cuda_levels(const PassIo *io, const Levels *levels, cudaStream_t stream);
 void cuda_median(const PassIo *io, const Median *median, cudaStream_t stream);
 void cuda_morphology(const PassIo *io, const Morphology *morphology, cudaStream_t stream);
+void cuda_mosaic(const PassIo *io, const Mosaic *mosaic, cudaStream_t stream);
+void cuda_overlay(const PassIo *io, const Overlay *overlay, cudaStream_t stream);
+void cuda_point(const PassIo *io, const Point *point, cudaStream_t stream);
+void cuda_remap(const PassIo *io, const Remap *remap, cudaStream_t stream);
+void cuda_resample(const PassIo *io, const Resample *resample, cudaStream_t stream);
+void cuda_rotate(const PassIo *io, const Rotate *rotate, cudaStream_t stream);
 
 #endif

@@ -1,0 +1,180 @@
+/* Steps that paint over the image. */
+#include <math.h>
+
+#include "kernels/ops/layout.h"
+#include "kernels/ops/windows.h"
+
+enum { OVERLAY_PART, OVERLAY_AT, OVERLAY_WIDTH, OVERLAY_OPACITY, OVERLAY_MARGIN };
+static const Param overlay_params[] = {
+    [OVERLAY_PART] = {.name = "part",
+                      .type = PARAM_PART,
+                      .required = true,
+                      .example = "logo",
+                      .help = "The form part that holds the watermark."},
+    [OVERLAY_AT] = {.name = "at",
+                    .type = PARAM_CHOICE,
+                    .choices = anchor_names,
+                    .preset = "se",
+                    .help = "Where it goes."},
+    [OVERLAY_WIDTH] = {.name = "width",
+                       .type = PARAM_INT,
+                       .min = 1,
+                       .max = IMAGE_MAX_SIDE,
+                       .example = "80",
+                       .help = "Its width in pixels, if not its own. The ratio is kept."},
+    [OVERLAY_OPACITY] = {.name = "opacity",
+                         .type = PARAM_REAL,
+                         .min = 0,
+                         .max = 1,
+                         .preset = "1",
+                         .help = "Multiplies its alpha."},
+    [OVERLAY_MARGIN] = {.name = "margin",
+                        .type = PARAM_INT,
+                        .min = 0,
+                        .max = IMAGE_MAX_SIDE,
+                        .preset = "0",
+                        .help = "Pixels to keep clear at each edge, as far as the image allows."},
+    {0},
+};
+
+static Region overlay_region(const Value *args, Shape image, Shape part)
+{
+    int margin = (int)args[OVERLAY_MARGIN].number, anchor = args[OVERLAY_AT].choice;
+    int left = min_i32(margin, (image.width - 1) / 2), top = min_i32(margin, (image.height - 1) / 2);
+    int room_width = image.width - 2 * left, room_height = image.height - 2 * top;
+    Shape size = args[OVERLAY_WIDTH].given ? shape_at_width(part, (int)args[OVERLAY_WIDTH].number) : part;
+    size = shape_inside(size, room_width, room_height);
+    return (Region){left + (int)anchor_left(anchor, room_width - size.width),
+                    top + (int)anchor_top(anchor, room_height - size.height), size.width, size.height};
+}
+
+static Status overlay_plan(const Value *args, Plan *plan, Error *err)
+{
+    Shape part = plan->parts[args[OVERLAY_PART].part];
+    Region region = overlay_region(args, plan->out, part);
+    Shape mark = {region.width, region.height, part.channels};
+    Pass pass = {.kind = PASS_OVERLAY};
+    pass.out = shape_with_colours(plan->out, max_i32(shape_colours(plan->out), shape_colours(part)));
+    pass.work = 1.0 * shape_pixels(pass.out) + 10.0 * shape_pixels(mark);
+    pass.overlay = (Overlay){.part = args[OVERLAY_PART].part,
+                             .region = region,
+                             .opacity = (uint32_t)lround(ldexp(args[OVERLAY_OPACITY].number, OPACITY_BITS)),
+                             .resizes = mark.width != part.width || mark.height != part.height};
+    if (pass.overlay.resizes) {
+        Resample *resample = &pass.overlay.resample;
+        Status status =
+            windows_plan(resample, scaling_whole(part.width, mark.width),
+                         scaling_whole(part.height, mark.height), KERNEL_LANCZOS, part.channels, plan, err);
+        if (status != STATUS_OK)
+            return status;
+        pass.scratch_bytes = shape_bytes(mark) + resample_scratch_bytes(resample, part, mark);
+        pass.work += windows_work(resample, mark);
+    }
+    return plan_append(plan, &pass, err);
+}
+
+static Status mosaic_append(MosaicStyle style, Region region, int size, Plan *plan, Error *err)
+{
+    static const double ns_per_pixel[] = {[MOSAIC_BLACK] = 0.5, [MOSAIC_BLOCKS] = 3, [MOSAIC_SMOOTH] = 20};
+    Pass pass = {.kind = PASS_MOSAIC, .out = plan->out};
+    pass.mosaic = (Mosaic){style, region, size, div_up(region.width, size), div_up(region.height, size)};
+    size_t cells = (size_t)pass.mosaic.columns * pass.mosaic.rows;
+    pass.scratch_bytes = cells * sizeof(Rgba);
+    pass.work =
+        0.5 * shape_pixels(pass.out) + ns_per_pixel[style] * region.width * region.height + 20.0 * cells;
+    return plan_append(plan, &pass, err);
+}
+
+static const Param pixelate_params[] = {
+    {.name = "size",
+     .type = PARAM_INT,
+     .min = 1,
+     .max = IMAGE_MAX_SIDE,
+     .preset = "8",
+     .help = "The side of a block, in pixels."},
+    {0},
+};
+
+static Status pixelate_plan(const Value *args, Plan *plan, Error *err)
+{
+    int size = (int)args[0].number;
+    Region whole = {0, 0, plan->out.width, plan->out.height};
+    return size == 1 ? STATUS_OK : mosaic_append(MOSAIC_BLOCKS, whole, size, plan, err);
+}
+
+enum { REDACT_X, REDACT_Y, REDACT_WIDTH, REDACT_HEIGHT, REDACT_MODE, REDACT_SIZE };
+enum { REDACT_REACH = 1000000, REDACT_MIN_CELL = 16 };
+static const Param redact_params[] = {
+    [REDACT_X] = {.name = "x",
+                  .type = PARAM_INT,
+                  .min = -REDACT_REACH,
+                  .max = REDACT_REACH,
+                  .required = true,
+                  .example = "40",
+                  .help = "The left edge."},
+    [REDACT_Y] = {.name = "y",
+                  .type = PARAM_INT,
+                  .min = -REDACT_REACH,
+                  .max = REDACT_REACH,
+                  .required = true,
+                  .example = "50",
+                  .help = "The top edge."},
+    [REDACT_WIDTH] = {.name = "w",
+                      .type = PARAM_INT,
+                      .min = 1,
+                      .max = REDACT_REACH,
+                      .required = true,
+                      .example = "140",
+                      .help = "The width."},
+    [REDACT_HEIGHT] = {.name = "h",
+                       .type = PARAM_INT,
+                       .min = 1,
+                       .max = REDACT_REACH,
+                       .required = true,
+                       .example = "40",
+                       .help = "The height."},
+    /* In the order of MosaicStyle. */
+    [REDACT_MODE] = {.name = "mode",
+                     .type = PARAM_CHOICE,
+                     .choices = (const char *const[]){"fill", "pixelate", "blur", NULL},
+                     .preset = "fill",
+                     .help =
+                         "fill is opaque black and keeps nothing; the others keep the mean of each block."},
+    [REDACT_SIZE] = {.name = "size",
+                     .type = PARAM_INT,
+                     .min = 8,
+                     .max = IMAGE_MAX_SIDE,
+                     .example = "24",
+                     .help =
+                         "The side of a block; by default half the region's shorter side, and at least 16."},
+    {0},
+};
+
+static Status redact_plan(const Value *args, Plan *plan, Error *err)
+{
+    Shape in = plan->out;
+    int x = (int)args[REDACT_X].number, y = (int)args[REDACT_Y].number;
+    int width = (int)args[REDACT_WIDTH].number, height = (int)args[REDACT_HEIGHT].number;
+    Region region = {max_i32(x, 0), max_i32(y, 0)};
+    region.width = min_i32(x + width, in.width) - region.x;
+    region.height = min_i32(y + height, in.height) - region.y;
+    if (region.width <= 0 || region.height <= 0)
+        return error_set(err, STATUS_CANNOT_APPLY,
+                         "the region %d,%d,%d,%d lies outside the %dx%d image, so nothing would be hidden; "
+                         "it must reach into x 0 to %d and y 0 to %d",
+                         x, y, width, height, in.width, in.height, in.width - 1, in.height - 1);
+    /* Even a letter as tall as the region spans just two blocks. */
+    int size = max_i32(div_up(min_i32(region.width, region.height), 2), REDACT_MIN_CELL);
+    if (args[REDACT_SIZE].given)
+        size = (int)args[REDACT_SIZE].number;
+    return mosaic_append(args[REDACT_MODE].choice, region, size, plan, err);
+}
+
+const Op ops_compose[] = {
+    {"overlay", "Draw a watermark from another form part, shrunk if it would not fit.", overlay_params,
+     overlay_plan},
+    {"pixelate", "Replace each square block with its mean.", pixelate_params, pixelate_plan},
+    {"redact", "Hide a region, clipped to the image. One wholly outside it is an error.", redact_params,
+     redact_plan},
+    {0},
+};

@@ -1,0 +1,200 @@
+/* Steps that move pixels without scaling them. */
+#include "kernels/ops/geometry.h"
+
+#include <math.h>
+
+#include "kernels/ops/layout.h"
+
+static Status remap_append(Remap remap, Shape out, Plan *plan, Error *err)
+{
+    Pass pass = {.kind = PASS_REMAP, .out = out, .work = 2.0 * shape_pixels(out), .remap = remap};
+    int outside = rgba_channel(remap.outside, 0);
+    bool is_mask = plan->is_mask && out.channels == 1 && (outside == 0 || outside == 255);
+    Status status = plan_append(plan, &pass, err);
+    plan->is_mask = is_mask;
+    return status;
+}
+
+Status crop_append(Region region, Plan *plan, Error *err)
+{
+    if (region.width == plan->out.width && region.height == plan->out.height)
+        return STATUS_OK;
+    Remap remap = {.x0 = region.x, .y0 = region.y, .x_step = 1, .y_step = 1};
+    return remap_append(remap, (Shape){region.width, region.height, plan->out.channels}, plan, err);
+}
+
+/* Reads the source from its right or its bottom edge. */
+static Status mirror_append(bool from_right, bool from_bottom, bool transposes, Plan *plan, Error *err)
+{
+    Shape in = plan->out;
+    Remap remap = {.transposes = transposes,
+                   .x0 = from_right ? in.width - 1 : 0,
+                   .y0 = from_bottom ? in.height - 1 : 0,
+                   .x_step = from_right ? -1 : 1,
+                   .y_step = from_bottom ? -1 : 1};
+    return remap_append(remap, transposes ? (Shape){in.height, in.width, in.channels} : in, plan, err);
+}
+
+enum { CROP_X, CROP_Y, CROP_WIDTH, CROP_HEIGHT };
+static const Param crop_params[] = {
+    [CROP_X] = {.name = "x",
+                .type = PARAM_INT,
+                .min = 0,
+                .max = IMAGE_MAX_SIDE - 1,
+                .required = true,
+                .example = "40",
+                .help = "The left edge."},
+    [CROP_Y] = {.name = "y",
+                .type = PARAM_INT,
+                .min = 0,
+                .max = IMAGE_MAX_SIDE - 1,
+                .required = true,
+                .example = "20",
+                .help = "The top edge."},
+    [CROP_WIDTH] = {.name = "w",
+                    .type = PARAM_INT,
+                    .min = 1,
+                    .max = IMAGE_MAX_SIDE,
+                    .required = true,
+                    .example = "120",
+                    .help = "The width."},
+    [CROP_HEIGHT] = {.name = "h",
+                     .type = PARAM_INT,
+                     .min = 1,
+                     .max = IMAGE_MAX_SIDE,
+                     .required = true,
+                     .example = "90",
+                     .help = "The height."},
+    {0},
+};
+
+static Status crop_plan(const Value *args, Plan *plan, Error *err)
+{
+    Shape in = plan->out;
+    Region region = {(int)args[CROP_X].number, (int)args[CROP_Y].number, (int)args[CROP_WIDTH].number,
+                     (int)args[CROP_HEIGHT].number};
+    if (region.x + region.width > in.width || region.y + region.height > in.height)
+        return error_set(
+            err, STATUS_CANNOT_APPLY,
+            "the region %d,%d,%d,%d leaves the %dx%d image; x + w may be at most %d, and y + h at most %d",
+            region.x, region.y, region.width, region.height, in.width, in.height, in.width, in.height);
+    return crop_append(region, plan, err);
+}
+
+enum { FLIP_HORIZONTAL, FLIP_VERTICAL };
+static const Param flip_params[] = {
+    {.name = "dir",
+     .type = PARAM_CHOICE,
+     .choices = (const char *const[]){"h", "v", NULL},
+     .required = true,
+     .example = "h",
+     .help = "h exchanges left and right; v exchanges top and bottom."},
+    {0},
+};
+
+static Status flip_plan(const Value *args, Plan *plan, Error *err)
+{
+    return mirror_append(args[0].choice == FLIP_HORIZONTAL, args[0].choice == FLIP_VERTICAL, false, plan,
+                         err);
+}
+
+enum { PAD_SIZE, PAD_AT, PAD_COLOR };
+static const Param pad_params[] = {
+    [PAD_SIZE] = {.name = "size",
+                  .type = PARAM_SIZE,
+                  .min = 1,
+                  .max = IMAGE_MAX_SIDE,
+                  .required = true,
+                  .example = "1200x1200",
+                  .help = "The canvas; a side left out stays as it is."},
+    [PAD_AT] = {.name = "at",
+                .type = PARAM_CHOICE,
+                .choices = anchor_names,
+                .preset = "center",
+                .help = "Where the image goes."},
+    [PAD_COLOR] = {.name = "color",
+                   .type = PARAM_COLOR,
+                   .preset = "fff",
+                   .help = "The new area's colour; 0000 is transparent."},
+    {0},
+};
+
+static Status pad_plan(const Value *args, Plan *plan, Error *err)
+{
+    const Value *size = &args[PAD_SIZE];
+    Rgba colour = value_rgba(&args[PAD_COLOR]);
+    Shape in = plan->out;
+    Shape out = {size->width ? size->width : in.width, size->height ? size->height : in.height,
+                 channels_to_hold(in, colour)};
+    if (out.width < in.width || out.height < in.height)
+        return error_set(
+            err, STATUS_CANNOT_APPLY,
+            "a %dx%d canvas cannot hold the %dx%d image; ask for at least that, or put fit:%dx%d first",
+            out.width, out.height, in.width, in.height, out.width, out.height);
+    if (out.width == in.width && out.height == in.height)
+        return STATUS_OK;
+    Remap remap = {.x0 = -(int)anchor_left(args[PAD_AT].choice, out.width - in.width),
+                   .y0 = -(int)anchor_top(args[PAD_AT].choice, out.height - in.height),
+                   .x_step = 1,
+                   .y_step = 1,
+                   .outside = colour};
+    return remap_append(remap, out, plan, err);
+}
+
+enum { ROTATE_DEGREES, ROTATE_COLOR };
+static const Param rotate_params[] = {
+    [ROTATE_DEGREES] = {.name = "degrees",
+                        .type = PARAM_REAL,
+                        .min = -3600,
+                        .max = 3600,
+                        .required = true,
+                        .example = "15",
+                        .help = "The angle, clockwise."},
+    [ROTATE_COLOR] = {.name = "color",
+                      .type = PARAM_COLOR,
+                      .preset = "0000",
+                      .help = "The new corners' colour."},
+    {0},
+};
+
+/* The half of 1/256 makes rotate_pixel()'s truncation round. */
+static int64_t rotate_position(double pixels)
+{
+    return llround(ldexp(pixels + ROTATE_BIAS + 0.5 / 256, ROTATE_BITS));
+}
+
+static Status any_angle_plan(double radians, Rgba colour, Plan *plan, Error *err)
+{
+    Shape in = plan->out;
+    double cosine = cos(radians), sine = sin(radians), slack = 1e-6;
+    Shape out = {(int)ceil(in.width * fabs(cosine) + in.height * fabs(sine) - slack),
+                 (int)ceil(in.width * fabs(sine) + in.height * fabs(cosine) - slack),
+                 channels_to_hold(in, colour)};
+    double centre_x = (out.width - 1) / 2.0, centre_y = (out.height - 1) / 2.0;
+    Pass pass = {.kind = PASS_ROTATE, .out = out, .work = 12.0 * shape_pixels(out)};
+    pass.rotate = (Rotate){.x0 = rotate_position((in.width - 1) / 2.0 - cosine * centre_x - sine * centre_y),
+                           .y0 = rotate_position((in.height - 1) / 2.0 + sine * centre_x - cosine * centre_y),
+                           .cosine = (int32_t)lround(ldexp(cosine, ROTATE_BITS)),
+                           .sine = (int32_t)lround(ldexp(sine, ROTATE_BITS)),
+                           .outside = colour};
+    return plan_append(plan, &pass, err);
+}
+
+static Status rotate_plan(const Value *args, Plan *plan, Error *err)
+{
+    double degrees = args[ROTATE_DEGREES].number;
+    if (fmod(degrees, 90) != 0)
+        return any_angle_plan(degrees * M_PI / 180, value_rgba(&args[ROTATE_COLOR]), plan, err);
+    int turns = ((int)degrees / 90 % 4 + 4) % 4;
+    return turns ? mirror_append(turns >= 2, turns <= 2, turns != 2, plan, err) : STATUS_OK;
+}
+
+const Op ops_geometry[] = {
+    {"crop", "Keep a region, which must lie inside the image.", crop_params, crop_plan},
+    {"flip", "Mirror the image.", flip_params, flip_plan},
+    {"pad", "Place the image on a larger canvas.", pad_params, pad_plan},
+    {"rotate",
+     "Turn clockwise on a canvas that grows to fit. Quarter turns are exact; other angles are bilinear.",
+     rotate_params, rotate_plan},
+    {0},
+};

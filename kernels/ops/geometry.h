@@ -1,0 +1,9 @@
+#ifndef KERNELS_OPS_GEOMETRY_H
+#define KERNELS_OPS_GEOMETRY_H
+
+#include "kernels/plan.h"
+
+/* `region` lies inside the image. Keeping all of it needs no pass. */
+Status crop_append(Region region, Plan *plan, Error *err);
+
+#endif

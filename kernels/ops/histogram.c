@@ -1,0 +1,113 @@
+/* Steps that choose their levels from the image's own luma. */
+#include <math.h>
+
+#include "kernels/ops/layout.h"
+#include "kernels/ops/stages.h"
+
+/* Enough slices to fill a large GPU, yet few enough for one block to add up. */
+enum { MAX_SLICES = 512, MIN_SLICE_ROWS = 8, MIN_SLICE_PIXELS = 4096 };
+
+static Levels levels_tiled(LevelsKind kind, Shape shape, int tiles)
+{
+    /* OpenCV pads both sides when either needs it, even one that already divides. */
+    bool pads = shape.width % tiles || shape.height % tiles;
+    int width = shape.width / tiles + pads, height = shape.height / tiles + pads;
+    int slice_rows = max_i32(MIN_SLICE_ROWS, MIN_SLICE_PIXELS / width);
+    return (Levels){
+        .kind = kind,
+        .tiles = tiles,
+        .tile_width = width,
+        .tile_height = height,
+        .x_step = (1U << 31) / width,
+        .y_step = (1U << 31) / height,
+        .clip = UINT32_MAX,
+        .slices = min_i32(div_up(height, slice_rows), div_up(MAX_SLICES, tiles * tiles)),
+    };
+}
+
+static Status levels_plan(Levels levels, Plan *plan, Error *err)
+{
+    Pass pass = {.kind = PASS_LEVELS, .out = plan->out, .levels = levels};
+    if (levels.kind == LEVELS_OTSU)
+        pass.out = shape_with_colours(plan->out, 1);
+    pass.scratch_bytes = levels_scratch_bytes(&levels);
+    pass.work = (levels.kind == LEVELS_CLAHE ? 6.0 : 2.5) * shape_pixels(plan->out) +
+                5.0 * levels_table_bytes(&levels);
+    return plan_append(plan, &pass, err);
+}
+
+static Status fixed_threshold_plan(int level, Plan *plan, Error *err)
+{
+    Status status = stage_append_luma(plan, err);
+    if (status != STATUS_OK)
+        return status;
+    return stage_append(plan, (PointStage){.kind = POINT_THRESHOLD, .colours = 1, .level = level}, err);
+}
+
+static const Param threshold_params[] = {
+    {.name = "level",
+     .type = PARAM_INT,
+     .min = 0,
+     .max = 255,
+     .choices = (const char *const[]){"otsu", NULL},
+     .preset = "otsu",
+     .help = "The lightest luma that turns black; otsu finds the one that best splits the image."},
+    {0},
+};
+
+static Status threshold_plan(const Value *args, Plan *plan, Error *err)
+{
+    Status status = args[0].choice < 0 ? fixed_threshold_plan((int)args[0].number, plan, err)
+                                       : levels_plan(levels_tiled(LEVELS_OTSU, plan->out, 1), plan, err);
+    plan->is_mask = plan->out.channels == 1;
+    return status;
+}
+
+static Status normalize_plan(const Value *args, Plan *plan, Error *err)
+{
+    (void)args;
+    return levels_plan(levels_tiled(LEVELS_NORMALIZE, plan->out, 1), plan, err);
+}
+
+static Status equalize_plan(const Value *args, Plan *plan, Error *err)
+{
+    (void)args;
+    return levels_plan(levels_tiled(LEVELS_EQUALIZE, plan->out, 1), plan, err);
+}
+
+enum { CLAHE_CLIP, CLAHE_TILES };
+static const Param clahe_params[] = {
+    [CLAHE_CLIP] = {.name = "clip",
+                    .type = PARAM_REAL,
+                    .min = 0,
+                    .max = 256,
+                    .preset = "2",
+                    .help = "The most that contrast may grow, as a factor; 0 sets no limit."},
+    [CLAHE_TILES] = {.name = "tiles",
+                     .type = PARAM_INT,
+                     .min = 1,
+                     .max = 64,
+                     .preset = "8",
+                     .help = "Tiles along each side."},
+    {0},
+};
+
+static Status clahe_plan(const Value *args, Plan *plan, Error *err)
+{
+    Levels levels = levels_tiled(LEVELS_CLAHE, plan->out, (int)args[CLAHE_TILES].number);
+    double area = (double)levels.tile_width * levels.tile_height;
+    if (args[CLAHE_CLIP].number > 0)
+        levels.clip = (uint32_t)fmax(args[CLAHE_CLIP].number * area / LEVEL_COUNT, 1);
+    return levels_plan(levels, plan, err);
+}
+
+const Op ops_histogram[] = {
+    {"threshold", "Make a mask: white where the luma is above the level, else black.", threshold_params,
+     threshold_plan},
+    {"normalize", "Stretch every channel so that the luma's 1st and 99th percentiles become 0 and 255.", NULL,
+     normalize_plan},
+    {"equalize", "Flatten the luma's histogram, keeping the colour.", NULL, equalize_plan},
+    {"clahe", "Equalize tile by tile with a limit on contrast, keeping the colour.", clahe_params,
+     clahe_plan},
+    {0},
+};

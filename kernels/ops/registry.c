@@ -1,0 +1,28 @@
+/* Every operation, in the order that the catalogue shows them. */
+#include "kernels/ops/op.h"
+
+extern const Op ops_resize[], ops_geometry[], ops_compose[], ops_tone[], ops_colour[], ops_profile[],
+    ops_histogram[], ops_blur[], ops_edge[];
+
+const OpFamily op_families[] = {
+    {"resize", ops_resize},       {"geometry", ops_geometry},
+    {"compose", ops_compose},     {"tone", ops_tone},
+    {"colour", ops_colour},       {"profile", ops_profile},
+    {"histogram", ops_histogram}, {"blur", ops_blur},
+    {"edge", ops_edge},           {0},
+};
+
+Status steps_plan(const Step *steps, int count, Plan *plan, Error *err)
+{
+    for (int i = 0; i < count; i++) {
+        Error cause;
+        plan->step = i;
+        Status status = steps[i].op->plan(steps[i].args, plan, &cause);
+        if (status != STATUS_OK) {
+            error_set(err, status, "%s: %s", steps[i].op->name, cause.detail);
+            err->step = i + 1;
+            return status;
+        }
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,140 @@
+/* Steps that scale the image. */
+#include "kernels/ops/geometry.h"
+#include "kernels/ops/layout.h"
+#include "kernels/ops/windows.h"
+
+/* In the order of ResizeKernel. */
+static const char *const kernel_names[] = {"lanczos", "cubic", "linear", "nearest", NULL};
+
+#define KERNEL_PARAM                                                                                         \
+    {                                                                                                        \
+        .name = "kernel", .type = PARAM_CHOICE, .choices = kernel_names, .preset = "lanczos",                \
+        .help = "The filter; all but nearest are anti-aliased."                                              \
+    }
+
+static Status resample_append(Scaling across, Scaling down, ResizeKernel kernel, Plan *plan, Error *err)
+{
+    Pass pass = {.kind = PASS_RESAMPLE, .out = {across.count, down.count, plan->out.channels}};
+    Status status = windows_plan(&pass.resample, across, down, kernel, pass.out.channels, plan, err);
+    if (status != STATUS_OK)
+        return status;
+    pass.scratch_bytes = resample_scratch_bytes(&pass.resample, plan->out, pass.out);
+    pass.work = windows_work(&pass.resample, pass.out);
+    return plan_append(plan, &pass, err);
+}
+
+static Status scalings_plan(Scaling across, Scaling down, ResizeKernel kernel, Plan *plan, Error *err)
+{
+    Status status = plan_check_shape(plan, (Shape){across.count, down.count, plan->out.channels}, err);
+    if (status != STATUS_OK)
+        return status;
+    if (across.scaled == across.from && down.scaled == down.from) {
+        Region kept = {(int)across.skipped, (int)down.skipped, across.count, down.count};
+        return crop_append(kept, plan, err);
+    }
+    if ((size_t)across.count * down.from <= plan->max_pixels)
+        return resample_append(across, down, kernel, plan, err);
+    /* The two possible middle images multiply to the input times the output, so the other one fits. */
+    status = resample_append(scaling_whole(across.from, across.from), down, kernel, plan, err);
+    if (status != STATUS_OK)
+        return status;
+    return resample_append(across, scaling_whole(down.count, down.count), kernel, plan, err);
+}
+
+static Status shape_plan(Shape out, ResizeKernel kernel, Plan *plan, Error *err)
+{
+    return scalings_plan(scaling_whole(plan->out.width, out.width),
+                         scaling_whole(plan->out.height, out.height), kernel, plan, err);
+}
+
+enum { RESIZE_SIZE, RESIZE_KERNEL };
+static const Param resize_params[] = {
+    [RESIZE_SIZE] = {.name = "size",
+                     .type = PARAM_SIZE,
+                     .min = 1,
+                     .max = IMAGE_MAX_SIDE,
+                     .required = true,
+                     .example = "160x",
+                     .help = "The new size; with one side left out, the ratio is kept."},
+    [RESIZE_KERNEL] = KERNEL_PARAM,
+    {0},
+};
+
+static Status resize_plan(const Value *args, Plan *plan, Error *err)
+{
+    Shape out = {args[RESIZE_SIZE].width, args[RESIZE_SIZE].height, plan->out.channels};
+    if (out.height == 0)
+        out = shape_at_width(plan->out, out.width);
+    else if (out.width == 0)
+        out = shape_at_height(plan->out, out.height);
+    return shape_plan(out, args[RESIZE_KERNEL].choice, plan, err);
+}
+
+static const Param fit_params[] = {
+    [RESIZE_SIZE] = {.name = "size",
+                     .type = PARAM_SIZE,
+                     .min = 1,
+                     .max = IMAGE_MAX_SIDE,
+                     .required = true,
+                     .example = "120x120",
+                     .help = "The box; a side left out sets no limit."},
+    [RESIZE_KERNEL] = KERNEL_PARAM,
+    {0},
+};
+
+static Status fit_plan(const Value *args, Plan *plan, Error *err)
+{
+    const Value *box = &args[RESIZE_SIZE];
+    Shape out = shape_inside(plan->out, box->width ? box->width : IMAGE_MAX_SIDE,
+                             box->height ? box->height : IMAGE_MAX_SIDE);
+    return shape_plan(out, args[RESIZE_KERNEL].choice, plan, err);
+}
+
+enum { COVER_SIZE, COVER_AT, COVER_KERNEL };
+static const Param cover_params[] = {
+    [COVER_SIZE] = {.name = "size",
+                    .type = PARAM_SIZE,
+                    .min = 1,
+                    .max = IMAGE_MAX_SIDE,
+                    .required = true,
+                    .example = "120x120",
+                    .help = "The box, with both sides."},
+    [COVER_AT] = {.name = "at",
+                  .type = PARAM_CHOICE,
+                  .choices = anchor_names,
+                  .preset = "center",
+                  .help = "The part of the image to keep."},
+    [COVER_KERNEL] = KERNEL_PARAM,
+    {0},
+};
+
+static Status cover_check(const Value *args, Error *err)
+{
+    int width = args[COVER_SIZE].width, height = args[COVER_SIZE].height, side = max_i32(width, height);
+    if (width && height)
+        return STATUS_OK;
+    return error_set(err, STATUS_BAD_PIPELINE,
+                     "size needs both sides, such as %dx%d; resize keeps the ratio from one", side, side);
+}
+
+static Status cover_plan(const Value *args, Plan *plan, Error *err)
+{
+    Shape in = plan->out;
+    int width = args[COVER_SIZE].width, height = args[COVER_SIZE].height;
+    Scaling across = scaling_whole(in.width, width), down = scaling_whole(in.height, height);
+    if ((int64_t)width * in.height >= (int64_t)height * in.width)
+        down.scaled = side_scaled(in.height, width, in.width);
+    else
+        across.scaled = side_scaled(in.width, height, in.height);
+    across.skipped = anchor_left(args[COVER_AT].choice, across.scaled - width);
+    down.skipped = anchor_top(args[COVER_AT].choice, down.scaled - height);
+    return scalings_plan(across, down, args[COVER_KERNEL].choice, plan, err);
+}
+
+const Op ops_resize[] = {
+    {"resize", "Scale to an exact size.", resize_params, resize_plan},
+    {"fit", "Shrink to fit inside a box, keeping the ratio. Never enlarges.", fit_params, fit_plan},
+    {"cover", "Scale to fill a box, keeping the ratio, and crop what overhangs.", cover_params, cover_plan,
+     cover_check},
+    {0},
+};

@@ -1,0 +1,15 @@
+/* Planning point steps, which join the pass before them when that is a point pass too. */
+#ifndef KERNELS_OPS_STAGES_H
+#define KERNELS_OPS_STAGES_H
+
+#include "kernels/ops/op.h"
+
+Status stage_append(Plan *plan, PointStage stage, Error *err);
+
+/* Maps each colour channel; neighbouring tables become one. */
+Status stage_append_table(Plan *plan, const uint8_t table[256], Error *err);
+
+/* Does nothing to a grey image. */
+Status stage_append_luma(Plan *plan, Error *err);
+
+#endif

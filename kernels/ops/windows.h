@@ -1,0 +1,28 @@
+/* The windows and integer weights of a resample. */
+#ifndef KERNELS_OPS_WINDOWS_H
+#define KERNELS_OPS_WINDOWS_H
+
+#include "kernels/plan.h"
+
+typedef enum { KERNEL_LANCZOS, KERNEL_CUBIC, KERNEL_LINEAR, KERNEL_NEAREST } ResizeKernel;
+
+/* A side of `from` pixels is scaled to `scaled`, of which `count` are kept after skipping `skipped`.
+ * Those two are whole numbers, but may be too large for an int. */
+typedef struct {
+    int from, count;
+    double scaled, skipped;
+} Scaling;
+
+static inline Scaling scaling_whole(int from, int to)
+{
+    return (Scaling){.from = from, .count = to, .scaled = to};
+}
+
+/* Fills in `resample`, and adds its tables to the plan. */
+Status windows_plan(Resample *resample, Scaling across, Scaling down, ResizeKernel kernel, int channels,
+                    Plan *plan, Error *err);
+
+/* Estimated nanoseconds on one core. */
+double windows_work(const Resample *resample, Shape out);
+
+#endif
