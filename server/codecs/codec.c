@@ -5,7 +5,8 @@
 #include "server/codecs/metadata.h"
 
 /* TGA has no signature, so it comes last. */
-static const Codec *const codecs[] = {&codec_jpeg, &codec_png, &codec_bmp};
+static const Codec *const codecs[] = {&codec_jpeg, &codec_png, &codec_bmp,  &codec_gif, &codec_webp,
+                                      &codec_tiff, &codec_pnm, &codec_heif, &codec_tga};
 
 static const Codec *find_codec(Bytes file)
 {

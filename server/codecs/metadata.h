@@ -10,6 +10,9 @@ enum { PROFILE_SEGMENT_BYTES = 65519, PROFILE_MAX_BYTES = 255 * PROFILE_SEGMENT_
 /* Copies an RGB, grey or CMYK profile into the picture, and ignores anything else. */
 Status metadata_keep_profile(Picture *picture, Bytes profile, Error *err);
 
+/* The same for a colour space given by H.273's numbers. Only the wide gamuts need a profile. */
+Status metadata_keep_coded_space(Picture *picture, int primaries, int transfer, Error *err);
+
 /* `unit` is TIFF's: 2 for the inch, 3 for the centimetre; any other gives only a ratio, which is ignored. */
 void metadata_set_resolution(Metadata *metadata, double x, double y, int unit);
 void metadata_set_dots_per_metre(Metadata *metadata, uint32_t x, uint32_t y);

@@ -4,8 +4,8 @@
 
 #include "server/codecs/codec.h"
 
-/* 0..max to 0..255, rounded. */
-static inline uint8_t sample_scale(uint64_t value, uint64_t max)
+/* 0..max to 0..255, rounded; `max` has at most 24 bits. */
+static inline uint8_t sample_scale(uint32_t value, uint32_t max)
 {
     return (uint8_t)((value * 255 + max / 2) / max);
 }
