@@ -3,6 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+typedef struct {
+    int x, y;
+} Corner;
+
 /* A strip is a tile as wide as the image. */
 typedef struct {
     uint32_t width, height;
@@ -96,7 +100,7 @@ static void convert_run(const TiffSamples *samples, const uint8_t *row, int firs
 }
 
 static void convert_tile(const TiffSamples *samples, const Tiling *tiling, const uint8_t *tile, int plane,
-                         const Image *image, Point corner)
+                         const Image *image, Corner corner)
 {
     int channels = image->shape.channels;
     int width = min_i32((int)tiling->width, image->shape.width - corner.x);
@@ -117,7 +121,7 @@ static void convert_tile(const TiffSamples *samples, const Tiling *tiling, const
 }
 
 static bool read_tile(TiffFile *file, const Tiling *tiling, uint8_t *tile, int plane, Shape shape,
-                      Point corner)
+                      Corner corner)
 {
     TIFF *tiff = file->tiff;
     tmsize_t size = TIFFIsTiled(tiff)
@@ -136,7 +140,7 @@ Status tiff_samples_read(TiffFile *file, const TiffSamples *samples, const Image
         return picture_out_of_memory(file->picture, err);
     bool ok = true;
     for (int plane = 0; ok && plane < (samples->is_planar ? shape.channels : 1); plane++) {
-        for (Point at = {0, 0}; ok && at.y < shape.height; at.y += (int)tiling.height) {
+        for (Corner at = {0, 0}; ok && at.y < shape.height; at.y += (int)tiling.height) {
             for (at.x = 0; ok && at.x < shape.width; at.x += (int)tiling.width) {
                 ok = read_tile(file, &tiling, tile, plane, shape, at);
                 if (ok)
