@@ -53,7 +53,7 @@ LIBS += -L$(CUDA_LIBDIR) -lcudart_static -ldl -lrt
 else ifeq ($(CUDA_BY),emulated)
 CUDA_COMPILE := $(CXX) -x c++ -std=c++17 -g1 -fno-strict-aliasing -ffp-contract=off $(FLAGS_emulated) \
 	$(WARNINGS) -Wno-unknown-pragmas -Itests/emulator $(DEFINES)
-SOURCES += tests/emulator/emulator.cu
+SOURCES += $(wildcard tests/emulator/*.cu)
 endif
 
 OBJECTS := $(SOURCES:%=$(BUILD)/obj/%.o)

@@ -65,7 +65,7 @@ typedef struct {
     Status (*run)(Slot *slot, const Task *task, TaskResult *result, Error *err);
 } Backend;
 
-/* A slot this large runs any task whose images keep to `max_pixels` and whose file to `max_file_bytes`. */
+/* Enough for any task within these limits whose other parts together keep to `max_pixels`. */
 size_t slot_bytes_for_limits(size_t max_pixels, size_t max_file_bytes);
 
 extern const Backend backend_cpu;

@@ -74,12 +74,18 @@ PIXEL_FN bool raster_is_plain(const Raster *raster)
            raster->pixel_bytes == raster->shape.channels && raster->stride == shape_stride(raster->shape);
 }
 
-/* One channel of the upright image's pixel (x, y). */
-PIXEL_FN uint8_t raster_sample(const Raster *raster, int x, int y, int channel)
+/* Where one channel of the upright image's pixel (x, y) lies in `data`; linear in x and in y. */
+PIXEL_FN ptrdiff_t raster_offset(const Raster *raster, int x, int y, int channel)
 {
     Point at = orient_locate(raster->shape, raster->orientation, x, y);
     int stored_channel = raster->is_bgr && channel < 3 ? 2 - channel : channel;
-    return raster->data[raster->stride * at.y + at.x * raster->pixel_bytes + stored_channel];
+    return (ptrdiff_t)raster->stride * at.y + at.x * raster->pixel_bytes + stored_channel;
+}
+
+/* One channel of the upright image's pixel (x, y). */
+PIXEL_FN uint8_t raster_sample(const Raster *raster, int x, int y, int channel)
+{
+    return raster->data[raster_offset(raster, x, y, channel)];
 }
 
 #endif

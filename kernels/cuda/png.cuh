@@ -1,0 +1,42 @@
+/* The PNG encoder on the device: four launches, with no wait for the host between them. */
+#ifndef KERNELS_CUDA_PNG_CUH
+#define KERNELS_CUDA_PNG_CUH
+
+#include "kernels/arena.h"
+#include "kernels/cuda/launch.cuh"
+#include "kernels/png/huffman.h"
+
+enum { GROUP_CHUNK_BYTES = GROUP_BYTES + GROUP_OVERHEAD_BYTES };
+
+struct PngGroup {
+    GroupCode code;
+    uint32_t starts[GROUP_SEGMENTS + 1]; /* see code_place_segments() */
+    uint32_t arrivals;
+    uint32_t adler_sum, adler_weighted; /* of its bytes, and of each times the bytes from it to the end */
+};
+
+/* The encoder's buffers on the device. */
+struct PngJob {
+    PngRows rows;
+    uint8_t *packed_mask;
+    uint8_t *stream;
+    Tokens *tokens;   /* for each piece */
+    Match *matches;   /* for each word */
+    uint16_t *counts; /* SYMBOLS for each segment */
+    PngGroup *groups;
+    uint8_t *chunks; /* one every GROUP_CHUNK_BYTES */
+};
+
+PngJob cuda_png_lay_out(PngRows rows, Arena *arena);
+
+/* In this order. The first also resets the groups. */
+void cuda_png_filter(const PngJob *job, const Image *image, cudaStream_t stream);
+void cuda_png_deflate(const PngJob *job, cudaStream_t stream);
+
+/* Adds the checksums and writes the chunks and their total size to pinned host memory. A kernel does the
+ * copying because only the device knows the size. */
+void cuda_png_deliver(const PngJob *job, uint8_t *out, size_t *out_bytes, cudaStream_t stream);
+
+enum { ADLER_MODULUS = 65521 };
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef KERNELS_CUDA_UNPACK_CUH
+#define KERNELS_CUDA_UNPACK_CUH
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/raster.h"
+
+/* The raster's bytes are on the device, and `dst` has its upright shape. */
+void cuda_unpack(const Raster *raster, const Image *dst, cudaStream_t stream);
+
+#endif

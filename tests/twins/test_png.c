@@ -1,0 +1,68 @@
+/* Both PNG encoders write the same bytes; tests/http/test_png.py reads the CPU's back with other decoders. */
+#include <string.h>
+
+#include "tests/twins/twins.h"
+
+static void compare(const Image *image, OutputKind output)
+{
+    static Plan plan;
+    Shape shape = image->shape;
+    plan_init(&plan, shape, SIZE_MAX);
+    Task task = {.source = raster_of_image(*image, ORIENT_UPRIGHT), .plan = &plan, .output = output};
+    TaskResult cpu, cuda;
+    twins_run(&backend_cpu, &task, &cpu);
+    const uint8_t *expected = task.out;
+    twins_run(&backend_cuda, &task, &cuda);
+    CHECK(cpu.out_bytes == cuda.out_bytes && memcmp(expected, task.out, cpu.out_bytes) == 0,
+          "%dx%dx%d: %zu bytes on the CPU, %zu on CUDA", shape.width, shape.height, shape.channels,
+          cpu.out_bytes, cuda.out_bytes);
+}
+
+/* Sharp marks that recur, as letters do. */
+static void stamp_glyphs(Random *random, const Image *image)
+{
+    int row_bytes = shape_row_bytes(image->shape), glyph_bytes = 7 * image->shape.channels;
+    for (int y = 0; y < image->shape.height; y++) {
+        uint8_t *row = image_row(image, y);
+        for (int at = 4 * glyph_bytes; at < row_bytes; at += glyph_bytes) {
+            int glyph = random_between(random, 0, 7), size = min_i32(glyph_bytes, row_bytes - at);
+            if (glyph < 4)
+                memcpy(row + at, row + glyph * glyph_bytes, size);
+            else
+                memset(row + at, 255, size);
+        }
+    }
+}
+
+static void compare_patterns(Random *random, Shape shape)
+{
+    for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        Image image = twins_image(random, shape, pattern);
+        compare(&image, OUTPUT_PNG);
+        if (pattern == PATTERN_MASK && shape.channels == 1)
+            compare(&image, OUTPUT_PNG_MASK);
+        if (pattern == PATTERN_NOISE) {
+            stamp_glyphs(random, &image);
+            compare(&image, OUTPUT_PNG);
+            memset(image.pixels, 0, shape_bytes(shape));
+            compare(&image, OUTPUT_PNG);
+        }
+        twins_recycle();
+    }
+}
+
+int main(void)
+{
+    Random random = twins_start();
+    /* Among them: streams of exactly one segment, exactly one group, and one byte more. */
+    const Shape shapes[] = {{1, 1, 1},      {1, 1, 4},     {1, 70, 3},   {5000, 1, 2}, {127, 128, 1},
+                            {2047, 128, 1}, {4032, 65, 1}, {1366, 3, 3}, {65535, 2, 4}};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        compare_patterns(&random, shapes[i]);
+    for (int n = 0, side = twins_effort(150, 1500); n < twins_effort(12, 60); n++)
+        compare_patterns(
+            &random, (Shape){random_between(&random, 1, side), random_between(&random, 1, side), 1 + n % 4});
+    if (twins_effort(0, 1))
+        compare_patterns(&random, (Shape){6001, 5803, 4}); /* more groups than a block has threads */
+    return twins_finish();
+}
