@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     int x, y;
-} Point;
+} StoredAt;
 
 PIXEL_FN Shape orient_shape(Shape stored, Orientation orientation)
 {
@@ -36,14 +36,14 @@ PIXEL_FN Shape orient_shape(Shape stored, Orientation orientation)
 }
 
 /* Where the upright image's pixel (x, y) is stored. */
-PIXEL_FN Point orient_locate(Shape stored, Orientation orientation, int x, int y)
+PIXEL_FN StoredAt orient_locate(Shape stored, Orientation orientation, int x, int y)
 {
     const unsigned mirrors_x =
         1 << ORIENT_FLIP_H | 1 << ORIENT_HALF_TURN | 1 << ORIENT_TRANSVERSE | 1 << ORIENT_TURN_LEFT;
     const unsigned mirrors_y =
         1 << ORIENT_HALF_TURN | 1 << ORIENT_FLIP_V | 1 << ORIENT_TURN_RIGHT | 1 << ORIENT_TRANSVERSE;
     bool swaps = orientation >= ORIENT_TRANSPOSE;
-    Point at = {swaps ? y : x, swaps ? x : y};
+    StoredAt at = {swaps ? y : x, swaps ? x : y};
     if (mirrors_x >> orientation & 1)
         at.x = stored.width - 1 - at.x;
     if (mirrors_y >> orientation & 1)
@@ -77,7 +77,7 @@ PIXEL_FN bool raster_is_plain(const Raster *raster)
 /* Where one channel of the upright image's pixel (x, y) lies in `data`; linear in x and in y. */
 PIXEL_FN ptrdiff_t raster_offset(const Raster *raster, int x, int y, int channel)
 {
-    Point at = orient_locate(raster->shape, raster->orientation, x, y);
+    StoredAt at = orient_locate(raster->shape, raster->orientation, x, y);
     int stored_channel = raster->is_bgr && channel < 3 ? 2 - channel : channel;
     return (ptrdiff_t)raster->stride * at.y + at.x * raster->pixel_bytes + stored_channel;
 }
