@@ -16,7 +16,7 @@ $(NODE_MODULES): clients/package-lock.json
 .PHONY: clients-setup lint-javascript python-client-types
 test-setup: clients-setup
 clients-setup: $(NODE_MODULES)
-	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-venv python3-setuptools python3-wheel nginx \
+	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-venv python3-setuptools python3-wheel git jq nginx \
 		$(if $(shell command -v chromium),,chromium)
 
 lint: lint-javascript

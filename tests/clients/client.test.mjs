@@ -1,0 +1,57 @@
+// Run by test_javascript_client.py, in a project that has the client installed.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Filterd, FilterdError } from "filterd";
+
+const { OPEN_URL, LOCKED_URL, TOKEN } = process.env;
+const filterd = new Filterd(`${OPEN_URL}/`);
+const grey = (width, height, pixels) => Buffer.concat([Buffer.from(`P5 ${width} ${height} 255\n`), Buffer.from(pixels)]);
+const image = grey(4, 1, [10, 0, 30, 40]);
+const mean = async (source) => (await filterd.stats(source)).mean[0];
+
+test("takes every kind of source", async () => {
+  for (const source of [image, new Uint8Array(image), new Uint8Array(image).buffer, new Blob([image])]) {
+    assert.equal(await mean((await filterd.filter(source, "invert")).blob), 235);
+  }
+  await assert.rejects(filterd.filter("photo.jpg"), /read the file first/);
+});
+
+test("gives the format, the timing and the request's id", async () => {
+  const result = await filterd.filter(image, "blur:2/sobel", { format: "webp", quality: 50, requestId: "order-17" });
+  assert.deepEqual([result.blob.type, result.requestId, result.timing.backend], ["image/webp", "order-17", "cpu"]);
+  assert.deepEqual(result.timing.steps.map((step) => step.op), ["blur", "sobel"]);
+});
+
+test("sends listed steps and further parts", async () => {
+  const cropped = await filterd.filter(image, [{ op: "crop", x: 2, y: 0, w: 2, h: 1 }, { op: "invert" }]);
+  assert.equal(await mean(cropped.blob), 220);
+  const parts = { logo: grey(4, 1, [7, 7, 7, 7]) };
+  assert.equal(await mean((await filterd.filter(image, "overlay:logo,margin=0", { parts })).blob), 7);
+});
+
+test("reaches the analysis routes and the catalogue", async () => {
+  assert.equal((await filterd.blobs(image)).count, 2);
+  assert.equal((await filterd.blobs(image, "", { minArea: 2 })).count, 1);
+  assert.equal((await filterd.hog(image, "resize:16x16")).features.length, 36);
+  assert.ok((await filterd.ops()).some((op) => op.name === "blur"));
+});
+
+test("throws the server's explanation", async () => {
+  const error = await filterd.filter(image, "invert/blurr:2").catch((thrown) => thrown);
+  assert.ok(error instanceof FilterdError && error.code);
+  assert.deepEqual([error.status, error.step], [400, 2]);
+  assert.match(error.message, /blurr/);
+});
+
+test("keeps steps inside their route", async () => {
+  await assert.rejects(filterd.filter(image, "../stats"), /not steps/);
+  await assert.rejects(filterd.filter(image, "%2e%2e/stats"), { status: 400 });
+  await assert.rejects(filterd.filter(image, "invert#/blur:2"), { status: 400 });
+});
+
+test("sends the token, and hears a refusal of a large upload", async () => {
+  await assert.rejects(new Filterd(LOCKED_URL).filter(image), { status: 401 });
+  const allowed = new Filterd(LOCKED_URL, { token: TOKEN });
+  await assert.rejects(allowed.filter(new Uint8Array(20 << 20)), { status: 413 });
+  assert.equal(await mean((await allowed.filter(image)).blob), 20);
+});

@@ -1,0 +1,68 @@
+import shutil
+import sys
+
+import pytest
+from client_support import TOKEN, Front, run
+from harness import ROOT, Server
+from PIL import Image
+
+
+@pytest.fixture(scope="session")
+def node():
+    return shutil.which("node") or pytest.skip("no Node.js")
+
+
+@pytest.fixture(scope="session")
+def locked_server():
+    """Wants a token, and has limits that a test can pass cheaply."""
+    with Server("--token", TOKEN, "--max-body-mb", "4") as running:
+        yield running
+
+
+@pytest.fixture
+def front(cpu_server):
+    with Front(cpu_server) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def venv(tmp_path_factory):
+    """The bin folder of a virtual environment with the Python client installed, as from a git URL."""
+    for module in ("urllib3", "tqdm", "ensurepip", "wheel"):
+        pytest.importorskip(module)
+    home = tmp_path_factory.mktemp("python")
+    repository = home / "repository"
+    shutil.copytree(ROOT / "clients/python", repository / "clients/python")
+    identity = ("-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false")
+    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Client"]):
+        run("git", *command, cwd=repository)
+    run(sys.executable, "-m", "venv", "--system-site-packages", home / "venv")
+    url = f"git+file://{repository}#subdirectory=clients/python"
+    run(home / "venv/bin/pip", "install", "--no-index", "--no-build-isolation", url)
+    shutil.rmtree(repository)
+    return home / "venv/bin"
+
+
+@pytest.fixture(scope="session")
+def node_project(node, tmp_path_factory):
+    """A folder with the JavaScript client installed from its packed archive."""
+    project = tmp_path_factory.mktemp("node")
+    (project / "package.json").write_text('{"type": "module"}')
+    offline = ("--offline", "--no-audit", "--no-fund", "--no-update-notifier")
+    run("npm", "install", *offline, "--install-links", ROOT / "clients/js", cwd=project)
+    assert not (project / "node_modules/filterd").is_symlink()
+    return project
+
+
+@pytest.fixture
+def pictures(tmp_path, photo):
+    """A folder with the files that the manual's examples name."""
+    large = Image.fromarray(photo).resize((1600, 1200))
+    large.save(tmp_path / "photo.jpg", quality=90)
+    large.convert("L").save(tmp_path / "part.bmp")
+    large.convert("L").save(tmp_path / "scan.png", compress_level=1)
+    Image.new("RGBA", (200, 80), (255, 255, 255, 200)).save(tmp_path / "logo.png")
+    (tmp_path / "photos").mkdir()
+    for name in ("one.jpg", "two words.jpg"):
+        Image.fromarray(photo).save(tmp_path / "photos" / name)
+    return tmp_path

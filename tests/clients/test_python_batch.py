@@ -1,0 +1,128 @@
+"""The filterd-batch command, as installed."""
+
+import contextlib
+import os
+import pty
+import signal
+import subprocess
+import termios
+import time
+
+import numpy as np
+import pytest
+from client_support import BUSY, TOKEN, environment, run
+from harness import encode, free_port
+from PIL import Image
+
+
+def flat(level, kind="PNG"):
+    return encode(np.full((8, 8), level, np.uint8), kind)
+
+
+def fill(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def levels(folder):
+    """Every file but the stamp, so that a leftover would show."""
+    files = [path for path in folder.rglob("*") if path.is_file() and path.name != ".filterd-batch"]
+    return {str(path.relative_to(folder)): Image.open(path).convert("L").getpixel((0, 0)) for path in files}
+
+
+@pytest.fixture
+def batch(venv, cpu_server, tmp_path):
+    def call(*arguments, status=0, **env):
+        env = {"FILTERD_URL": cpu_server.url, **env}
+        return run(venv / "filterd-batch", *arguments, cwd=tmp_path, env=env, status=status)
+
+    fill(tmp_path / "in", {"a.png": flat(10), "deep/été 2.BMP": flat(20, "BMP")})
+    return call
+
+
+def test_carries_on_past_bad_files_and_lists_them(batch, tmp_path):
+    bad = {"cut.png": flat(1)[:45], "empty.jpg": b"", "new\nline.jpg": b"not a picture"}
+    fill(tmp_path / "in", {**bad, "notes.txt": b"text", "._a.png": b"resource fork"})
+    (tmp_path / "in/gone.png").symlink_to("nowhere")
+    done = batch("in", "out", "invert", status=1)
+    assert levels(tmp_path / "out") == {"a.png": 245, "deep/été 2.png": 235}
+    listed = [line.split(": ")[1] for line in done.stderr.splitlines()]
+    assert listed == ["in/cut.png", "in/empty.jpg", "in/gone.png", r"'in/new\nline.jpg'"]
+    assert "2 filtered, 0 already done, 4 failed, 1 ignored" in done.stdout and "images/s" in done.stdout
+
+
+def test_a_rerun_does_only_what_changed(batch, tmp_path):
+    batch("in", "out", "invert")
+    assert "0 filtered, 2 already done" in batch("in", "out", "invert").stdout
+    fill(tmp_path / "in", {"a.png": flat(50)})
+    assert "1 filtered, 1 already done" in batch("in", "out", "invert").stdout
+    assert levels(tmp_path / "out")["a.png"] == 205
+    assert "2 filtered" in batch("in", "out", "invert", "--force").stdout
+    batch("in", "out", "brightness:2")
+    assert levels(tmp_path / "out") == {"a.png": 100, "deep/été 2.png": 40}
+
+
+def test_a_changed_logo_redoes_everything(batch, tmp_path):
+    for level in (70, 90):
+        fill(tmp_path, {"logo.png": flat(level)})
+        batch("in", "out", "overlay:logo,margin=0", "--part", "logo=logo.png", "--format", "jpeg")
+        assert levels(tmp_path / "out") == {"a.jpg": level, "deep/été 2.jpg": level}
+
+
+def test_names_that_would_collide_keep_their_suffix(batch, tmp_path):
+    fill(tmp_path / "in", {"a.bmp": flat(30, "BMP"), "a.bmp.png": flat(40)})
+    batch("in", "out")
+    expected = {"a.png.png": 10, "a.bmp.png": 30, "a.bmp.png.png": 40, "deep/été 2.png": 20}
+    assert levels(tmp_path / "out") == expected
+
+
+def test_results_inside_the_source_are_not_taken_as_input(batch):
+    batch("in", "in/out")
+    assert "0 filtered, 2 already done" in batch("in", "in/out").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["in", "out", "blurr:2"], "blur"),
+        (["in", "in/"], "overwrite"),
+        (["missing", "out"], "not a folder"),
+        (["in", "out", "--part", "logo=missing.png"], "missing.png"),
+        (["in", "out", "--url", f"http://127.0.0.1:{free_port()}"], "no answer"),
+    ],
+    ids=["steps", "same-folder", "source", "part", "address"],
+)
+def test_a_mistake_is_said_once_and_writes_nothing(batch, tmp_path, arguments, cause):
+    last_line = batch(*arguments, status=2).stderr.splitlines()[-1]
+    assert last_line.startswith("filterd-batch: ") and cause in last_line
+    assert not (tmp_path / "out").exists()
+
+
+def test_token(batch, locked_server):
+    batch("in", "out", status=2, FILTERD_URL=locked_server.url)
+    assert "2 filtered" in batch("in", "out", FILTERD_URL=locked_server.url, FILTERD_TOKEN=TOKEN).stdout
+
+
+def test_interrupted_on_a_terminal_then_resumed(batch, venv, front, tmp_path):
+    fill(tmp_path / "in", {f"{i}.png": flat(i) for i in range(8)})
+    front.script = [None, None, None, BUSY, None, BUSY]
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    command = [venv / "filterd-batch", "in", "out", "-j", "1", "--url", front.url]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment(), stdout=terminal, stderr=terminal
+    ) as process:
+        os.close(terminal)
+        while len(front.arrivals) < 4 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    shown = b""
+    with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as output:
+        while piece := output.read(4096):
+            shown += piece
+    assert b"0/10" in shown and b"run it again" in shown and b"Traceback" not in shown
+    finished = len(levels(tmp_path / "out"))
+    assert 2 <= finished < 10
+    assert f"{10 - finished} filtered, {finished} already done" in batch("in", "out").stdout

@@ -1,0 +1,167 @@
+import importlib
+import io
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from client_support import BAD_GATEWAY, BUSY, TOKEN, run
+from harness import encode, free_port
+from PIL import Image, ImageCms
+
+GREY = np.arange(24, dtype=np.uint8).reshape(4, 6) * 10
+
+
+@pytest.fixture(scope="module")
+def filterd(venv):
+    """The installed package."""
+    (site_packages,) = venv.parent.glob("lib/*/site-packages")
+    sys.path.append(str(site_packages))
+    module = importlib.import_module("filterd")
+    sys.path.remove(str(site_packages))
+    assert Path(module.__file__).is_relative_to(site_packages)
+    return module
+
+
+@pytest.fixture
+def client(filterd, cpu_server):
+    with filterd.Client(cpu_server.url + "/") as connected:
+        yield connected
+
+
+def test_every_kind_of_source_gives_the_same_pixels(client, photo, tmp_path):
+    data = encode(photo)
+    path = tmp_path / "photo.png"
+    path.write_bytes(data)
+    for source in (data, bytearray(data), memoryview(data), path, str(path), Image.open(path), photo):
+        assert np.array_equal(client.filter(source, "invert").array(), 255 - photo)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_arrays_keep_their_channels_even_as_strided_views(client, rng, channels):
+    view = rng.integers(0, 256, (9, 14, channels), np.uint8)[::-1, ::2]
+    assert np.array_equal(client.filter(view).array(), view.squeeze())
+
+
+def test_masks_and_deep_grey(client):
+    assert np.array_equal(client.filter(GREY > 100).array(), (GREY > 100) * 255)
+    assert np.array_equal(client.filter(GREY.astype(np.uint16) * 257).array(), GREY)
+    assert np.array_equal(client.filter(Image.fromarray(GREY.astype(np.int32) * 257)).array(), GREY)
+    assert np.array_equal(client.filter(GREY, "threshold:100").array(), (GREY > 100) * 255)
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "HSV", "RGBX", "RGBA"])
+def test_pillow_modes(client, mode):
+    red = Image.new("RGB", (5, 3), (255, 0, 0)).convert(mode)
+    assert client.filter(red).array()[0, 0, :3].tolist() == [255, 0, 0]
+
+
+def test_an_opened_photograph_comes_upright_with_its_profile(client, photo):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    data = encode(photo[:40, :60], "JPEG", exif=exif, icc_profile=profile)
+    result = client.filter(Image.open(io.BytesIO(data)))
+    assert np.array_equal(result.array(), client.filter(data).array())
+    assert (result.image().size, result.image().info["icc_profile"]) == ((40, 60), profile)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [(np.zeros((3, 3)), "uint8"), (np.zeros((3, 9, 9), np.uint8), "channels"), (None, "NoneType")],
+)
+def test_unusable_sources_name_the_cause(client, source, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        client.filter(source)
+
+
+def test_timing_format_and_request_id(client, photo):
+    result = client.filter(photo, "blur:2/sobel", format="jpeg", quality=50, request_id="order-17")
+    assert (result.content_type, result.image().format, result.request_id) == (
+        "image/jpeg",
+        "JPEG",
+        "order-17",
+    )
+    assert [step.op for step in result.timing.steps] == ["blur", "sobel"]
+    assert (result.timing.backend, result.timing.device) == ("cpu", None)
+    assert result.timing.total_ms >= result.timing.filter_ms > 0
+    assert len(result.data) < len(client.filter(photo, "blur:2/sobel", format="jpeg", quality=95).data)
+
+
+def test_listed_steps_and_parts(client):
+    steps = [{"op": "crop", "x": 0, "y": 0, "w": 3, "h": 2}, {"op": "invert"}]
+    assert np.array_equal(client.filter(GREY, steps).array(), 255 - GREY[:2, :3])
+    white = np.full((2, 2), 255, np.uint8)
+    marked = client.filter(GREY, "overlay:logo,at=nw,margin=0", parts={"logo": white}).image().convert("L")
+    assert (marked.getpixel((1, 1)), marked.getpixel((2, 2))) == (255, GREY[2, 2])
+
+
+def test_analysis(client):
+    assert client.stats(GREY, "invert")["max"] == [255]
+    spots = np.zeros((16, 16), np.uint8)
+    spots[1, 1] = spots[5:8, 5:9] = 255
+    assert [blob["area"] for blob in client.blobs(spots, min_area=2)["blobs"]] == [12]
+    assert len(client.hog(spots)["features"]) == 36
+    assert "blur" in [op["name"] for op in client.ops()]
+
+
+def test_errors_are_typed(filterd, client, photo):
+    with pytest.raises(filterd.BadRequest, match="blur") as caught:
+        client.filter(GREY, "invert/blurr:2")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.status, copy.step) == (400, 2) and copy.code
+    with pytest.raises(filterd.UnsupportedFormat):
+        client.filter(b"%PDF-1.7 and so on")
+    with pytest.raises(filterd.Unprocessable):
+        client.filter(encode(photo)[:9000])
+    with pytest.raises(filterd.ConnectionFailed, match="refused"):
+        filterd.Client(f"http://127.0.0.1:{free_port()}").filter(GREY)
+
+
+def test_steps_stay_inside_their_route(filterd, client):
+    with pytest.raises(ValueError, match="not steps"):
+        client.filter(GREY, "../stats")
+    with pytest.raises(filterd.BadRequest):
+        client.filter(GREY, "invert#/blur:2")
+
+
+def test_token_and_size_limit(filterd, locked_server):
+    with pytest.raises(filterd.Unauthorized):
+        filterd.Client(locked_server.url).filter(GREY)
+    with filterd.Client(locked_server.url, token=TOKEN) as allowed:
+        with pytest.raises(filterd.TooLarge):
+            allowed.filter(bytes(20 << 20))
+        assert np.array_equal(allowed.filter(GREY).array(), GREY)
+
+
+def test_waits_as_told_and_keeps_its_connection(filterd, front):
+    front.script = [BUSY]
+    with filterd.Client(front.url) as patient:
+        for _ in range(3):
+            assert np.array_equal(patient.filter(GREY).array(), GREY)
+    assert (len(front.arrivals), len(front.peers)) == (4, 1)
+    assert front.arrivals[1] - front.arrivals[0] >= 1
+
+
+def test_gives_up_and_survives_a_proxys_error_page(filterd, front):
+    front.script = [BUSY, BUSY, BAD_GATEWAY]
+    with filterd.Client(front.url, retries=1) as hasty:
+        with pytest.raises(filterd.Busy, match="queue is full"):
+            hasty.filter(GREY)
+        with pytest.raises(filterd.Refused, match="502"):
+            hasty.filter(GREY)
+
+
+def test_a_failed_save_leaves_nothing_behind(client, tmp_path):
+    (tmp_path / "taken").mkdir()
+    with pytest.raises(IsADirectoryError):
+        client.filter(GREY).save(tmp_path / "taken")
+    assert [path.name for path in tmp_path.iterdir()] == ["taken"]
+
+
+def test_types_reach_the_user(venv, tmp_path):
+    pytest.importorskip("mypy")
+    (tmp_path / "use.py").write_text('import filterd\nfilterd.Client().filter("a.jpg", format="gif")\n')
+    report = run(venv / "python", "-m", "mypy", "use.py", cwd=tmp_path, status=1).stdout
+    assert 'use.py:2: error: Argument "format"' in report and "Found 1 error" in report
