@@ -1,0 +1,183 @@
+/* /openapi.json: openapi_frame.json holds what no table knows, and this adds the image routes, the steps and
+ * the errors from the tables that the server itself uses. */
+#include <ctype.h>
+
+#include "api/describe.h"
+#include "api/param_json.h"
+#include "api/reply.h"
+#include "api/version.h"
+
+__asm__(".pushsection .rodata\n"
+        "openapi_frame: .incbin \"api/openapi_frame.json\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char openapi_frame[];
+
+typedef struct {
+    const char *name, *summary; /* the frame has a response of this name */
+    const AnalysisKind *analysis;
+} ImageRoute;
+
+static const ImageRoute image_routes[] = {
+    {"filter", "Filter or convert an image"},
+    {"stats", "Measure each channel, and their covariance", &(const AnalysisKind){ANALYSIS_STATS}},
+    {"blobs", "Find connected regions", &(const AnalysisKind){ANALYSIS_BLOBS}},
+    {"hog", "Compute HOG features", &(const AnalysisKind){ANALYSIS_HOG}},
+    {0},
+};
+
+typedef struct {
+    const char *status, *name, *description;
+    const char *header; /* one that always comes with it */
+} Refusal;
+
+static const Refusal refusals[] = {
+    {"400", "BadRequest", "A bad pipeline, query or form, or no image."},
+    {"401", "Unauthorized", "The token is missing or wrong.", "WWW-Authenticate"},
+    {"408", "Timeout", "The upload did not arrive in time."},
+    {"413", "TooLarge", "The body, the image or the work is over a limit."},
+    {"415", "UnknownFormat", "The body is in no known image format."},
+    {"422", "Unprocessable", "The image is damaged, or a step cannot apply to it."},
+    {"500", "Fault", "The server's own fault."},
+    {"503", "Unavailable", "Full, warming up or draining: try again.", "Retry-After"},
+    {0},
+};
+
+static json_t *reference(const char *section, const char *name)
+{
+    return json_pack("{ss+++}", "$ref", "#/components/", section, "/", name);
+}
+
+/* For an operationId or a schema's name. */
+static Phrase capitalised(const char *word, const char *suffix)
+{
+    Phrase phrase = {""};
+    phrase_add(&phrase, "%c%s%s", toupper(word[0]), word + 1, suffix);
+    return phrase;
+}
+
+static json_t *operation(const ImageRoute *route, const char *method, bool has_steps)
+{
+    json_t *responses = json_pack("{so}", "200", reference("responses", route->name));
+    for (const Refusal *refusal = refusals; refusal->status; refusal++)
+        json_object_set_new(responses, refusal->status, reference("responses", refusal->name));
+    return json_pack("{ss+ s[s] ss so so}", "operationId", method,
+                     capitalised(route->name, has_steps ? "Steps" : "").text, "tags", "images", "summary",
+                     route->summary, "requestBody", reference("requestBodies", "Upload"), "responses",
+                     responses);
+}
+
+static json_t *image_path(const ImageRoute *route, bool has_steps)
+{
+    json_t *parameters = json_pack("[o*o]", has_steps ? reference("parameters", "Steps") : NULL,
+                                   reference("parameters", "RequestId"));
+    for (const Param *option = request_options(route->analysis); option && option->name; option++)
+        json_array_append_new(parameters,
+                              json_pack("{ss ss ss so}", "name", option->name, "in", "query", "description",
+                                        option->help, "schema", param_schema(option)));
+    return json_pack("{ss so so so}", "description",
+                     has_steps ? "With steps in the path."
+                               : "With no steps, or those of the form field `pipeline`.",
+                     "parameters", parameters, "post", operation(route, "post", has_steps), "put",
+                     operation(route, "put", has_steps));
+}
+
+static json_t *image_paths(void)
+{
+    json_t *paths = json_object();
+    for (const ImageRoute *route = image_routes; route->name; route++)
+        for (int has_steps = 1; has_steps >= 0; has_steps--) {
+            Phrase path = {""};
+            phrase_add(&path, "/v1/%s%s", route->name, has_steps ? "/{steps}" : "");
+            json_object_set_new(paths, path.text, image_path(route, has_steps));
+        }
+    return paths;
+}
+
+static json_t *refusal_response(const Refusal *refusal)
+{
+    json_t *headers = json_pack("{so}", "X-Request-Id", reference("headers", "X-Request-Id"));
+    if (refusal->header)
+        json_object_set_new(headers, refusal->header,
+                            json_pack("{sb s{ss}}", "required", true, "schema", "type", "string"));
+    return json_pack("{ss so s{s{so}}}", "description", refusal->description, "headers", headers, "content",
+                     "application/problem+json", "schema", reference("schemas", "Problem"));
+}
+
+static json_t *problem_codes(void)
+{
+    json_t *codes = json_array();
+    for (Status status = STATUS_OK + 1; status < STATUS_IRREGULAR_SCAN; status++)
+        json_array_append_new(codes, json_string(reply_problem_kind(status).code));
+    return codes;
+}
+
+/* A size may come as `width` and `height` instead. */
+static void add_sides(json_t *schema, const Param *size)
+{
+    json_t *ways = json_pack("[{s[s]}]", "required", size->name);
+    for (const char *const *side = (const char *const[]){"width", "height", NULL}; *side; side++) {
+        Param param = {*side, PARAM_INT, size->min, size->max, .help = "One side, in place of WxH."};
+        json_object_set_new(json_object_get(schema, "properties"), *side, param_schema(&param));
+        json_array_append_new(ways, json_pack("{s[s]}", "required", *side));
+    }
+    if (size->required)
+        json_object_set(schema, "anyOf", ways);
+    json_decref(ways);
+}
+
+static json_t *step_schema(const Op *op)
+{
+    json_t *schema = json_pack("{ss ss s[s] s{s{ss ss}} sb}", "type", "object", "description", op->summary,
+                               "required", "op", "properties", "op", "type", "string", "const", op->name,
+                               "additionalProperties", false);
+    for (const Param *param = op->params; param && param->name; param++) {
+        json_object_set_new(json_object_get(schema, "properties"), param->name, param_schema(param));
+        if (param->type == PARAM_SIZE)
+            add_sides(schema, param);
+        else if (param->required)
+            json_array_append_new(json_object_get(schema, "required"), json_string(param->name));
+    }
+    return schema;
+}
+
+static void add_steps(json_t *schemas)
+{
+    json_t *steps = json_array(), *mapping = json_object();
+    json_object_set_new(schemas, "Pipeline",
+                        json_pack("{ss ss si so}", "type", "array", "description",
+                                  "The steps in order, in place of steps in the path.", "maxItems",
+                                  PLAN_MAX_STEPS, "items", reference("schemas", "Step")));
+    for (const OpFamily *family = op_families; family->name; family++)
+        for (const Op *op = family->ops; op->name; op++) {
+            Phrase name = capitalised(op->name, "Step");
+            json_t *step = reference("schemas", name.text);
+            json_object_set_new(schemas, name.text, step_schema(op));
+            json_object_set(mapping, op->name, json_object_get(step, "$ref"));
+            json_array_append_new(steps, step);
+        }
+    json_object_set_new(schemas, "Step",
+                        json_pack("{so s{ss so}}", "oneOf", steps, "discriminator", "propertyName", "op",
+                                  "mapping", mapping));
+}
+
+char *describe_openapi(void)
+{
+    json_t *document = json_loads(openapi_frame, JSON_REJECT_DUPLICATES, NULL), *paths = image_paths();
+    json_t *info, *service_paths, *responses, *schemas, *code;
+    if (json_unpack(document, "{so so s{so so s{s{s{so}}}}}", "info", &info, "paths", &service_paths,
+                    "components", "responses", &responses, "schemas", &schemas, "schemas", "Problem",
+                    "properties", "code", &code)) {
+        json_decref(paths);
+        json_decref(document);
+        return NULL;
+    }
+    json_object_set_new(info, "version", json_string(FILTERD_VERSION));
+    json_object_update(paths, service_paths);
+    json_object_set_new(document, "paths", paths);
+    for (const Refusal *refusal = refusals; refusal->status; refusal++)
+        json_object_set_new(responses, refusal->name, refusal_response(refusal));
+    json_object_set_new(code, "enum", problem_codes());
+    add_steps(schemas);
+    return document_text(document);
+}

@@ -1,0 +1,20 @@
+# `make openapi` refreshes api/openapi.json; tests/openapi fails while it is stale.
+
+# The compiler does not report files that .incbin reads.
+$(BUILD)/obj/api/openapi.c.o: api/openapi_frame.json
+
+$(BUILD)/print_openapi: $(BUILD)/obj/tests/openapi/print_openapi.c.o $(LIBRARY)
+	@$(LINK)
+
+.PHONY: openapi openapi-setup
+openapi: $(BUILD)/print_openapi
+	@$< >$(BUILD)/openapi.json && mv $(BUILD)/openapi.json api/openapi.json
+
+test-setup: openapi-setup
+openapi-setup: tests/openapi/node_modules/.package-lock.json
+	@$(NEED) python3-jsonschema
+
+tests/openapi/node_modules/.package-lock.json: tests/openapi/package-lock.json
+	@command -v npm >/dev/null || $(NEED) nodejs npm
+	@echo "Installing the OpenAPI validator into tests/openapi/node_modules"
+	@cd tests/openapi && npm ci --silent --no-audit --no-fund
