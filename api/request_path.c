@@ -4,6 +4,9 @@
 
 #include "api/step_reader.h"
 
+#define CURL_HINT                                                                                            \
+    "curl -T appends the file name to a URL that ends in a slash, so leave out the trailing slash"
+
 static Status read_arguments(StepReader *reader, Bytes arguments, Error *err)
 {
     Status status = STATUS_OK;
@@ -30,18 +33,19 @@ static void explain_unknown(Bytes text, Bytes name, bool is_last, Error *err)
     while (letters.size < name.size && isalpha(name.data[letters.size]))
         letters.size++;
     const Op *op = step_find_op(letters);
+    Error plain = *err;
     if (!text.size)
         error_set(err, STATUS_BAD_PIPELINE, "it is empty; remove the doubled slash");
     else if (is_last && looks_like_file(text))
-        error_set(err, STATUS_BAD_PIPELINE,
-                  "unknown step %s, which looks like a file name: curl -T appends the file's name to a URL "
-                  "that ends in a slash, so leave out the trailing slash",
+        error_set(err, STATUS_BAD_PIPELINE, "unknown step %s, which looks like a file name: " CURL_HINT,
                   word_quote(text).text);
     else if (op)
         error_set(err, STATUS_BAD_PIPELINE,
                   "unknown step %s (did you mean %s?); arguments follow a colon and steps a slash, as in "
                   "blur:2/sobel",
                   word_quote(name).text, op->name);
+    else if (is_last && name.size == text.size)
+        error_set(err, STATUS_BAD_PIPELINE, "%s. If it is your file's name: " CURL_HINT, plain.detail);
 }
 
 static Status read_step(Request *request, Bytes text, bool is_last, Error *err)

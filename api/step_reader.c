@@ -199,7 +199,7 @@ Status step_end(StepReader *reader, Status status, Error *err)
     int number = reader->request->step_count + 1;
     Error cause = *err;
     if (reader->step)
-        error_set(err, status, "step %d (%s): %s", number, reader->step->op->name, cause.detail);
+        error_set(err, status, "%s: %s", reader->step->op->name, cause.detail);
     else
         error_set(err, status, "step %d: %s", number, cause.detail);
     err->step = number;

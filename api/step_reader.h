@@ -23,7 +23,7 @@ Status step_add_named(StepReader *reader, Bytes name, Bytes text, Error *err);
 bool step_takes(const StepReader *reader, Bytes name);
 
 /* Given STATUS_OK, applies the presets, checks the step and adds it to the request. Any failure, the given
- * one included, gets the step's number and name. */
+ * one included, sets err->step and puts the step's name before the detail. */
 Status step_end(StepReader *reader, Status status, Error *err);
 
 #endif

@@ -142,7 +142,7 @@ static __device__ void multiply_words(uint4 row_words, uint4 column_words, uint3
 }
 
 /* blockIdx.x and .y pick the tiles, so that blocks that read the same strips run together. */
-static __global__ void __launch_bounds__(THREADS, 3) band_product_kernel(Image image, Sum *products)
+static __global__ void __launch_bounds__(THREADS, 2) band_product_kernel(Image image, Sum *products)
 {
     __shared__ BandTile rows, columns;
     if (blockIdx.x < blockIdx.y)
