@@ -47,20 +47,22 @@ VECTORISED void line_store_grey(const Image *dst, const Image *src, int y, const
 
 Window window_open(const Image *image, WindowSamples samples, int rows, int margin, uint8_t **scratch)
 {
-    size_t sample_bytes = samples == WINDOW_BYTES ? 1 : 2;
+    size_t sample_bytes = samples == WINDOW_BYTES ? 1 : samples == WINDOW_PACKED ? 4 : 2;
+    Shape shape = image->shape;
+    if (samples == WINDOW_PACKED)
+        shape.channels = 1;
     return (Window){.image = image,
                     .samples = samples,
                     .rows = rows,
                     .margin = margin,
-                    .sample_bytes = sample_bytes,
-                    .pitch_bytes = line_bytes(image->shape, margin, sample_bytes),
-                    .memory = scratch_take(scratch, window_bytes(image->shape, rows, margin, sample_bytes))};
+                    .pixel_bytes = sample_bytes * shape.channels,
+                    .pitch_bytes = line_bytes(shape, margin, sample_bytes),
+                    .memory = scratch_take(scratch, window_bytes(shape, rows, margin, sample_bytes))};
 }
 
 static void *window_slot(const Window *window, int y)
 {
-    return window->memory + y % window->rows * window->pitch_bytes +
-           window->sample_bytes * window->margin * window->image->shape.channels;
+    return window->memory + y % window->rows * window->pitch_bytes + window->pixel_bytes * window->margin;
 }
 
 ALWAYS_INLINE void weigh(uint16_t *restrict out, const uint8_t *restrict row, size_t width, int channels)
@@ -68,6 +70,12 @@ ALWAYS_INLINE void weigh(uint16_t *restrict out, const uint8_t *restrict row, si
     for (size_t x = 0; x < width; x++)
         for (int c = 0; c < channels; c++)
             out[x * channels + c] = (uint16_t)weighted_sample(row + x * channels, c, channels);
+}
+
+ALWAYS_INLINE void pack(uint32_t *restrict out, const uint8_t *restrict row, size_t width, int channels)
+{
+    for (size_t x = 0; x < width; x++)
+        out[x] = pack_pixel(row + x * channels, channels);
 }
 
 VECTORISED static void window_load(const Window *window, int y)
@@ -84,6 +92,9 @@ VECTORISED static void window_load(const Window *window, int y)
         for (int i = 0; i < length; i++)
             words[i] = row[i];
         break;
+    case WINDOW_PACKED:
+        CALL_WITH_CHANNELS(shape.channels, pack, window_slot(window, y), row, shape.width);
+        break;
     case WINDOW_WEIGHTED:
         if (shape_has_alpha(shape))
             CALL_WITH_CHANNELS(shape.channels, weigh, words, row, shape.width);
@@ -99,8 +110,8 @@ const void *window_row(Window *window, int y)
     y = clamp_i32(y, 0, shape.height - 1);
     for (; window->next_y <= y; window->next_y++) {
         window_load(window, window->next_y);
-        line_repeat_edges(window_slot(window, window->next_y), shape.width,
-                          shape.channels * window->sample_bytes, window->margin);
+        line_repeat_edges(window_slot(window, window->next_y), shape.width, window->pixel_bytes,
+                          window->margin);
     }
     return window_slot(window, y);
 }

@@ -36,13 +36,14 @@ typedef enum {
     WINDOW_BYTES,
     WINDOW_WORDS,    /* the same values in 16 bits */
     WINDOW_WEIGHTED, /* pixel/weighted.h */
+    WINDOW_PACKED,   /* pack_pixel(); sized as one channel of four bytes */
 } WindowSamples;
 
 typedef struct {
     const Image *image;
     WindowSamples samples;
     int rows, margin, next_y;
-    size_t sample_bytes, pitch_bytes;
+    size_t pixel_bytes, pitch_bytes;
     uint8_t *memory;
 } Window;
 

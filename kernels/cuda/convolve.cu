@@ -5,7 +5,7 @@
 namespace
 {
 
-constexpr int THREADS = 256, WORDS = 64, RUN = 8, ROWS = THREADS / WORDS * RUN;
+constexpr int THREADS = WordRun<1>::THREADS;
 constexpr uint32_t SIGN_BITS = 0x80808080; /* flipping them takes 128 from each byte */
 
 template <int SIZE>
@@ -18,16 +18,11 @@ struct Weights {
 template <int SIZE>
 __global__ void __launch_bounds__(THREADS) convolve_kernel(Image dst, Image src, Weights<SIZE> weights)
 {
-    /* Room for SIZE / 2 pixels of four bytes, and the word that word_at() reads past them. */
-    constexpr int RADIUS = SIZE / 2, MARGIN = (RADIUS / 4 + 1) * 16, VECTORS = (4 * WORDS + 2 * MARGIN) / 16;
-    __shared__ uint4 tile[VECTORS * (ROWS + SIZE - 1)];
-    int channels = src.shape.channels, left = blockIdx.x * 4 * WORDS, top = blockIdx.y * ROWS;
-    stage_tile<VECTORS, ROWS + SIZE - 1, THREADS>(tile, src, left - MARGIN, top - RADIUS, RADIUS * channels);
-
-    int x = threadIdx.x % WORDS * 4, y = threadIdx.x / WORDS * RUN;
-    if (left + x >= shape_row_bytes(src.shape))
+    constexpr int RUN = WordRun<SIZE>::RUN, RADIUS = SIZE / 2;
+    WordRun<SIZE> run;
+    if (!run.stage(src))
         return;
-    const uint32_t *run = (const uint32_t *)(tile + y * VECTORS) + (MARGIN + x) / 4;
+    int channels = src.shape.channels;
     int sums[RUN][4];
 #pragma unroll
     for (int i = 0; i < RUN * 4; i++)
@@ -37,7 +32,7 @@ __global__ void __launch_bounds__(THREADS) convolve_kernel(Image dst, Image src,
         uint32_t words[RUN + SIZE - 1];
 #pragma unroll
         for (int j = 0; j < RUN + SIZE - 1; j++)
-            words[j] = word_at(run + j * 4 * VECTORS, (column - RADIUS) * channels) ^ SIGN_BITS;
+            words[j] = run.at(j, (column - RADIUS) * channels) ^ SIGN_BITS;
         filter_columns(sums, words, weights.columns[column]);
     }
 
@@ -47,9 +42,7 @@ __global__ void __launch_bounds__(THREADS) convolve_kernel(Image dst, Image src,
     for (int j = 0; j < RUN; j++) {
         uint32_t word =
             pack_bytes(level(sums[j][0]), level(sums[j][1]), level(sums[j][2]), level(sums[j][3]));
-        if (top + y + j < src.shape.height)
-            *(uint32_t *)(image_row(&dst, top + y + j) + left + x) =
-                (word & ~keep) | (run[(j + RADIUS) * 4 * VECTORS] & keep);
+        run.store(dst, j, (word & ~keep) | (run.at(j + RADIUS, 0) & keep));
     }
 }
 
@@ -64,9 +57,8 @@ void convolve_sized(const PassIo *io, const Convolve *convolve, cudaStream_t str
         weights.columns[i % SIZE].set(i / SIZE, convolve->weight[i]);
         weights.total += convolve->weight[i];
     }
-    Shape shape = io->src.shape;
-    dim3 grid(div_up(shape_row_bytes(shape), 4 * WORDS), div_up(shape.height, ROWS));
-    launch(convolve_kernel<SIZE>, grid, THREADS, 0, stream, io->dst, io->src, weights);
+    launch(convolve_kernel<SIZE>, WordRun<SIZE>::grid(io->src.shape), THREADS, 0, stream, io->dst, io->src,
+           weights);
 }
 
 template <int CHANNELS>

@@ -101,6 +101,49 @@ static __device__ __forceinline__ void stage_tile(uint4 *tile, const Image &imag
     __syncthreads();
 }
 
+/* The usual division of work for a small square of SIZE: a block stages a tile, and each thread makes
+ * four neighbouring bytes in each of RUN rows. */
+template <int SIZE>
+struct WordRun {
+    static constexpr int THREADS = 256, WORDS = 64, RUN = 8, ROWS = THREADS / WORDS * RUN, RADIUS = SIZE / 2;
+    /* Room for RADIUS pixels of four bytes, and the word that word_at() reads past them. */
+    static constexpr int MARGIN = (RADIUS / 4 + 1) * 16, VECTORS = (4 * WORDS + 2 * MARGIN) / 16;
+
+    const uint32_t *words;
+    int x, top; /* in the image; x counts bytes */
+
+    static dim3 grid(Shape shape)
+    {
+        return dim3(div_up(shape_row_bytes(shape), 4 * WORDS), div_up(shape.height, ROWS));
+    }
+
+    /* The whole block calls this. False if the thread has nothing to make. */
+    __device__ __forceinline__ bool stage(const Image &src)
+    {
+        __shared__ uint4 tile[VECTORS * (ROWS + SIZE - 1)];
+        int word = threadIdx.x % WORDS, row = threadIdx.x / WORDS * RUN;
+        int left = blockIdx.x * 4 * WORDS, first_row = blockIdx.y * ROWS;
+        stage_tile<VECTORS, ROWS + SIZE - 1, THREADS>(tile, src, left - MARGIN, first_row - RADIUS,
+                                                      RADIUS * src.shape.channels);
+        words = (const uint32_t *)(tile + row * VECTORS) + MARGIN / 4 + word;
+        x = left + 4 * word;
+        top = first_row + row;
+        return x < shape_row_bytes(src.shape) && top < src.shape.height;
+    }
+
+    /* Rows count from RADIUS above the run, and bytes from its own. */
+    __device__ __forceinline__ uint32_t at(int row, int offset) const
+    {
+        return word_at(words + row * 4 * VECTORS, offset);
+    }
+
+    __device__ __forceinline__ void store(const Image &dst, int row, uint32_t word) const
+    {
+        if (top + row < dst.shape.height)
+            *(uint32_t *)(image_row(&dst, top + row) + x) = word;
+    }
+};
+
 /* 16-bit weights, two to a word, for a column of SIZE taps. Rows pair up from the top of a run, so an
  * output on an odd row meets them one place later. */
 template <int SIZE>

@@ -12,6 +12,23 @@ PIXEL_FN bool is_alpha_channel(int channel, int channels)
     return channels % 2 == 0 && channel == channels - 1;
 }
 
+PIXEL_FN int colour_channels(int channels)
+{
+    return channels < 3 ? 1 : 3;
+}
+
+/* Colours from the low byte up, alpha in the top one, and 0 for what the layout lacks. */
+PIXEL_FN uint32_t pack_pixel(const uint8_t *pixel, int channels)
+{
+    uint32_t colour = channels < 3 ? pixel[0] : pixel[0] | pixel[1] << 8 | pixel[2] << 16;
+    return channels % 2 ? colour : colour | (uint32_t)pixel[channels - 1] << 24;
+}
+
+PIXEL_FN uint32_t packed_channel(uint32_t packed, int channel)
+{
+    return packed >> 8 * channel & 255;
+}
+
 /* Colour times alpha; alpha itself, and the channels of an opaque image, times 256. */
 PIXEL_FN uint32_t weighted_sample(const uint8_t *pixel, int channel, int channels)
 {

@@ -1,0 +1,84 @@
+/* Smoothing that keeps edges. */
+#include "kernels/ops/op.h"
+
+#include <math.h>
+
+enum { MEDIAN_SIZE };
+static const Param median_params[] = {
+    [MEDIAN_SIZE] = {.name = "size",
+                     .type = PARAM_ODD,
+                     .min = 3,
+                     .max = MEDIAN_MAX_SIZE,
+                     .required = true,
+                     .example = "5",
+                     .help = "Side of the square in pixels."},
+    {0},
+};
+
+static Status median_plan(const Value *args, Plan *plan, Error *err)
+{
+    int size = (int)args[MEDIAN_SIZE].number;
+    Pass pass = {.kind = PASS_MEDIAN, .out = plan->out, .median = {size}};
+    pass.scratch_bytes = median_scratch_bytes(size, plan->out);
+    pass.work = (size <= MEDIAN_MAX_NETWORK_SIZE ? 0.2 * size : 15) * (double)shape_bytes(plan->out);
+    bool was_mask = plan->is_mask;
+    Status status = plan_append(plan, &pass, err);
+    plan->is_mask = was_mask;
+    return status;
+}
+
+enum { BILATERAL_SPACE, BILATERAL_COLOR };
+static const Param bilateral_params[] = {
+    [BILATERAL_SPACE] = {.name = "space",
+                         .type = PARAM_REAL,
+                         .min = 0.1,
+                         .max = BILATERAL_MAX_RADIUS / 1.5,
+                         .required = true,
+                         .example = "3",
+                         .help = "Sigma in pixels; the cost grows with its square."},
+    [BILATERAL_COLOR] = {.name = "color",
+                         .type = PARAM_REAL,
+                         .min = 0.1,
+                         .max = 1000,
+                         .required = true,
+                         .example = "40",
+                         .help = "Sigma in levels; edges much stronger than this survive."},
+    {0},
+};
+
+static uint32_t bell(int distance, double sigma, int bits)
+{
+    return (uint32_t)lround(ldexp(exp(-distance * distance / (2 * sigma * sigma)), bits));
+}
+
+static Status bilateral_plan(const Value *args, Plan *plan, Error *err)
+{
+    double space = args[BILATERAL_SPACE].number;
+    int radius = max_i32((int)lrint(1.5 * space), 1), taps = 0; /* halves go to even, as in OpenCV */
+    Pass pass = {.kind = PASS_BILATERAL, .out = plan->out, .bilateral = {.radius = radius}};
+    for (int k = -radius; k <= radius; k++) {
+        int half_width = (int)sqrt(radius * radius - k * k);
+        pass.bilateral.space[radius + k] = (uint16_t)bell(k, space, BILATERAL_SPACE_BITS);
+        pass.bilateral.half_width[radius + k] = (uint8_t)half_width;
+        taps += 2 * half_width + 1;
+    }
+
+    Status status =
+        plan_add_table(plan, BILATERAL_DISTANCES * sizeof(uint32_t), &pass.bilateral.range_table, err);
+    if (status != STATUS_OK)
+        return status;
+    uint32_t *range = (uint32_t *)(plan->tables + pass.bilateral.range_table);
+    for (int distance = 0; distance < BILATERAL_DISTANCES; distance++)
+        range[distance] = bell(distance, args[BILATERAL_COLOR].number, BILATERAL_RANGE_BITS);
+
+    pass.scratch_bytes = bilateral_scratch_bytes(radius, plan->out);
+    pass.work = (10.0 + taps) * (double)shape_pixels(plan->out);
+    return plan_append(plan, &pass, err);
+}
+
+const Op ops_denoise[] = {
+    {"median", "Median of a square, on every channel: removes specks.", median_params, median_plan},
+    {"bilateral", "Smooth among similar colours, as OpenCV's bilateralFilter. Keeps alpha.", bilateral_params,
+     bilateral_plan},
+    {0},
+};
