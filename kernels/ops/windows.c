@@ -28,9 +28,10 @@ static Axis axis_make(Scaling scaling, ResizeKernel kernel)
 
 static Window axis_window(const Axis *axis, int output)
 {
-    double centre = (axis->scaling.skipped + output + 0.5) * axis->scale;
+    /* Dividing last keeps a centre that falls between two pixels exactly there. */
+    double centre = (axis->scaling.skipped + output + 0.5) * axis->scaling.from / axis->scaling.scaled;
     if (axis->kernel == KERNEL_NEAREST)
-        return (Window){min_i32((int)centre, axis->scaling.from - 1), 1, 0};
+        return (Window){(int)centre, 1, 0};
     double reach = kernel_radius[axis->kernel] * axis->spread;
     int first = max_i32((int)(centre - reach + 0.5), 0),
         end = min_i32((int)(centre + reach + 0.5), axis->scaling.from);
