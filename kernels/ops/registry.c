@@ -2,14 +2,12 @@
 #include "kernels/ops/op.h"
 
 extern const Op ops_resize[], ops_geometry[], ops_compose[], ops_tone[], ops_colour[], ops_profile[],
-    ops_histogram[], ops_blur[], ops_edge[];
+    ops_histogram[], ops_blur[], ops_denoise[], ops_edge[], ops_morphology[];
 
 const OpFamily op_families[] = {
-    {"resize", ops_resize},       {"geometry", ops_geometry},
-    {"compose", ops_compose},     {"tone", ops_tone},
-    {"colour", ops_colour},       {"profile", ops_profile},
-    {"histogram", ops_histogram}, {"blur", ops_blur},
-    {"edge", ops_edge},           {0},
+    {"resize", ops_resize},   {"geometry", ops_geometry}, {"compose", ops_compose},       {"tone", ops_tone},
+    {"colour", ops_colour},   {"profile", ops_profile},   {"histogram", ops_histogram},   {"blur", ops_blur},
+    {"denoise", ops_denoise}, {"edge", ops_edge},         {"morphology", ops_morphology}, {0},
 };
 
 Status steps_plan(const Step *steps, int count, Plan *plan, Error *err)
