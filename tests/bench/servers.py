@@ -69,17 +69,22 @@ def wait_until_ready(server: Server, process: "subprocess.Popen[bytes]") -> bool
 
 @contextlib.contextmanager
 def running(name: str, command: list[str]) -> Iterator[Server]:
-    """Runs `command --port N`. Its request log, on standard output, is discarded."""
+    """Runs `command --port N`. Its log is discarded, since writing it would be part of the measurement."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     command = [*command, "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as process:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as process:
         try:
             server = Server(name, port, process.pid)
             if not wait_until_ready(server, process):
+                if process.returncode is not None:
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        subprocess.run(command, timeout=20)  # Fails again, this time showing why.
                 raise BenchError(f"{name} never became ready: {shlex.join(command)}")
             yield server
+            if process.poll() is not None:
+                raise BenchError(f"{name} ended with status {process.returncode}")
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
