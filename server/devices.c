@@ -14,7 +14,7 @@ typedef struct {
     Berth *berths;
     int device, streams;
     DeviceInfo info;
-    Arena *arena;
+    Heap *heap;
     Error error;
 } Opening;
 
@@ -95,11 +95,11 @@ static Status size_slots(Opening *opening, const Config *config, const DeviceLis
     if (pool_budget(opening, config, list, &budget, err))
         return err->status;
     size_t full =
-        align_up(slot_bytes_for_limits(config->max_pixels, config->max_body_bytes), ARENA_PAGE_BYTES);
+        align_up(slot_bytes_for_limits(config->max_pixels, config->max_body_bytes), HEAP_PAGE_BYTES);
     slots_cut(budget, full, opening->streams, sizes);
     for (int i = 0; i < opening->streams; i++) {
         opening->berths[i].device = opening->device;
-        opening->berths[i].size_bytes = sizes[i] / ARENA_PAGE_BYTES * ARENA_PAGE_BYTES;
+        opening->berths[i].size_bytes = sizes[i] / HEAP_PAGE_BYTES * HEAP_PAGE_BYTES;
     }
     if (opening->backend != &backend_cpu)
         log_message("info", "GPU %d, %s: %d streams with %.0f to %.0f MiB each", opening->device,
@@ -150,7 +150,7 @@ static void *warm_pool(void *argument)
     Plan plan;
     plan_init(&plan, shape, shape_pixels(shape));
     Task task = {.plan = &plan, .output = OUTPUT_PNG};
-    Block block = arena_take(opening->arena, shape_bytes(shape) + task_output_bytes(&task), 0);
+    Block block = heap_take(opening->heap, shape_bytes(shape) + task_output_bytes(&task), 0);
     if (block.data) {
         memset(block.data, 0, shape_bytes(shape));
         task.source = raster_of_image(image_at(block.data, shape), ORIENT_UPRIGHT);
@@ -159,18 +159,18 @@ static void *warm_pool(void *argument)
     } else {
         error_set(&opening->error, STATUS_INTERNAL, "--host-memory-mb is too little to warm up with");
     }
-    arena_trim(opening->arena, &block, 0);
+    heap_trim(opening->heap, &block, 0);
     plan_release(&plan);
     return NULL;
 }
 
-Status devices_warm(const Backend *backend, Slots *slots, Arena *arena, Error *err)
+Status devices_warm(const Backend *backend, Slots *slots, Heap *heap, Error *err)
 {
     Opening openings[CONFIG_MAX_DEVICES];
     int count = slots_pool_count(slots);
     for (int pool = 0; pool < count; pool++) {
         PoolUse use = slots_pool_use(slots, pool);
-        openings[pool] = (Opening){backend, slots_pool(slots, pool), use.device, use.streams, .arena = arena};
+        openings[pool] = (Opening){backend, slots_pool(slots, pool), use.device, use.streams, .heap = heap};
     }
     return in_parallel(warm_pool, openings, count, err);
 }

@@ -2,8 +2,8 @@
 #ifndef SERVER_DEVICES_H
 #define SERVER_DEVICES_H
 
-#include "server/arena.h"
 #include "server/config.h"
+#include "server/heap.h"
 #include "server/slots.h"
 
 /* The --devices entries, or every device. Call before any thread starts. */
@@ -13,7 +13,7 @@ Status devices_list(const Backend *backend, const Config *config, DeviceList *li
 Status devices_open(const Backend *backend, const Config *config, const DeviceList *list, int streams,
                     Slots *slots, Error *err);
 
-/* Runs a small task on every slot, with its pixels in `arena`. */
-Status devices_warm(const Backend *backend, Slots *slots, Arena *arena, Error *err);
+/* Runs a small task on every slot, with its pixels in `heap`. */
+Status devices_warm(const Backend *backend, Slots *slots, Heap *heap, Error *err);
 
 #endif

@@ -38,11 +38,11 @@ static int setting_or(int setting, int preset)
 
 static Status create_host_pool(Engine *engine, Error *err)
 {
-    size_t size = engine->config->host_memory_bytes, upload_bytes = align_up(size / 8 * 3, ARENA_PAGE_BYTES);
+    size_t size = engine->config->host_memory_bytes, upload_bytes = align_up(size / 8 * 3, HEAP_PAGE_BYTES);
     engine->host_memory = engine->backend->host_alloc(size);
     if (engine->host_memory) {
-        engine->uploads = arena_create(engine->host_memory, upload_bytes);
-        engine->work = arena_create(engine->host_memory + upload_bytes, size - upload_bytes);
+        engine->uploads = heap_create(engine->host_memory, upload_bytes);
+        engine->work = heap_create(engine->host_memory + upload_bytes, size - upload_bytes);
     }
     if (!engine->uploads || !engine->work)
         return error_set(err, STATUS_INTERNAL,
@@ -132,8 +132,8 @@ void engine_destroy(Engine *engine)
         pthread_join(engine->workers[i].thread, NULL);
     free(engine->workers);
     queue_destroy(engine->queue);
-    arena_destroy(engine->work);
-    arena_destroy(engine->uploads);
+    heap_destroy(engine->work);
+    heap_destroy(engine->uploads);
     if (engine->host_memory)
         engine->backend->host_free(engine->host_memory, engine->config->host_memory_bytes);
     slots_destroy(engine->slots);

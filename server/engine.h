@@ -2,8 +2,8 @@
 #ifndef SERVER_ENGINE_H
 #define SERVER_ENGINE_H
 
-#include "server/arena.h"
 #include "server/config.h"
+#include "server/heap.h"
 #include "server/queue.h"
 #include "server/slots.h"
 
@@ -13,9 +13,9 @@ typedef struct {
     const Config *config;
     const Backend *backend;
     Slots *slots;
-    /* One allocation, in two arenas so that no flood of uploads can keep accepted jobs from finishing. */
+    /* One allocation, in two heaps so that no flood of uploads can keep accepted jobs from finishing. */
     uint8_t *host_memory;
-    Arena *uploads, *work;
+    Heap *uploads, *work;
     Queue *queue;
     int queue_capacity;
     struct Worker *workers;

@@ -125,8 +125,8 @@ static void print_pools(FILE *out, Slots *slots)
     }
 }
 
-static void print_arenas(FILE *out, const Engine *engine, const char *name, const char *help,
-                         size_t (*measure)(const Arena *))
+static void print_heaps(FILE *out, const Engine *engine, const char *name, const char *help,
+                        size_t (*measure)(const Heap *))
 {
     declare(out, name, "gauge", help);
     fprintf(out, "%s{use=\"uploads\"} %zu\n", name, measure(engine->uploads));
@@ -142,8 +142,8 @@ static void print_engine(FILE *out, const Engine *engine)
                  queue_depth(engine->queue));
     print_single(out, "filterd_queue_capacity", "gauge", "Requests that may wait.", engine->queue_capacity);
     print_pools(out, engine->slots);
-    print_arenas(out, engine, "filterd_host_memory_bytes", "Size of the host pool.", arena_size_bytes);
-    print_arenas(out, engine, "filterd_host_memory_used_bytes", "Use of the host pool.", arena_used_bytes);
+    print_heaps(out, engine, "filterd_host_memory_bytes", "Size of the host pool.", heap_size_bytes);
+    print_heaps(out, engine, "filterd_host_memory_used_bytes", "Use of the host pool.", heap_used_bytes);
 }
 
 static void print_process(FILE *out)

@@ -91,15 +91,15 @@ static bool is_large(const Plan *plan)
 /* Takes all of the job's host memory at once: a worker that waits holds none, so none can deadlock. */
 static Status reserve(Attempt *attempt, size_t size_bytes)
 {
-    Arena *arena = attempt->engine->work;
+    Heap *heap = attempt->engine->work;
     Job *job = attempt->job;
-    if (size_bytes > arena_largest_block_bytes(arena))
+    if (size_bytes > heap_largest_block_bytes(heap))
         return error_set(attempt->err, STATUS_IMAGE_TOO_LARGE,
                          "this request needs %.0f MiB for its pixels and its reply, and the server's "
                          "--host-memory-mb leaves %.0f; send a smaller image or raise that",
-                         config_mega(size_bytes), config_mega(arena_largest_block_bytes(arena)));
+                         config_mega(size_bytes), config_mega(heap_largest_block_bytes(heap)));
     int64_t start_ns = clock_now_ns();
-    job->block = arena_take(arena, size_bytes, job->deadline_ns);
+    job->block = heap_take(heap, size_bytes, job->deadline_ns);
     charge(job, STAGE_QUEUE, start_ns);
     if (!job->block.data)
         return error_set(attempt->err, STATUS_BUSY, "no memory became free in time; retry shortly");
@@ -216,7 +216,7 @@ static bool attempt_job(Engine *engine, Taker *taker, Job *job, bool may_decode_
     if (claim != CLAIM_DEFERRED) {
         job->error.status = status ? status : produce(&attempt, may_decode_on_device);
         size_t keep_bytes = job->error.status ? 0 : job->reply.data + job->reply.size - job->block.data;
-        arena_trim(engine->work, &job->block, keep_bytes);
+        heap_trim(engine->work, &job->block, keep_bytes);
     }
     if (attempt.is_planned)
         plan_release(&attempt.plan);

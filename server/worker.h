@@ -15,7 +15,7 @@ typedef struct {
     int64_t queued_ns, deadline_ns;
 
     Error error;
-    Block block; /* of the work arena; the owner gives it back */
+    Block block; /* of the work heap; the owner gives it back */
     Bytes reply; /* within `block` */
     const char *content_type;
     Timing timing; /* all but the total */

@@ -113,7 +113,7 @@ void exchange_end(Exchange *exchange, bool is_delivered)
         return;
     upload_release(&exchange->upload);
     if (exchange->job.block.data)
-        arena_trim(exchange->service->engine->work, &exchange->job.block, 0);
+        heap_trim(exchange->service->engine->work, &exchange->job.block, 0);
     if (exchange->has_request)
         request_release(&exchange->request);
     if (exchange->route_name)

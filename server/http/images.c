@@ -87,7 +87,7 @@ Status images_admit(Exchange *exchange, const AnalysisKind *analysis, const char
         upload_check_size(upload->declared_bytes, config->max_body_bytes, err) ||
         check_capacity(exchange, err))
         return err->status;
-    upload->arena = exchange->service->engine->uploads;
+    upload->heap = exchange->service->engine->uploads;
     upload->max_bytes = config->max_body_bytes;
     return STATUS_OK;
 }

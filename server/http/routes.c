@@ -195,7 +195,7 @@ void routes_open(Exchange *exchange, const char *method, const char *path, const
         return;
     bool discards = status == STATUS_BUSY && !is_chunked && declared_bytes <= MAX_DISCARD_BYTES &&
                     !exchange->peer.is_spare && !exchange_header(exchange, "Expect");
-    if (exchange->upload.arena || discards) {
+    if (exchange->upload.heap || discards) {
         exchange->peer.deadline_ns = exchange->upload_deadline_ns + UPLOAD_GRACE_NS;
         await_body(exchange);
     } else {

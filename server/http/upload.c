@@ -16,17 +16,27 @@ Status upload_check_size(size_t size_bytes, size_t max_bytes, Error *err)
                      config_mega(max_bytes), max_bytes);
 }
 
-/* A declared length is taken on trust, which saves copying, only while half of the arena stays free.
+/* A declared length is taken on trust, which saves copying, only while half of the heap stays free.
  * Past that a block grows with the bytes that have come, so promises alone can starve no one. */
-static Block take_room(const Upload *upload, size_t needed)
+static size_t next_capacity(const Upload *upload, size_t needed)
 {
-    Arena *arena = upload->arena;
-    size_t most = upload->declared_bytes >= needed ? upload->declared_bytes : upload->max_bytes;
-    bool is_trusted =
-        most == upload->declared_bytes && arena_used_bytes(arena) + most <= arena_size_bytes(arena) / 2;
-    Block block = arena_take(arena, is_trusted || most < GROWTH * needed ? most : GROWTH * needed, 0);
-    size_t least = needed + needed / 4;
-    return block.data || most <= least ? block : arena_take(arena, least, 0);
+    size_t declared = upload->declared_bytes, most = declared >= needed ? declared : upload->max_bytes;
+    bool is_trusted = most == declared && heap_used_bytes(upload->heap) + most <= heap_size_bytes(upload->heap) / 2;
+    return is_trusted || most < GROWTH * needed ? most : GROWTH * needed;
+}
+
+static bool grow(Upload *upload, size_t capacity)
+{
+    if (upload->size && heap_extend(upload->heap, &upload->block, capacity))
+        return true;
+    Block larger = heap_take(upload->heap, capacity, 0);
+    if (!larger.data)
+        return false;
+    if (upload->size)
+        memcpy(larger.data, upload->block.data, upload->size);
+    upload_release(upload);
+    upload->block = larger;
+    return true;
 }
 
 Status upload_append(Upload *upload, Bytes piece, Error *err)
@@ -34,15 +44,8 @@ Status upload_append(Upload *upload, Bytes piece, Error *err)
     size_t needed = upload->size + piece.size;
     if (upload_check_size(needed, upload->max_bytes, err))
         return err->status;
-    if (needed > upload->block.size) {
-        Block larger = take_room(upload, needed);
-        if (!larger.data)
-            return error_set(err, STATUS_BUSY, "the memory for uploads is full; retry shortly");
-        if (upload->size)
-            memcpy(larger.data, upload->block.data, upload->size);
-        upload_release(upload);
-        upload->block = larger;
-    }
+    if (needed > upload->block.size && !grow(upload, next_capacity(upload, needed)))
+        return error_set(err, STATUS_BUSY, "the memory for uploads is full; retry shortly");
     memcpy(upload->block.data + upload->size, piece.data, piece.size);
     upload->size = needed;
     return STATUS_OK;
@@ -50,11 +53,11 @@ Status upload_append(Upload *upload, Bytes piece, Error *err)
 
 Bytes upload_finish(Upload *upload)
 {
-    arena_trim(upload->arena, &upload->block, upload->size);
+    heap_trim(upload->heap, &upload->block, upload->size);
     return (Bytes){upload->block.data, upload->size};
 }
 
 void upload_release(Upload *upload)
 {
-    arena_trim(upload->arena, &upload->block, 0);
+    heap_trim(upload->heap, &upload->block, 0);
 }

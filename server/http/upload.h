@@ -4,10 +4,10 @@
 
 #include "kernels/error.h"
 #include "kernels/image.h"
-#include "server/arena.h"
+#include "server/heap.h"
 
 typedef struct {
-    Arena *arena;
+    Heap *heap;
     size_t declared_bytes; /* 0 when chunked */
     size_t max_bytes;
     Block block;
