@@ -117,7 +117,11 @@ static void add_sides(json_t *schema, const Param *size)
 {
     json_t *ways = json_pack("[{s[s]}]", "required", size->name);
     for (const char *const *side = (const char *const[]){"width", "height", NULL}; *side; side++) {
-        Param param = {*side, PARAM_INT, size->min, size->max, .help = "One side, in place of WxH."};
+        Param param = {.name = *side,
+                       .type = PARAM_INT,
+                       .min = size->min,
+                       .max = size->max,
+                       .help = "One side, in place of WxH."};
         json_object_set_new(json_object_get(schema, "properties"), *side, param_schema(&param));
         json_array_append_new(ways, json_pack("{s[s]}", "required", *side));
     }

@@ -9,19 +9,37 @@ static const char *const depths[] = {"8", NULL};
 
 enum { OPTION_FORMAT, OPTION_QUALITY, OPTION_DEPTH };
 static const Param filter_options[] = {
-    [OPTION_FORMAT] = {"format", PARAM_CHOICE, .choices = formats, .preset = "png",
+    [OPTION_FORMAT] = {.name = "format",
+                       .type = PARAM_CHOICE,
+                       .choices = formats,
+                       .preset = "png",
                        .help = "The answer's format. JPEG flattens alpha onto white."},
-    [OPTION_QUALITY] = {"quality", PARAM_INT, 1, 100, .preset = "85", .help = "For JPEG and WebP only."},
-    [OPTION_DEPTH] = {"depth", PARAM_CHOICE, .choices = depths,
+    [OPTION_QUALITY] = {.name = "quality",
+                        .type = PARAM_INT,
+                        .min = 1,
+                        .max = 100,
+                        .preset = "85",
+                        .help = "For JPEG and WebP only."},
+    [OPTION_DEPTH] = {.name = "depth",
+                      .type = PARAM_CHOICE,
+                      .choices = depths,
                       .help = "Keeps a mask from being written as a 1-bit PNG."},
     {0},
 };
 
 enum { OPTION_MIN_AREA, OPTION_LIMIT };
 static const Param blobs_options[] = {
-    [OPTION_MIN_AREA] = {"min_area", PARAM_INT, 0, INT32_MAX, .preset = "1",
+    [OPTION_MIN_AREA] = {.name = "min_area",
+                         .type = PARAM_INT,
+                         .min = 0,
+                         .max = INT32_MAX,
+                         .preset = "1",
                          .help = "Regions of fewer pixels are neither counted nor listed."},
-    [OPTION_LIMIT] = {"limit", PARAM_INT, 0, BLOBS_MAX_LIMIT, .preset = "1000",
+    [OPTION_LIMIT] = {.name = "limit",
+                      .type = PARAM_INT,
+                      .min = 0,
+                      .max = BLOBS_MAX_LIMIT,
+                      .preset = "1000",
                       .help = "Shortens the list, but not the count."},
     {0},
 };

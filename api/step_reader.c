@@ -130,7 +130,8 @@ static const Param *size_with_side(const Op *op, Bytes name)
 
 static Status set_side(StepReader *reader, const Param *size, bool is_width, Bytes text, Error *err)
 {
-    Param param = {is_width ? "width" : "height", PARAM_INT, size->min, size->max};
+    Param param = {
+        .name = is_width ? "width" : "height", .type = PARAM_INT, .min = size->min, .max = size->max};
     Value *value = value_of(reader, size), parsed = {0};
     int *side = is_width ? &value->width : &value->height;
     if (value->given && !reader->size_by_sides)
