@@ -21,7 +21,7 @@ def output(*command, cwd=ROOT):
 
 def make(*arguments):
     """Takes the binary as it is: the other tests are running it."""
-    output("make", "--old-file=build/filterd", *arguments)
+    output("make", f"BINARY={BUILD}/filterd", *arguments)
 
 
 def files_under(folder):
