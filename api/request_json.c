@@ -34,8 +34,8 @@ static Status read_item(StepReader *reader, Bytes name, const json_t *item, bool
 /* Flat, or a square of nested rows. */
 static Status read_list(StepReader *reader, const Param *param, const json_t *list, Error *err)
 {
-    size_t count = json_array_size(list), row_size = json_is_array(json_array_get(list, 0)) ? count : 1;
     bool is_nested = json_is_array(json_array_get(list, 0));
+    size_t count = json_array_size(list), row_size = is_nested ? count : 1;
     for (size_t y = 0; y < count; y++) {
         const json_t *row = json_array_get(list, y);
         if (is_nested && json_array_size(row) != count)
@@ -79,10 +79,12 @@ static Status read_step(Request *request, json_t *object, Error *err)
     StepReader reader = {.request = request};
     Phrase room;
     const json_t *op = find_op_member(object);
-    Status status =
-        op ? step_begin(&reader, request, word_trim(text_of(op, &room)), err)
-           : error_set(err, STATUS_BAD_PIPELINE, "%s; the pipeline is a list of steps, such as " EXAMPLE,
-                       json_is_object(object) ? "it has no \"op\"" : "it is not an object");
+    if (!op) {
+        error_set(err, STATUS_BAD_PIPELINE, "%s; the pipeline is a list of steps, such as " EXAMPLE,
+                  json_is_object(object) ? "it has no \"op\"" : "it is not an object");
+        return step_end(&reader, STATUS_BAD_PIPELINE, err);
+    }
+    Status status = step_begin(&reader, request, word_trim(text_of(op, &room)), err);
     for (void *at = json_object_iter(object); at && !status; at = json_object_iter_next(object, at))
         if (json_object_iter_value(at) != op)
             status = read_member(&reader, word_of(json_object_iter_key(at)), json_object_iter_value(at), err);
