@@ -49,12 +49,12 @@ def test_one_image_counts_every_answer_and_reports_stages(image):
 
 def test_mix_follows_its_weights_and_shows_an_error(cpu_server, image):
     mix = image.with_name("mix.txt")
-    (image.parent / "text.jpg").write_text("not an image")
+    (image.parent / "paper.pdf").write_bytes(b"%PDF-1.7\n" + bytes(100))
     lines = [
         "\ufeff# As Notepad saves it",
         "",
         f"3 /v1/filter/gray {image.name} ",
-        "1\t/v1/filter/gray\ttext.jpg",
+        "1\t/v1/filter/gray\tpaper.pdf",
     ]
     mix.write_bytes("\r\n".join(lines).encode())
     report = wrk("mix.lua", cpu_server.url, mix).stdout

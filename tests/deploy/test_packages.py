@@ -91,7 +91,7 @@ def test_deb_runs_the_first_example(deb, tmp_path, run_first_example):
 def test_manual_page_has_an_entry_for_every_flag(deb, tmp_path):
     output("dpkg-deb", "--extract", deb, tmp_path)
     page = gzip.decompress((tmp_path / "usr/share/man/man1/filterd.1.gz").read_bytes()).decode()
-    entries = re.findall(r"^\.TP\n.*?(--[a-z-]+)", page.replace("\\-", "-"), re.MULTILINE)
+    entries = re.findall(r"^\.[HT]P\n.*?(--[a-z-]+)", page.replace("\\-", "-"), re.MULTILINE)
     flags = re.findall(r"^ +(--[a-z-]+)", output(BUILD / "filterd", "--help"), re.MULTILINE)
     assert "--port" in flags and set(flags) <= set(entries)
 
