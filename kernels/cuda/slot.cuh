@@ -9,7 +9,6 @@
 struct Staging {
     size_t out_bytes;
     uint32_t is_irregular;
-    JpegScan jpeg;
     uint8_t tables[PLAN_MAX_TABLE_BYTES];
 };
 

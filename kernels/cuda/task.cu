@@ -145,10 +145,12 @@ struct Run {
         for (int i = 0; i < plan->part_count; i++)
             upload(&task->parts[i], input.parts[i], &workspace.parts[i]);
         if (task->jpeg) {
-            staging->jpeg = *task->jpeg;
-            cuda_jpeg_upload(&input.jpeg, &staging->jpeg, slot->stream);
+            const JpegScan *scan = task->jpeg;
+            cudaMemcpyAsync(input.jpeg.file, scan->data.data, scan->data.size, cudaMemcpyHostToDevice,
+                            slot->stream);
             timeline.begin("decode", &result->decode_ms);
-            cuda_jpeg_decode(&input.jpeg, task->source.orientation, &image, &staging->is_irregular,
+            cuda_jpeg_coefficients(&input.jpeg, scan, &staging->is_irregular, slot->stream);
+            cuda_jpeg_pixels(&input.jpeg, scan, task->source.orientation, &image, &staging->is_irregular,
                              slot->stream);
         } else {
             upload(&task->source, input.source, &image);

@@ -35,6 +35,7 @@ template <typename To, typename From> To same_bits(From from)
 }
 
 /* Barriers, votes and shuffles; every lane that has not returned takes part. */
+inline void __nanosleep(unsigned) { abort(); } /* blocks run in order, so whoever waits would wait for ever */
 inline void __threadfence() {}
 inline void __threadfence_block() {}
 inline void __syncthreads() { emulator::meet_block(false); }

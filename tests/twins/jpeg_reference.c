@@ -1,0 +1,78 @@
+#include "tests/twins/jpeg_reference.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include <jpeglib.h>
+
+#include "server/codecs/codec.h"
+#include "tests/twins/twins.h"
+
+enum { MAX_PIXELS = 64 << 20 };
+
+Bytes jpeg_make(const Image *image, JpegSettings settings)
+{
+    struct jpeg_compress_struct encoder;
+    struct jpeg_error_mgr errors;
+    encoder.err = jpeg_std_error(&errors);
+    jpeg_create_compress(&encoder);
+    unsigned char *bytes = NULL;
+    unsigned long size = 0;
+    jpeg_mem_dest(&encoder, &bytes, &size);
+    encoder.image_width = image->shape.width;
+    encoder.image_height = image->shape.height;
+    encoder.input_components = image->shape.channels;
+    encoder.in_color_space = image->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&encoder);
+    jpeg_set_quality(&encoder, settings.quality, TRUE);
+    encoder.comp_info[0].h_samp_factor = settings.luma_across;
+    encoder.comp_info[0].v_samp_factor = settings.luma_down;
+    encoder.restart_interval = settings.restart_mcus;
+    encoder.optimize_coding = settings.optimises_tables;
+    jpeg_start_compress(&encoder, TRUE);
+    for (int y = 0; y < image->shape.height; y++)
+        jpeg_write_scanlines(&encoder, &(JSAMPROW){image_row(image, y)}, 1);
+    jpeg_finish_compress(&encoder);
+    jpeg_destroy_compress(&encoder);
+    Bytes file = {memcpy(twins_memory(size), bytes, size), size};
+    free(bytes);
+    return file;
+}
+
+JpegOutcome jpeg_compare(Bytes file, Orientation orientation)
+{
+    static JpegScan scan;
+    static Plan plan;
+    if (!jpeg_scan_read(file, &scan) || shape_pixels(scan.shape) > (size_t)twins_effort(1 << 20, MAX_PIXELS))
+        return DECLINED_BY_HOST;
+    plan_init(&plan, orient_shape(scan.shape, orientation), MAX_PIXELS);
+    Task task = {.jpeg = &scan, .source.orientation = orientation, .plan = &plan, .output = OUTPUT_PIXELS};
+    TaskResult result;
+    if (twins_run(&backend_cuda, &task, &result))
+        return DECLINED_BY_DEVICE;
+    Image decoded = image_at(task.out, plan.out);
+
+    Picture picture;
+    Error err;
+    if (picture_probe(file, &(DecodeLimits){MAX_PIXELS}, &picture, &err)) { /* as the service would, first */
+        picture_release(&picture);
+        return DECLINED_BY_HOST;
+    }
+    CHECK(!picture_decode(&picture, twins_memory(picture.buffer_bytes), &err), "only the host refused: %s",
+          err.detail);
+    picture.raster.orientation = orientation;
+    Shape shape = raster_upright_shape(&picture.raster);
+    CHECK(memcmp(&shape, &plan.out, sizeof shape) == 0, "the shapes differ");
+    for (int y = 0; y < shape.height; y++) {
+        for (int x = 0; x < shape.width; x++) {
+            for (int c = 0; c < shape.channels; c++) {
+                int got = image_row(&decoded, y)[x * shape.channels + c];
+                int wanted = picture.raster.data[raster_offset(&picture.raster, x, y, c)];
+                CHECK(got == wanted, "%dx%dx%d, sampling %dx%d: (%d, %d) is %d, not %d", shape.width,
+                      shape.height, shape.channels, scan.luma_across, scan.luma_down, x, y, got, wanted);
+            }
+        }
+    }
+    picture_release(&picture);
+    return DECODED_EXACTLY;
+}

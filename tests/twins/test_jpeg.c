@@ -1,0 +1,113 @@
+/* The device's JPEG decoder gives libjpeg-turbo's pixels or declines, on sound files and on damaged ones.
+ * Files named as arguments are checked in place of generated ones. DAMAGED=N sets the number of damaged
+ * files. */
+#include <string.h>
+
+#include "tests/twins/jpeg_reference.h"
+#include "tests/twins/twins.h"
+
+static Bytes random_jpeg(Random *random, int min_side, int max_side, Pattern pattern, int max_quality)
+{
+    Shape shape = {random_between(random, min_side, max_side), random_between(random, 1, max_side),
+                   random_between(random, 0, 4) ? 3 : 1};
+    Image image = twins_image(random, shape, pattern);
+    const int restarts[] = {0, 0, 1, random_between(random, 2, 9), random_between(random, 10, 400)};
+    return jpeg_make(&image,
+                     (JpegSettings){random_between(random, 1, max_quality), random_between(random, 1, 2),
+                                    random_between(random, 1, 2), restarts[random_between(random, 0, 4)],
+                                    random_between(random, 0, 1)});
+}
+
+/* Noise at top quality has no ends of blocks to fall into step on, so only a short scan of it must succeed.
+ */
+static void check_sound_files(Random *random)
+{
+    int count = twins_effort(160, 1500);
+    for (int n = 0; n < count; n++) {
+        Pattern pattern = n % PATTERN_COUNT;
+        bool is_large = n % 5 == 0;
+        int max_side = is_large ? twins_effort(500, 2500) : n % 5 == 1 ? 20 : 150;
+        Bytes file = random_jpeg(random, 5, max_side, pattern, is_large ? 90 : 100);
+        CHECK(jpeg_compare(file, 1 + n / 4 % 8) == DECODED_EXACTLY, "sound file %d was declined", n);
+        twins_recycle();
+    }
+    for (int n = 0; n < count / 20; n++) {
+        CHECK(jpeg_compare(random_jpeg(random, 1, 4, PATTERN_NOISE, 100), 1) != DECLINED_BY_DEVICE, "narrow");
+        Image noise = twins_image(random, (Shape){twins_effort(150, 900), 200 + n, 3}, PATTERN_NOISE);
+        if (n % 8 == 0)
+            jpeg_compare(jpeg_make(&noise, (JpegSettings){100, 1, 1}), ORIENT_UPRIGHT);
+        twins_recycle();
+    }
+    printf("%d sound files exact\n", count);
+}
+
+/* Most damage keeps the markers in order, or the host would decline before a kernel saw it. */
+static size_t damage(Random *random, uint8_t *bytes, size_t size)
+{
+    int last = (int)size - 3, at = random_between(random, 2, last), span = random_between(random, 1, 300);
+    span = min_i32(span, last - at + 1);
+    switch (random_between(random, 0, 5)) {
+    case 0:
+        bytes[at] ^= 1 << random_between(random, 0, 7);
+        break;
+    case 1: /* the tables and the frame */
+        bytes[random_between(random, 2, min_i32(last, 620))] = (uint8_t)random_next(random);
+        break;
+    case 2:
+        memset(bytes + at, random_between(random, 0, 1) ? 0 : random_between(random, 0, 254), span);
+        break;
+    case 3:
+        for (int i = 0; i < span; i++)
+            bytes[at + i] = (uint8_t)random_between(random, 0, 254);
+        break;
+    case 4:
+        memmove(bytes + at, bytes + at + span, size - at - span);
+        return size - span;
+    default:
+        memmove(bytes + at, bytes + size - 2, 2);
+        return at + 2;
+    }
+    return size;
+}
+
+static void check_damaged_files(Random *random)
+{
+    int outcomes[3] = {0}, count = setting("DAMAGED", twins_effort(800, 8000));
+    for (int n = 0; n < count; n += 20) {
+        Bytes sound = random_jpeg(random, 16, n % 200 ? 120 : 420, n / 20 % PATTERN_COUNT, 95);
+        for (int variant = 0; variant < 20; variant++) {
+            uint8_t *bytes = memcpy(twins_memory(sound.size), sound.data, sound.size);
+            outcomes[jpeg_compare((Bytes){bytes, damage(random, bytes, sound.size)}, ORIENT_UPRIGHT)]++;
+        }
+        twins_recycle();
+    }
+    printf("damaged files: %d declined by the host, %d by the device, %d exact\n", outcomes[DECLINED_BY_HOST],
+           outcomes[DECLINED_BY_DEVICE], outcomes[DECODED_EXACTLY]);
+    CHECK(outcomes[DECLINED_BY_DEVICE] > count / 10 && outcomes[DECODED_EXACTLY] > 0,
+          "too few reached the device");
+}
+
+static void check_named_file(const char *path)
+{
+    enum { CAPACITY = 32 << 20 };
+    FILE *stream = fopen(path, "rb");
+    CHECK(stream, "cannot open %s", path);
+    uint8_t *bytes = twins_memory(CAPACITY);
+    Bytes file = {bytes, fread(bytes, 1, CAPACITY, stream)};
+    fclose(stream);
+    const char *words[] = {"left to libjpeg-turbo", "irregular", "exact"};
+    printf("%s: %s\n", path, words[jpeg_compare(file, ORIENT_UPRIGHT)]);
+    twins_recycle();
+}
+
+int main(int argc, char **argv)
+{
+    Random random = twins_start();
+    for (int i = 1; i < argc; i++)
+        check_named_file(argv[i]);
+    if (argc == 1) {
+        check_sound_files(&random);
+        check_damaged_files(&random);
+    }
+    return twins_finish();
+}
