@@ -1,13 +1,20 @@
 #include "kernels/cpu/passes.h"
+#include "kernels/cpu/vector.h"
 
-void cpu_gamut(const PassIo *io, const Gamut *gamut)
+ALWAYS_INLINE void convert(Image src, Image dst, Gamut gamut, const uint8_t *tables, int channels)
 {
-    Image src = io->src, dst = io->dst;
-    Gamut local = *gamut; /* a store through `dst` could otherwise alias it */
-    const uint8_t *tables = io->tables;
-    int channels = src.shape.channels;
-    for (int y = 0; y < src.shape.height; y++)
-        for (int x = 0; x < src.shape.width; x++)
-            rgba_store(image_row(&dst, y) + x * channels, channels,
-                       gamut_pixel(&local, tables, rgba_at(&src, x, y)));
+    for (int y = 0; y < src.shape.height; y++) {
+        const uint8_t *in = image_row(&src, y);
+        uint8_t *out = image_row(&dst, y);
+        for (int at = 0; at < src.shape.width * channels; at += channels)
+            rgba_store(out + at, channels, gamut_pixel(&gamut, tables, rgba_load(in + at, channels)));
+    }
+}
+
+VECTORISED __attribute__((flatten)) void cpu_gamut(const PassIo *io, const Gamut *gamut)
+{
+    if (shape_has_alpha(io->src.shape))
+        convert(io->src, io->dst, *gamut, io->tables, 4);
+    else
+        convert(io->src, io->dst, *gamut, io->tables, 3);
 }

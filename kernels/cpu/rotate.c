@@ -15,7 +15,7 @@ ALWAYS_INLINE void turn(Image src, Image dst, Rotate rotate, int in_channels)
                 rgba_store(image_row(&dst, y) + x * channels, channels, rotate_pixel(&rotate, &src, x, y));
 }
 
-VECTORISED void cpu_rotate(const PassIo *io, const Rotate *rotate)
+VECTORISED __attribute__((flatten)) void cpu_rotate(const PassIo *io, const Rotate *rotate)
 {
     CALL_WITH_CHANNELS(io->src.shape.channels, turn, io->src, io->dst, *rotate);
 }

@@ -7,7 +7,6 @@
 #include "kernels/ops/stages.h"
 
 enum { LUT_PROFILE_SIDE = 33 };
-static const cmsTagSignature curve_tags[3] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
 
 static Status unusable(Error *err)
 {
@@ -51,16 +50,32 @@ static void fill_encoding(uint8_t *encoding, const cmsToneCurve *srgb_curve)
     }
 }
 
-/* With `curve`, a single cell is crossed in proportion to light; without, cells are evenly spaced. */
-static void fill_curve(uint32_t *places, const cmsToneCurve *curve, int side)
+/* The light of one channel at `value`, with the other two half on. */
+static void sample_axis(float light[3], cmsHTRANSFORM to_light, int channel, float value)
 {
-    double black = curve ? cmsEvalToneCurveFloat(curve, 0) : 0,
-           white = curve ? cmsEvalToneCurveFloat(curve, 1) : 1;
+    float device[3] = {0.5F, 0.5F, 0.5F};
+    device[channel] = value;
+    cmsDoTransform(to_light, device, light, 1);
+}
+
+/* Nodes are evenly spaced in levels, but a cell is crossed in proportion to light. That makes the
+ * interpolation exact for any profile whose channels add. */
+static void fill_curve(uint32_t *places, cmsHTRANSFORM to_light, int channel, int side)
+{
+    float ends[LUT_PROFILE_SIDE][3], light[3];
+    for (int node = 0; node < side; node++)
+        sample_axis(ends[node], to_light, channel, node / (side - 1.0F));
     for (int level = 0; level < 256; level++) {
-        double value = curve ? cmsEvalToneCurveFloat(curve, level / 255.0F) : level / 255.0;
-        int place = fixed_point((value - black) / (white - black) * (side - 1), 0, (side - 1) * GAMUT_ONE);
-        int cell = min_i32(place / GAMUT_ONE, side - 2);
-        places[level] = cell << 16 | (place - cell * GAMUT_ONE);
+        int cell = min_i32(level * (side - 1) / 255, side - 2);
+        sample_axis(light, to_light, channel, level / 255.0F);
+        double along = 0, length = 0;
+        for (int c = 0; c < 3; c++) {
+            double span = ends[cell + 1][c] - ends[cell][c];
+            along += (light[c] - ends[cell][c]) * span;
+            length += span * span;
+        }
+        double share = length > 0 ? along / length : level * (side - 1) / 255.0 - cell;
+        places[level] = cell << 16 | fixed_point(share, 0, GAMUT_ONE);
     }
 }
 
@@ -79,6 +94,7 @@ static void fill_nodes(GamutNode *nodes, cmsHTRANSFORM to_light, int side)
 /* To sRGB's primaries without its curve. A floating-point transform does not clip. */
 static cmsHTRANSFORM light_transform_create(cmsHPROFILE source)
 {
+    static const cmsTagSignature curve_tags[3] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
     cmsHPROFILE light = cmsCreate_sRGBProfile();
     cmsToneCurve *straight = cmsBuildGamma(NULL, 1);
     bool ready = light && straight;
@@ -105,8 +121,7 @@ static Status gamut_plan(cmsHPROFILE source, cmsHPROFILE srgb, cmsHTRANSFORM to_
     gamut.nodes = gamut.curves + curve_bytes;
     gamut.encoding = gamut.nodes + node_bytes;
     for (int c = 0; c < 3; c++)
-        fill_curve((uint32_t *)(plan->tables + gamut.curves) + 256 * c,
-                   is_matrix ? cmsReadTag(source, curve_tags[c]) : NULL, side);
+        fill_curve((uint32_t *)(plan->tables + gamut.curves) + 256 * c, to_light, c, side);
     fill_nodes((GamutNode *)(plan->tables + gamut.nodes), to_light, side);
     fill_encoding(plan->tables + gamut.encoding, cmsReadTag(srgb, cmsSigGreenTRCTag));
     Pass pass = {

@@ -45,8 +45,8 @@ PIXEL_FN Rgba gamut_pixel(const Gamut *gamut, const uint8_t *tables, Rgba pixel)
     /* The path to the far corner takes the axes in order of their fractions. */
     int most = max_i32(r, max_i32(g, b)), least = min_i32(r, min_i32(g, b)),
         middle = r + g + b - most - least;
-    int first_axis = r == most ? 1 : g == most ? side : plane;
-    int last_axis = b == least ? plane : g == least ? side : 1;
+    int first_axis = min_i32(r == most ? 1 : plane, g == most ? side : plane);
+    int last_axis = max_i32(b == least ? plane : 1, g == least ? side : 1);
     GamutNode sum = {0, 0, 0};
     gamut_add(&sum, near[0], GAMUT_ONE - most);
     gamut_add(&sum, near[first_axis], most - middle);
