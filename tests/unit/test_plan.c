@@ -1,0 +1,130 @@
+/* Planning: fusion, limits, and the promises that resampling windows make to the back ends. */
+#include <string.h>
+
+#include "api/request.h"
+#include "api/words.h"
+#include "kernels/cpu/passes.h"
+#include "kernels/cpu/resample.h"
+#include "tests/unit/check.h"
+
+enum { MAX_PIXELS = 64 << 20 };
+static Plan plan;
+static Error err;
+
+static Status plan_path(const char *path, Shape shape)
+{
+    static Request request;
+    request_init(&request, NULL);
+    CHECK(request_parse_path(&request, word_of(path), &err) == STATUS_OK, "%s", err.detail);
+    plan_release(&plan);
+    plan_init(&plan, shape, MAX_PIXELS);
+    Status status = steps_plan(request.steps, request.step_count, &plan, &err);
+    request_release(&request);
+    return status;
+}
+
+static void check_fusion(void)
+{
+    Shape rgba = {9, 9, 4};
+    CHECK(plan_path("flip:h/gamma:2/contrast:2/sepia/flatten/threshold:9", rgba) == STATUS_OK, "%s",
+          err.detail);
+    CHECK(plan.pass_count == 2 && plan.passes[1].step == 1, "%d passes", plan.pass_count);
+    CHECK(plan.passes[1].point.stage_count == 5 && plan.is_mask, "two tables make one stage");
+    CHECK(plan_path("resize:9x/fit:20x20/crop:0,0,9,9/pad:9x9/rotate:360/srgb", rgba) == STATUS_OK, "%s",
+          err.detail);
+    CHECK(plan.pass_count == 0, "steps with nothing to do made %d passes", plan.pass_count);
+}
+
+static void check_limits(void)
+{
+    Shape largest = {8192, 8192, 3};
+    static const char *const ordinary[] = {"blur:200", "median:3/sobel/threshold:otsu/close:5",
+                                           "median:15/sharpen:2", "gray/clahe:2/adaptive:51,15",
+                                           "bilateral:3,30/fit:2000x2000"};
+    for (size_t i = 0; i < sizeof ordinary / sizeof *ordinary; i++)
+        CHECK(plan_path(ordinary[i], largest) == STATUS_OK, "%s", err.detail);
+
+    char absurd[PLAN_MAX_STEPS * 16], *end = absurd;
+    for (int i = 0; i < PLAN_MAX_STEPS; i++)
+        end = stpcpy(end, "/median:31");
+    CHECK(plan_path(absurd, largest) == STATUS_TOO_MUCH_WORK, "%.0f ns were accepted", plan.work);
+    CHECK(err.step > 0 && strstr(err.detail, "median: ") && strstr(err.detail, "limit is 60"), "%s",
+          err.detail);
+    CHECK(plan_path("invert/resize:65535x", (Shape){1, 65535, 1}) == STATUS_IMAGE_TOO_LARGE && err.step == 2,
+          "%s", err.detail);
+
+    CHECK(plan_path("resize:65535x1000", (Shape){1000, 65535, 4}) == STATUS_OK, "%s", err.detail);
+    for (int i = 0; i < plan.pass_count; i++)
+        CHECK(plan.passes[i].scratch_bytes < 12 * shape_pixels(plan.out), "%zu bytes",
+              plan.passes[i].scratch_bytes);
+}
+
+static void check_windows(const ResampleAxis *axis, int outputs)
+{
+    for (int i = 0; i < outputs; i++) {
+        int sum = 0, positive = 0;
+        for (int t = 0; t < axis->taps; t++) {
+            sum += resample_weights(axis, plan.tables, i)[t];
+            positive += max_i32(resample_weights(axis, plan.tables, i)[t], 0);
+        }
+        CHECK(sum == 1 << axis->bits && positive < 1.5 * sum, "weights of %d and %d in %d bits", sum,
+              positive, axis->bits);
+        for (int back = 1; back <= i; back = 2 * back + 1) {
+            int gap = resample_start(axis, plan.tables, i) - resample_start(axis, plan.tables, i - back);
+            CHECK(gap >= 0 && gap <= (int64_t)back * axis->stride / 256 + RESAMPLE_GROUP, "a gap of %d", gap);
+        }
+    }
+}
+
+/* Buffers are exact, so that AddressSanitizer sees any read past them. */
+static void check_resamplers_agree(Random *random, const Pass *pass, const char *path)
+{
+    PassIo io = {.src = image_at(malloc(shape_bytes(plan.in)), plan.in),
+                 .scratch = malloc(pass->scratch_bytes),
+                 .tables = plan.tables};
+    for (size_t i = 0; i < shape_bytes(plan.in); i++)
+        io.src.pixels[i] = (uint8_t)random_next(random);
+    Image plain = io.dst = image_at(malloc(shape_bytes(pass->out)), pass->out);
+    cpu_resample_plain(&io, &pass->resample);
+    io.dst.pixels = malloc(shape_bytes(pass->out));
+    cpu_run_pass(&io, pass);
+    for (int y = 0; y < pass->out.height; y++)
+        CHECK(!memcmp(image_row(&plain, y), image_row(&io.dst, y), shape_row_bytes(pass->out)), "%s, row %d",
+              path, y);
+    free(io.src.pixels);
+    free(io.scratch);
+    free(io.dst.pixels);
+    free(plain.pixels);
+}
+
+static int random_side(Random *random)
+{
+    return random_between(random, 1, 1 << random_between(random, 1, 8));
+}
+
+static void check_resample(Random *random)
+{
+    static const char *const kernels[] = {"lanczos", "cubic", "linear", "nearest"};
+    char path[64];
+    snprintf(path, sizeof path, "%s:%dx%d,kernel=%s", random_between(random, 0, 2) ? "resize" : "cover",
+             random_side(random), random_side(random), kernels[random_between(random, 0, 3)]);
+    Shape in = {random_side(random), random_side(random), random_between(random, 1, 4)};
+    CHECK(plan_path(path, in) == STATUS_OK, "%s", err.detail);
+    const Pass *pass = &plan.passes[0];
+    if (plan.pass_count == 0 || pass->kind != PASS_RESAMPLE)
+        return;
+    check_windows(&pass->resample.across, pass->out.width);
+    check_windows(&pass->resample.down, pass->out.height);
+    check_resamplers_agree(random, pass, path);
+}
+
+int main(void)
+{
+    Random random = random_start();
+    for (int round = 0; round < 2000; round++)
+        check_resample(&random);
+    check_fusion();
+    check_limits();
+    plan_release(&plan);
+    return 0;
+}
