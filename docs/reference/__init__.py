@@ -1,0 +1,1 @@
+"""Writes docs/operations.md and its pictures; `make docs` runs it."""

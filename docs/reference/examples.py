@@ -1,0 +1,54 @@
+"""The requests that the page shows, and that the gallery sends."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Op = dict[str, Any]
+HOST = "localhost:8080"
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    steps: str
+    source: str
+    output: str = "out.png"
+
+    def curl(self) -> str:
+        upload = f"--data-binary @{self.source}"
+        if "overlay" in self.steps:
+            upload = f"-F image=@{self.source} -F logo=@logo.png"
+        query = "?format=jpeg" if self.output.endswith(".jpg") else ""
+        return f"curl {upload} -o {self.output} '{HOST}/v1/filter/{self.steps}{query}'"
+
+
+JOBS = [
+    Example(
+        "shop", "fit:1200x1200/sharpen:0.8/flatten/overlay:logo,at=se,opacity=0.6", "product.png", "shop.jpg"
+    ),
+    Example("camera", "median:3/sobel/threshold:otsu/close:5", "part.bmp", "mask.png"),
+    Example("scan", "gray/clahe:2/adaptive:51,15/redact:380,805,1000,60", "scan.jpg", "clean.png"),
+]
+
+# Where a step's example arguments or the usual photograph would show little.
+STEPS = {
+    "pad": "pad:260x180,color=357",
+    "overlay": "overlay:logo,width=110,margin=6",
+    "flatten": "flatten:357",
+    "redact": "redact:60,20,110,70,blur",
+    "sharpen": "sharpen:1.5,2",
+}
+SOURCES = {
+    "flatten": "cutout.png",
+    "srgb": "swapped.png",
+    "normalize": "faded.png",
+    "equalize": "faded.png",
+    "clahe": "faded.png",
+}
+
+
+def example(op: Op) -> Example:
+    name = op["name"]
+    arguments = ",".join(param["example"] for param in op["params"] if param["required"])
+    steps = STEPS.get(name, f"{name}:{arguments}" if arguments else name)
+    return Example(name, steps, SOURCES.get(name, "photo.png"))
