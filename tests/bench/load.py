@@ -15,6 +15,7 @@ from servers import BenchError, Server
 
 SCRIPT = Path(__file__).resolve().parents[2] / "clients/wrk/throughput.lua"
 TIMING_SAMPLES = 5
+SAMPLE_PAUSE_SECONDS = 0.15
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,23 @@ class Load:
     seconds: int
 
 
-def typical_timing(server: Server, job: Job, body: bytes, pause: float) -> str:
-    """Of a few X-Timing headers, the one with the median total."""
-    samples = []
+def typical(timings: list[str]) -> str:
+    """The X-Timing header with the median total."""
+    timings = sorted(timings, key=lambda timing: float(json.loads(timing)["total_ms"]))
+    return timings[len(timings) // 2] if timings else ""
+
+
+def timings_during(wrk: "subprocess.Popen[str]", server: Server, path: str, body: bytes) -> list[str]:
+    """The X-Timing headers of a few extra requests that were answered while wrk ran."""
+    timings = []
     for _ in range(TIMING_SAMPLES):
-        time.sleep(pause)
+        time.sleep(SAMPLE_PAUSE_SECONDS)
         with contextlib.suppress(BenchError):  # wrk counts the refusals; this is only a sample.
-            samples.append(server.send(job.path, body)[1])
-    samples.sort(key=lambda timing: float(json.loads(timing)["total_ms"]))
-    return samples[len(samples) // 2] if samples else ""
+            timing = server.send(path, body)[1]
+            if wrk.poll() is not None:
+                break
+            timings.append(timing)
+    return timings
 
 
 def children_cpu_seconds() -> float:
@@ -57,14 +66,13 @@ def run_wrk(run: Run, server: Server, job: Job, image: Path, load: Load) -> None
     ]
     server_before, wrk_before = server.cpu_seconds(), children_cpu_seconds()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
-        if run.timing_alone:
-            pause = load.seconds / (2 * TIMING_SAMPLES)
-            run.timing_loaded = typical_timing(server, job, image.read_bytes(), pause)
+        samples = timings_during(wrk, server, job.path, image.read_bytes()) if run.timing_alone else []
         output = wrk.communicate()[0]
     if wrk.returncode:
         raise BenchError(f"wrk exited with status {wrk.returncode}")
     summary = json.loads(output.splitlines()[-1])
-    run.answers, run.seconds = summary["answers"] - summary["status_errors"], summary["seconds"]
+    run.answers = summary["answers"] - summary["status_errors"] + len(samples)
+    run.seconds, run.timing_loaded = summary["seconds"], typical(samples)
     run.p50_ms, run.p99_ms = summary["p50_ms"], summary["p99_ms"]
     run.errors = summary["status_errors"] + summary["socket_errors"]
     run.server_cores = (server.cpu_seconds() - server_before) / run.seconds
@@ -87,7 +95,7 @@ def measure(section: str, server: Server, job: Job, inputs: Inputs, load: Load) 
             for _ in range(load.connections):
                 pool.submit(server.send, job.path, body)
         if timing and section == "jobs":
-            run.timing_alone = typical_timing(server, job, body, 0)
+            run.timing_alone = typical([server.send(job.path, body)[1] for _ in range(TIMING_SAMPLES)])
         run_wrk(run, server, job, image, load)
     except BenchError as error:
         run.failure = str(error)

@@ -1,11 +1,13 @@
 // The sharp peer: a process per core behind one port. CommonJS, so that NODE_PATH can say where sharp is.
-const cluster = /** @type {import("node:cluster").Cluster} */ (/** @type {unknown} */ (require("node:cluster")));
+const cluster = /** @type {import("node:cluster").Cluster} */ (/** @type {any} */ (require("node:cluster")));
+const { once } = require("node:events");
 const http = require("node:http");
 const { parseArgs } = require("node:util");
 const sharp = require("sharp");
 
 const { values } = parseArgs({ options: { port: { type: "string" }, processes: { type: "string" } } });
 const processes = Number(values.processes);
+let allListening = false;
 
 /** @type {Record<string, (image: import("sharp").Sharp) => import("sharp").Sharp>} */
 const PIPELINES = {
@@ -29,6 +31,7 @@ function filter(url, body) {
 function serve(request, response) {
   if (request.method === "GET") {
     const { sharp: version, vips } = sharp.versions;
+    response.statusCode = allListening ? 200 : 503; // A late process would get none of wrk's connections.
     response.end(`${version}, libvips ${vips}, Node ${process.version}, ${processes} processes, PNG level 1`);
     return;
   }
@@ -44,8 +47,12 @@ function serve(request, response) {
 }
 
 if (cluster.isPrimary) {
-  for (let i = 0; i < processes; i++) cluster.fork();
+  const workers = Array.from({ length: processes }, () => cluster.fork());
+  Promise.all(workers.map((worker) => once(worker, "listening"))).then(() =>
+    workers.forEach((worker) => worker.send("all listening")),
+  );
 } else {
+  process.on("message", () => (allListening = true));
   sharp.cache(false); // Every upload is new to a real service.
   sharp.concurrency(1); // The processes already fill the cores.
   http.createServer(serve).listen(Number(values.port), "127.0.0.1");
