@@ -117,10 +117,7 @@ static Status run(Slot *opaque, const Task *task, TaskResult *result, Error *err
     return STATUS_OK;
 }
 
-/* Hidden from the device pass, which would take a constant with an initialiser for device data. */
-#ifndef __CUDA_ARCH__
 const Backend backend_cuda = {
     "cuda",    "cuda-png",           true,        count_devices, open_device, host_alloc,
     host_free, cuda_task_slot_bytes, slot_create, slot_destroy,  run,
 };
-#endif

@@ -43,7 +43,7 @@ JpegOutcome jpeg_compare(Bytes file, Orientation orientation)
 {
     static JpegScan scan;
     static Plan plan;
-    if (!jpeg_scan_read(file, &scan) || shape_pixels(scan.shape) > (size_t)twins_effort(1 << 20, MAX_PIXELS))
+    if (!jpeg_scan_read(file, &scan) || shape_pixels(scan.shape) > (size_t)twins_effort(3 << 20, MAX_PIXELS))
         return DECLINED_BY_HOST;
     plan_init(&plan, orient_shape(scan.shape, orientation), MAX_PIXELS);
     Task task = {.jpeg = &scan, .source.orientation = orientation, .plan = &plan, .output = OUTPUT_PIXELS};
