@@ -89,6 +89,14 @@ PoolUse slots_pool_use(Slots *slots, int pool)
     return use;
 }
 
+size_t slots_smallest_bytes(const Slots *slots)
+{
+    size_t smallest = SIZE_MAX;
+    for (int pool = 1; pool <= slots->pool_count; pool++)
+        smallest = at_most(smallest, slots->berths[pool * slots->streams_per_pool - 1].size_bytes);
+    return smallest;
+}
+
 size_t slots_largest_bytes(const Slots *slots)
 {
     size_t largest = 0;

@@ -24,7 +24,7 @@ typedef struct {
 /* Divides a pool's budget among `count` slots, largest first; none is made larger than `full_bytes`. */
 void slots_cut(size_t budget_bytes, size_t full_bytes, int count, size_t sizes[]);
 
-/* The caller fills in each berth's slot, size and device, through slots_pool(), before the first loan. */
+/* Before the first loan the caller fills in each berth's slot, size and device, largest first in a pool. */
 Slots *slots_create(const Backend *backend, int pool_count, int streams_per_pool);
 
 /* Destroys the slots too. */
@@ -33,6 +33,7 @@ void slots_destroy(Slots *slots);
 Berth *slots_pool(Slots *slots, int pool);
 int slots_pool_count(const Slots *slots);
 PoolUse slots_pool_use(Slots *slots, int pool);
+size_t slots_smallest_bytes(const Slots *slots);
 size_t slots_largest_bytes(const Slots *slots);
 
 /* The smallest free slot that is large enough, in the least loaded pool. NULL at the deadline. */

@@ -16,12 +16,12 @@ typedef struct {
     Job *job;
     Picture pictures[1 + PLAN_MAX_PARTS]; /* the image, then the parts that steps name */
     int picture_count;
-    bool is_planned;
-    Plan plan;
-    JpegScan scan;
+    bool is_planned, decodes_on_device;
     Task task;
     OutputLayout layout;
     Error *err;
+    Plan plan;
+    JpegScan scan;
 } Attempt;
 
 static void charge(Job *job, Stage stage, int64_t start_ns)
@@ -80,12 +80,26 @@ static Status plan_task(Attempt *attempt)
     return output_lay_out(request, &attempt->task, &pictures[0].metadata, &attempt->layout, attempt->err);
 }
 
-static bool is_large(const Plan *plan)
+static void set_inputs(Attempt *attempt)
 {
+    Task *task = &attempt->task;
+    task->jpeg = attempt->decodes_on_device ? &attempt->scan : NULL;
+    task->source = attempt->pictures[0].raster;
+    for (int i = 1; i < attempt->picture_count; i++)
+        task->parts[i - 1] = attempt->pictures[i].raster;
+}
+
+/* Whether the job would keep its worker for long, or might have to wait for one of the few large slots. */
+static bool is_large(Attempt *attempt)
+{
+    const Plan *plan = &attempt->plan;
     size_t pixels = max_size(shape_pixels(plan->in), shape_pixels(plan->out));
     for (int i = 0; i < plan->part_count; i++)
         pixels += shape_pixels(plan->parts[i]);
-    return pixels > LARGE_PIXELS || plan->work > LARGE_WORK_NS;
+    set_inputs(attempt);
+    return pixels > LARGE_PIXELS || plan->work > LARGE_WORK_NS ||
+           attempt->engine->backend->slot_bytes(&attempt->task) >
+               slots_smallest_bytes(attempt->engine->slots);
 }
 
 /* Takes all of the job's host memory at once: a worker that waits holds none, so none can deadlock. */
@@ -109,7 +123,7 @@ static Status reserve(Attempt *attempt, size_t size_bytes)
 /* Decodes the pictures from `first` on, behind the room for the output. */
 static Status decode(Attempt *attempt, int first)
 {
-    size_t offsets[2 + PLAN_MAX_PARTS], output_bytes = attempt->layout.end;
+    size_t offsets[2 + PLAN_MAX_PARTS] = {0}, output_bytes = attempt->layout.end;
     offsets[first] = output_bytes;
     for (int i = first; i < attempt->picture_count; i++)
         offsets[i + 1] = offsets[i] + align_up(attempt->pictures[i].buffer_bytes, HOST_ALIGN_BYTES);
@@ -172,49 +186,52 @@ static Status run(Attempt *attempt, TaskResult *result)
     return status;
 }
 
-static Status produce(Attempt *attempt, bool may_decode_on_device)
+static Status produce(Attempt *attempt)
 {
     Job *job = attempt->job;
     const Picture *source = &attempt->pictures[0];
-    bool on_device = may_decode_on_device && source->is_jpeg && jpeg_scan_parse(source->file, &attempt->scan);
-    if (decode(attempt, on_device ? 1 : 0))
+    if (decode(attempt, attempt->decodes_on_device ? 1 : 0))
         return attempt->err->status;
-    Task *task = &attempt->task;
-    task->jpeg = on_device ? &attempt->scan : NULL;
-    task->source = source->raster;
-    for (int i = 1; i < attempt->picture_count; i++)
-        task->parts[i - 1] = attempt->pictures[i].raster;
-    task->out = job->block.data + attempt->layout.task_offset;
+    set_inputs(attempt);
+    attempt->task.out = job->block.data + attempt->layout.task_offset;
     TaskResult result = {0};
     Status status = run(attempt, &result);
     if (status)
         return status;
-    job->timing.decoder = on_device ? "cuda-jpeg" : source->decoder;
+    job->timing.decoder = attempt->decodes_on_device ? "cuda-jpeg" : source->decoder;
     int64_t start_ns = clock_now_ns();
-    status = output_finish(job, task, result.out_bytes, &source->metadata, attempt->err);
+    status = output_finish(job, &attempt->task, result.out_bytes, &source->metadata, attempt->err);
     charge(job, STAGE_ENCODE, start_ns);
     return status;
+}
+
+/* Reads only headers, so limits refuse before anything is decoded. */
+static Status prepare(Attempt *attempt, bool may_decode_on_device)
+{
+    if (check_wanted(attempt) || probe(attempt) || plan_task(attempt))
+        return attempt->err->status;
+    const Picture *source = &attempt->pictures[0];
+    attempt->decodes_on_device =
+        may_decode_on_device && source->is_jpeg && jpeg_scan_parse(source->file, &attempt->scan);
+    return STATUS_OK;
 }
 
 /* False when the job is back in the queue, where another worker may already have found it. */
 static bool attempt_job(Engine *engine, Taker *taker, Job *job, bool may_decode_on_device)
 {
     Attempt attempt; /* Not zeroed whole: the plan is large and clears itself. */
+    memset(&attempt, 0, offsetof(Attempt, plan));
     attempt.engine = engine;
     attempt.job = job;
-    attempt.picture_count = 0;
-    attempt.is_planned = false;
     attempt.err = &job->error;
-    memset(attempt.pictures, 0, sizeof attempt.pictures);
-
-    Status status =
-        check_wanted(&attempt) || probe(&attempt) || plan_task(&attempt) ? job->error.status : STATUS_OK;
-    Claim claim = !status && is_large(&attempt.plan) ? queue_claim_large(engine->queue, taker, &job->item)
-                                                     : CLAIM_GRANTED;
+    Status status = prepare(&attempt, may_decode_on_device);
+    Claim claim = CLAIM_GRANTED;
+    if (!status && is_large(&attempt))
+        claim = queue_claim_large(engine->queue, taker, &job->item);
     if (claim == CLAIM_REFUSED)
         status = error_set(&job->error, STATUS_BUSY, "too many large requests are waiting; retry shortly");
     if (claim != CLAIM_DEFERRED) {
-        job->error.status = status ? status : produce(&attempt, may_decode_on_device);
+        job->error.status = status ? status : produce(&attempt);
         size_t keep_bytes = job->error.status ? 0 : job->reply.data + job->reply.size - job->block.data;
         heap_trim(engine->work, &job->block, keep_bytes);
     }

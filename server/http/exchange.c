@@ -54,7 +54,8 @@ void exchange_identify(Exchange *exchange, const char *method, const char *versi
     if (id && is_well_formed_id(id))
         snprintf(exchange->id, sizeof exchange->id, "%s", id);
     else /* An odd step visits every value once, and neighbours look unalike. */
-        snprintf(exchange->id, sizeof exchange->id, "%016" PRIx64, last_id += UINT64_C(0x9e3779b97f4a7c15));
+        snprintf(exchange->id, sizeof exchange->id, "%016" PRIx64,
+                 atomic_fetch_add(&last_id, UINT64_C(0x9e3779b97f4a7c15)));
     snprintf(exchange->method, sizeof exchange->method, "%s", method);
     exchange->may_probe = !strcmp(version, MHD_HTTP_VERSION_1_1);
     exchange->allowed_origin =

@@ -21,7 +21,8 @@ Status upload_check_size(size_t size_bytes, size_t max_bytes, Error *err)
 static size_t next_capacity(const Upload *upload, size_t needed)
 {
     size_t declared = upload->declared_bytes, most = declared >= needed ? declared : upload->max_bytes;
-    bool is_trusted = most == declared && heap_used_bytes(upload->heap) + most <= heap_size_bytes(upload->heap) / 2;
+    bool is_trusted =
+        most == declared && heap_used_bytes(upload->heap) + most <= heap_size_bytes(upload->heap) / 2;
     return is_trusted || most < GROWTH * needed ? most : GROWTH * needed;
 }
 
