@@ -1,0 +1,94 @@
+"""Pools, budgets and CUDA faults. The emulator has two devices, and fails a wait on EMULATOR_FAIL."""
+
+import contextlib
+import json
+
+import numpy as np
+import pytest
+from harness import Server, encode
+from wire import PNG, begin_upload, is_inverted, metrics, read_reply
+
+SMALL = ("--max-megapixels", "1", "--max-body-mb", "4", "--host-memory-mb", "64")
+
+
+def emulated(*flags, **options):
+    return Server(*SMALL, *flags, **{"backend": "cuda", "variant": "emulated", **options})
+
+
+def faulty(code):
+    """The first wait is the warm-up's, so the second request fails."""
+    return emulated("--devices", "0", "--streams", "1", env={"EMULATOR_FAIL": f"3:{code}"})
+
+
+def places(server):
+    replies = [server.filter("invert", PNG) for _ in range(6)]
+    assert all(map(is_inverted, replies))
+    return {(reply.timing["device"], reply.timing["stream"]) for reply in replies}
+
+
+@pytest.mark.parametrize(
+    ("devices", "expected"), [("all", {(0, 0), (1, 1)}), ("1", {(1, 0)}), ("0,0", {(0, 0), (0, 1)})]
+)
+def test_every_pool_gets_work(devices, expected):
+    with emulated("--devices", devices, "--streams", "1", backend="auto") as server:
+        assert places(server) == expected
+
+
+def test_two_pools_on_one_card(gpu):
+    with Server("--devices", "0,0", "--streams", "1", backend="cuda") as server:
+        assert places(server) == {(0, 0), (0, 1)}
+
+
+def test_4096_mb_take_64_megapixels(gpu):
+    ramp = np.broadcast_to(np.arange(8192).astype("u1")[:, None], (8192, 8192, 4))
+    with Server("--devices", "0", "--gpu-memory-mb", "4096", backend="cuda") as server:
+        reply = server.send("/v1/stats/blur:2/canny:50,150", encode(ramp.copy(), compress_level=1))
+        assert (reply.json()["width"], reply.json()["height"]) == (8192, 8192)
+
+
+def test_repeated_entries_share_the_budget():
+    with emulated("--devices", "0,0", "--streams", "2", "--gpu-memory-mb", "64") as server:
+        sizes = [size for name, size in metrics(server).items() if name.startswith("filterd_stream_memory")]
+        assert len(sizes) == 2 and 0 < sum(sizes) <= 64 << 20
+
+
+def test_request_too_large_for_the_budget():
+    with emulated(
+        "--devices", "0", "--streams", "1", "--gpu-memory-mb", "16", "--max-megapixels", "8"
+    ) as server:
+        assert "--gpu-memory-mb" in server.filter("resize:2800x2800/resize:9x9", PNG).problem(413)["detail"]
+        assert is_inverted(server.filter("invert", PNG))
+
+
+@pytest.mark.parametrize("flags", [("--devices", "2"), ("--gpu-memory-mb", "1000000")])
+def test_flags_that_do_not_suit_the_gpu_stop_the_start(flags):
+    with pytest.raises(RuntimeError, match=flags[0]), emulated(*flags, backend="auto"):
+        pass
+
+
+def test_auto_falls_back_when_the_warm_up_fails():
+    with emulated("--streams", "1", backend="auto", env={"EMULATOR_FAIL": "1:1"}) as server:
+        assert server.filter("", PNG).timing["backend"] == "cpu"
+
+
+def test_ordinary_error_fails_one_request():
+    with faulty(1) as server:
+        first, second, third = (server.filter("invert", PNG) for _ in range(3))
+        assert is_inverted(first) and second.problem(500) and is_inverted(third)
+        assert server.get("/readyz").status == 200
+
+
+def test_sticky_error_fails_the_waiting_and_ends_the_process():
+    with faulty(700) as server, contextlib.ExitStack() as stack:
+        assert is_inverted(server.filter("invert", PNG))
+        probe, *links = (stack.enter_context(begin_upload(server)) for _ in range(5))
+        probe.sendall(PNG)
+        assert read_reply(probe).problem(503)["code"] == "device_lost"
+        probe.sendall(b"GET /readyz HTTP/1.1\r\nHost: test\r\n\r\n")
+        read_reply(probe).problem(503)
+        for link in links:
+            link.sendall(PNG)
+            reply = read_reply(link)
+            assert reply.problem(503)["code"] == "device_lost" and reply.headers["Retry-After"]
+        assert server.process.wait(30) == 1
+        assert json.loads(server.log().splitlines()[-1])["level"] == "error"

@@ -1,0 +1,91 @@
+#include "server/clock.h"
+#include "server/heap.h"
+#include "tests/unit/check.h"
+
+enum { PAGES = 1024, HELD = 64 };
+
+static _Alignas(HEAP_PAGE_BYTES) uint8_t memory[PAGES * HEAP_PAGE_BYTES];
+
+/* The model is one flag per page. Returns the first run of `pages` free ones, or -1. */
+static int first_fit(const bool is_taken[PAGES], int pages)
+{
+    for (int page = 0, run = 0; page < PAGES; page++) {
+        run = is_taken[page] ? 0 : run + 1;
+        if (run == pages)
+            return page + 1 - pages;
+    }
+    return -1;
+}
+
+static void mark(bool is_taken[PAGES], Block block, bool value)
+{
+    for (size_t at = 0; at < block.size; at += HEAP_PAGE_BYTES)
+        is_taken[(block.data - memory + at) / HEAP_PAGE_BYTES] = value;
+}
+
+static void test_against_model(Heap *heap, Random *random)
+{
+    bool is_taken[PAGES] = {0};
+    Block held[HELD] = {0};
+    for (int round = 0; round < 20000; round++) {
+        Block *block = &held[random_between(random, 0, HELD - 1)];
+        mark(is_taken, *block, false);
+        if (block->data && round % 3 == 0) {
+            size_t end = (block->data + block->size - memory) / HEAP_PAGE_BYTES;
+            bool is_free = end < PAGES && !is_taken[end];
+            CHECK(heap_extend(heap, block, block->size + 1) == is_free, "round %d", round);
+        } else if (block->data) {
+            heap_trim(heap, block, round % 2 ? 0 : random_between(random, 0, (int)block->size));
+        } else {
+            int size = random_between(random, 1, 16 * HEAP_PAGE_BYTES);
+            int page = first_fit(is_taken, (size - 1) / HEAP_PAGE_BYTES + 1);
+            *block = heap_take(heap, size, 0);
+            CHECK(block->data == (page < 0 ? NULL : memory + page * HEAP_PAGE_BYTES), "round %d", round);
+        }
+        mark(is_taken, *block, true);
+    }
+    for (int i = 0; i < HELD; i++)
+        heap_trim(heap, &held[i], 0);
+    CHECK(heap_used_bytes(heap) == 0, "%zu bytes are still in use", heap_used_bytes(heap));
+}
+
+static void test_large_blocks_leave_room(Heap *heap)
+{
+    size_t largest = heap_largest_block_bytes(heap);
+    CHECK(!heap_take(heap, largest + 1, 0).data, "the reserve was given away");
+    Block large = heap_take(heap, largest, 0);
+    CHECK(large.data == memory, "the gaps did not join up");
+    CHECK(!heap_take(heap, 32 * HEAP_PAGE_BYTES, clock_now_ns() + MILLISECOND_NS).data,
+          "a second large block");
+    Block small = heap_take(heap, 1, 0);
+    CHECK(small.data, "no room for a small block");
+    heap_trim(heap, &small, 0);
+    heap_trim(heap, &large, 0);
+}
+
+static void *wait_for_all(void *heap)
+{
+    return heap_take(heap, heap_largest_block_bytes(heap), clock_now_ns() + 60 * SECOND_NS).data;
+}
+
+static void test_waiter_wakes(Heap *heap)
+{
+    Block block = heap_take(heap, sizeof memory / 2, 0);
+    pthread_t waiter;
+    pthread_create(&waiter, NULL, wait_for_all, heap);
+    clock_sleep_until(clock_now_ns() + 20 * MILLISECOND_NS);
+    heap_trim(heap, &block, 0);
+    void *taken;
+    pthread_join(waiter, &taken);
+    CHECK(taken == memory, "the waiter got %p", taken);
+}
+
+int main(void)
+{
+    Random random = random_start();
+    Heap *heap = heap_create(memory, sizeof memory);
+    test_against_model(heap, &random);
+    test_large_blocks_leave_room(heap);
+    test_waiter_wakes(heap);
+    heap_destroy(heap);
+}
