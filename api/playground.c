@@ -6,7 +6,7 @@
 
 #define JAVASCRIPT "text/javascript; charset=utf-8"
 #define MODULE(X, name) X(name, "/playground/" #name ".js", "playground/" #name ".js", JAVASCRIPT)
-#define STYLE(X, name) X(name, "/playground/" #name ".css", "playground/" #name ".css", "text/css")
+#define STYLE(X, name) X(name##_css, "/playground/" #name ".css", "playground/" #name ".css", "text/css")
 
 /* Symbol, address, file under clients/, content type. */
 #define PLAYGROUND_FILES(X)                                                                                  \
@@ -14,6 +14,8 @@
     X(icon, "/playground/icon.svg", "playground/icon.svg", "image/svg+xml")                                  \
     X(client, "/js/filterd.js", "js/filterd.js", JAVASCRIPT)                                                 \
     STYLE(X, theme)                                                                                          \
+    STYLE(X, viewer)                                                                                         \
+    STYLE(X, editor)                                                                                         \
     STYLE(X, layout)                                                                                         \
     MODULE(X, app)                                                                                           \
     MODULE(X, catalogue)                                                                                     \

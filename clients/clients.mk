@@ -6,6 +6,8 @@ $(BUILD)/obj/api/playground.c.o: $(wildcard clients/playground/* clients/js/*.js
 # NodeSource's nodejs holds npm and conflicts with Debian's package of it.
 NODE_PACKAGES := $(if $(shell command -v npm),,nodejs npm)
 NODE_MODULES := clients/node_modules/.package-lock.json
+PRETTIER := clients/node_modules/.bin/prettier --log-level warn --print-width 110 \
+	clients/js clients/playground clients/webapp tests/clients
 PYTHON_CLIENT_PACKAGES := python3-pil python3-tqdm python3-urllib3
 
 $(NODE_MODULES): clients/package-lock.json
@@ -13,7 +15,7 @@ $(NODE_MODULES): clients/package-lock.json
 	@echo "Installing npm packages into clients/node_modules"
 	@cd clients && npm ci --silent --no-audit --no-fund
 
-.PHONY: clients-setup lint-javascript python-client-types
+.PHONY: clients-setup lint-javascript format-javascript python-client-types
 test-setup: clients-setup
 clients-setup: $(NODE_MODULES)
 	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-venv python3-setuptools python3-wheel git jq nginx \
@@ -23,6 +25,11 @@ lint: lint-javascript
 lint-javascript: $(NODE_MODULES)
 	@clients/node_modules/.bin/eslint --config clients/eslint.config.js --max-warnings 0 clients tests/clients
 	@clients/node_modules/.bin/tsc --project clients
+	@$(PRETTIER) --check
+
+format: format-javascript
+format-javascript: $(NODE_MODULES)
+	@$(PRETTIER) --write
 
 MYPY_SOURCES += clients/python/filterd
 lint-python: python-client-types

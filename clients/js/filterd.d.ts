@@ -116,7 +116,11 @@ export class Filterd {
   constructor(url?: string | URL, options?: ClientOptions);
   filter(image: Source, steps?: Steps, options?: FilterOptions): Promise<Result>;
   stats(image: Source, steps?: Steps, options?: CallOptions): Promise<Stats>;
-  blobs(image: Source, steps?: Steps, options?: CallOptions & { minArea?: number; limit?: number }): Promise<Blobs>;
+  blobs(
+    image: Source,
+    steps?: Steps,
+    options?: CallOptions & { minArea?: number; limit?: number },
+  ): Promise<Blobs>;
   hog(image: Source, steps?: Steps, options?: CallOptions): Promise<Hog>;
   ops(): Promise<Op[]>;
 }

@@ -106,8 +106,11 @@ function makeBody(image, steps, parts) {
 /** @param {Api.Source} source */
 function toBlob(source) {
   if (source instanceof Blob) return source;
-  if (source instanceof ArrayBuffer || ArrayBuffer.isView(source)) return new Blob([/** @type {BlobPart} */ (source)]);
-  throw new TypeError(`An image must be a Blob, ArrayBuffer or Uint8Array, not ${typeof source}; read the file first`);
+  if (source instanceof ArrayBuffer || ArrayBuffer.isView(source))
+    return new Blob([/** @type {BlobPart} */ (source)]);
+  throw new TypeError(
+    `An image must be a Blob, ArrayBuffer or Uint8Array, not ${typeof source}; read the file first`,
+  );
 }
 
 /** @param {Response} reply */

@@ -12,7 +12,7 @@ import { drawLogo, drawSample } from "./sample.js";
 import { StepList } from "./steps.js";
 import { clearPictures, showBusy, showFailure, showPicture, showSuccess } from "./viewer.js";
 
-const FIRST_PIPELINE = "blur:1.5/sobel/gamma:1.8";
+const FIRST_PIPELINE = "blur:1/sobel/brightness:3";
 /** @type {Param} */
 const QUALITY = { name: "quality", type: "int", min: 1, max: 100, default: "85" };
 const BASE = new URL(".", location.href);
@@ -47,6 +47,7 @@ async function update(signal) {
     if (ops.length === 0) {
       ops = await client.ops();
       loadAddress();
+      saveAddress();
     }
     if (shownImage !== image) await showOriginal(client, image, signal);
     await showResult(client, signal);

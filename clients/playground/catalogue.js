@@ -10,7 +10,8 @@ const families = find("families", HTMLElement);
 function matches(ops) {
   const text = search.value.trim().toLowerCase();
   /** @param {Op} op */
-  const rank = (op) => [op.name === text, op.name.includes(text), op.summary.toLowerCase().includes(text)].indexOf(true);
+  const rank = (op) =>
+    [op.name === text, op.name.includes(text), op.summary.toLowerCase().includes(text)].indexOf(true);
   return ops.filter((op) => rank(op) >= 0).sort((a, b) => rank(a) - rank(b));
 }
 
@@ -20,7 +21,9 @@ function list(ops, choose) {
   const sections = [...new Set(found.map((op) => op.family))].map((family) => {
     const buttons = found
       .filter((op) => op.family === family)
-      .map((op) => make("button", { value: op.name, onclick: () => choose(op) }, op.name, make("small", {}, op.summary)));
+      .map((op) =>
+        make("button", { value: op.name, onclick: () => choose(op) }, op.name, make("small", {}, op.summary)),
+      );
     return make("section", {}, make("h2", {}, family), ...buttons);
   });
   families.replaceChildren(...sections);

@@ -10,8 +10,10 @@ import { make } from "./dom.js";
  */
 function sliderRange({ type, min = 0, max = 100, example, default: preset }, value) {
   const typical = Math.abs(Number(example) || Number(preset) || 0);
-  const reach = Math.max(max > 1000 ? Math.max(typical * 4, 1000) : typical * 12 || max, Math.abs(value));
-  const low = Math.max(min, -reach);
+  // Only positions and lengths in pixels, angles and gradient levels have a maximum above 1000.
+  const wide = type === "real" ? typical * 3 : Math.min(typical * 50, 2000);
+  const reach = Math.max(max > 1000 ? Math.max(wide, 360) : typical * 5 || max, Math.abs(value));
+  const low = Math.max(min, type === "real" ? -reach : Math.min(value, 0));
   const high = Math.min(max, reach);
   const fine = high - low <= 10 ? 0.01 : high - low <= 100 ? 0.1 : 1;
   const step = type === "real" ? fine : type === "odd" ? 2 : 1;
@@ -23,15 +25,26 @@ function sliderRange({ type, min = 0, max = 100, example, default: preset }, val
 /** @type {Control} */
 function numberControl(param, value, set) {
   const slider = make("input", { type: "range", ariaLabel: param.name });
-  const box = make("input", { type: "number", step: "any", placeholder: "auto", ariaLabel: `${param.name} value` });
+  const box = make("input", {
+    type: "number",
+    step: "any",
+    placeholder: "auto",
+    ariaLabel: `${param.name} value`,
+  });
   /** @param {string} number */
-  const place = (number) => Object.assign(slider, sliderRange(param, Number(number) || 0), { value: number || "0" });
+  const place = (number) =>
+    Object.assign(slider, sliderRange(param, Number(number) || 0), { value: number || "0" });
   box.value = value;
   place(box.value);
 
   // Some numbers may be a word instead, as in threshold:otsu.
   const words = (param.choices ?? []).map((word) => make("option", { value: word }, word));
-  const mode = make("select", { ariaLabel: `${param.name} mode` }, make("option", { value: "" }, "set"), ...words);
+  const mode = make(
+    "select",
+    { ariaLabel: `${param.name} mode` },
+    make("option", { value: "" }, "set"),
+    ...words,
+  );
   mode.value = param.choices?.includes(value.toLowerCase()) ? value.toLowerCase() : "";
   const showMode = () => (slider.hidden = box.hidden = mode.value !== "");
   showMode();
@@ -51,7 +64,11 @@ function numberControl(param, value, set) {
 /** @type {Control} */
 function choiceControl(param, value, set) {
   const current = value.toLowerCase();
-  const choices = new Set([...(param.required || param.default ? [] : [""]), ...(param.choices ?? []), current]);
+  const choices = new Set([
+    ...(param.required || param.default ? [] : [""]),
+    ...(param.choices ?? []),
+    current,
+  ]);
   const options = [...choices].map((choice) => make("option", { value: choice }, choice || "auto"));
   const select = make("select", { ariaLabel: param.name, onchange: () => set(select.value) }, ...options);
   select.value = current;
@@ -95,8 +112,16 @@ function textControl(param, value, set) {
 
 /** @param {Param} param @param {File} file @param {(file: File) => void} set */
 export function fileControl(param, file, set) {
-  const input = make("input", { type: "file", hidden: true, onchange: () => input.files?.[0] && set(input.files[0]) });
-  const properties = { className: "picker", ariaLabel: `${param.name}: ${file.name}`, onclick: () => input.click() };
+  const input = make("input", {
+    type: "file",
+    hidden: true,
+    onchange: () => input.files?.[0] && set(input.files[0]),
+  });
+  const properties = {
+    className: "picker",
+    ariaLabel: `${param.name}: ${file.name}`,
+    onclick: () => input.click(),
+  };
   return [make("button", properties, make("span", {}, file.name)), input];
 }
 

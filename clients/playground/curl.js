@@ -18,5 +18,5 @@ export function curlLine({ url, image, parts, output, hasToken }) {
     ? Object.entries({ image, ...parts }).map(formOption)
     : [`--data-binary ${quote(`@${image.name}`)}`];
   const token = hasToken ? ['-H "Authorization: Bearer $FILTERD_TOKEN"'] : [];
-  return [`curl ${upload.join(" ")} -o ${quote(output)}`, ...token, quote(url)].join(" \\\n  ");
+  return ["curl", ...upload, "-o", quote(output), ...token, quote(url)].join(" ");
 }

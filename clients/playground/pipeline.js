@@ -87,7 +87,9 @@ export function valueOf(step, param) {
 /** The names of the further form parts that the steps use. @param {Step[]} steps */
 export function partNames(steps) {
   const names = steps.flatMap((step) =>
-    step.op ? step.op.params.filter((param) => param.type === "part").map((param) => valueOf(step, param)) : [],
+    step.op
+      ? step.op.params.filter((param) => param.type === "part").map((param) => valueOf(step, param))
+      : [],
   );
   return [...new Set(names)].filter(Boolean);
 }

@@ -15,7 +15,9 @@ function random() {
 
 /** @param {number} width @param {number} height */
 function newPen(width, height) {
-  return /** @type {Pen} */ (new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true }));
+  return /** @type {Pen} */ (
+    new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })
+  );
 }
 
 /** @param {CanvasGradient} gradient @param {string[]} colours */
@@ -34,14 +36,24 @@ function polygon(pen, style, points) {
 
 /** @param {Pen} pen */
 function drawSky(pen) {
-  pen.fillStyle = blend(pen.createLinearGradient(0, 0, 0, SHORE), ["#16225c", "#4a4796", "#c9668f", "#ffa26b", "#ffd98e"]);
+  pen.fillStyle = blend(pen.createLinearGradient(0, 0, 0, SHORE), [
+    "#16225c",
+    "#4a4796",
+    "#c9668f",
+    "#ffa26b",
+    "#ffd98e",
+  ]);
   pen.fillRect(0, 0, WIDTH, SHORE);
   for (let i = 0; i < 220; i++) {
     const y = 260 * random() ** 2;
     pen.fillStyle = `rgb(255 255 255 / ${random() * (1 - y / 260)})`;
     pen.fillRect(random() * WIDTH, y, 2, 2);
   }
-  pen.fillStyle = blend(pen.createRadialGradient(960, 400, 60, 960, 400, 420), ["#ffe9b0aa", "#ffb07a33", "#ffb07a00"]);
+  pen.fillStyle = blend(pen.createRadialGradient(960, 400, 60, 960, 400, 420), [
+    "#ffe9b0aa",
+    "#ffb07a33",
+    "#ffb07a00",
+  ]);
   pen.fillRect(0, 0, WIDTH, SHORE);
   pen.fillStyle = "#fff6d8";
   pen.arc(960, 400, 74, 0, 2 * Math.PI);
@@ -52,7 +64,9 @@ function drawSky(pen) {
 function drawRidge(pen, peaks, colours) {
   let heights = peaks;
   for (let roughness = 70; roughness > 2; roughness *= 0.56) {
-    heights = heights.flatMap((y, i, all) => (i ? [(y + all[i - 1]) / 2 + (random() - 0.5) * roughness, y] : [y]));
+    heights = heights.flatMap((y, i, all) =>
+      i ? [(y + all[i - 1]) / 2 + (random() - 0.5) * roughness, y] : [y],
+    );
   }
   const outline = heights.map((y, i) => [(i * WIDTH) / (heights.length - 1), Math.min(y, SHORE)]);
   const style = blend(pen.createLinearGradient(0, Math.min(...peaks), 0, SHORE), colours);
@@ -65,7 +79,10 @@ function drawPine(pen, x, foot, height, colour) {
   const sides = [1, -1].map((side) =>
     Array.from({ length: 2 * tiers }, (_, i) => {
       const depth = (Math.floor(i / 2) + 1) / tiers;
-      return [x + side * height * depth * (i % 2 ? 0.06 : 0.15 + 0.07 * random()), foot - height * (1 - depth)];
+      return [
+        x + side * height * depth * (i % 2 ? 0.06 : 0.15 + 0.07 * random()),
+        foot - height * (1 - depth),
+      ];
     }),
   );
   polygon(pen, colour, [[x, foot - height], ...sides[0], ...sides[1].reverse()]);
@@ -93,7 +110,17 @@ function drawLake(pen) {
   above.drawImage(pen.canvas, 0, 0);
   for (let depth = 0; depth < HEIGHT - SHORE; depth++) {
     const sway = Math.sin(9 * Math.sqrt(depth)) * depth * 0.035 + (random() - 0.5) * 4;
-    pen.drawImage(above.canvas, 0, Math.round(SHORE - 1 - depth * 1.35), WIDTH, 1, sway - 16, SHORE + depth, WIDTH + 32, 1);
+    pen.drawImage(
+      above.canvas,
+      0,
+      Math.round(SHORE - 1 - depth * 1.35),
+      WIDTH,
+      1,
+      sway - 16,
+      SHORE + depth,
+      WIDTH + 32,
+      1,
+    );
   }
   pen.fillStyle = blend(pen.createLinearGradient(0, SHORE, 0, HEIGHT), ["#7a6ab455", "#141c5288"]);
   pen.fillRect(0, SHORE, WIDTH, HEIGHT);
@@ -101,7 +128,7 @@ function drawLake(pen) {
 
 /** @param {Pen} pen */
 function addGrain(pen) {
-  const image = pen.getImageData(0, 0, WIDTH, HEIGHT);
+  const image = pen.getImageData(0, 0, pen.canvas.width, pen.canvas.height);
   for (let i = 0; i < image.data.length; i += 4) {
     const grain = (random() - 0.5) * 6;
     for (let channel = 0; channel < 3; channel++) image.data[i + channel] += grain;
@@ -127,16 +154,29 @@ export function drawSample() {
   drawBalloon(pen, 1220, 200, 52, ["#12a5a0", "#fff3dc"]);
   drawBalloon(pen, 250, 210, 30, ["#ffd166", "#3f6fe0"]);
   drawLake(pen);
-  for (const [x, height] of [[50, 560], [170, 400], [270, 250], [1350, 300], [1455, 470]]) {
+  for (const [x, height] of [
+    [50, 560],
+    [170, 400],
+    [270, 250],
+    [1350, 300],
+    [1455, 470],
+  ]) {
     drawPine(pen, x, HEIGHT + 20, height, "#0b0e26");
   }
-  addGrain(pen);
-  return toFile(pen, "sample.jpg", "image/jpeg");
+  const small = newPen(1200, 800);
+  small.drawImage(pen.canvas, 0, 0, 1200, 800);
+  addGrain(small);
+  return toFile(small, "sample.jpg", "image/jpeg");
 }
 
 export function drawLogo() {
   const pen = newPen(260, 90);
-  Object.assign(pen, { fillStyle: "#fff", font: "bold 64px system-ui", textAlign: "center", textBaseline: "middle" });
+  Object.assign(pen, {
+    fillStyle: "#fff",
+    font: "bold 64px system-ui",
+    textAlign: "center",
+    textBaseline: "middle",
+  });
   pen.fillText("filterd", 130, 45);
   return toFile(pen, "logo.png", "image/png");
 }

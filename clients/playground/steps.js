@@ -56,7 +56,8 @@ export class StepList {
   #rebuild(index, selector) {
     this.edit(this.#steps);
     const card = list.children[index];
-    const focus = card?.querySelector(`${selector}:enabled`) ?? card?.querySelector("button:enabled") ?? addButton;
+    const focus =
+      card?.querySelector(`${selector}:enabled`) ?? card?.querySelector("button:enabled") ?? addButton;
     /** @type {HTMLElement} */ (focus).focus();
     this.#changed();
   }
@@ -82,10 +83,14 @@ export class StepList {
       make("h3", { title: step.op?.summary ?? "" }, name),
       make("small"),
       iconButton("up", `Move ${name} up`, index === 0, () => this.#move(index, index - 1)),
-      iconButton("down", `Move ${name} down`, index === this.#steps.length - 1, () => this.#move(index, index + 1)),
+      iconButton("down", `Move ${name} down`, index === this.#steps.length - 1, () =>
+        this.#move(index, index + 1),
+      ),
       iconButton("close", `Remove ${name}`, false, () => this.#remove(index)),
     );
-    const fields = step.op ? step.op.params.map((param) => this.#field(step, index, param)) : [this.#textField(step)];
+    const fields = step.op
+      ? step.op.params.map((param) => this.#field(step, index, param))
+      : [this.#textField(step)];
     const error = make("p", { className: "error", role: "alert" });
     return make("li", { className: "step", ariaLabel: name }, header, ...fields, error);
   }
@@ -104,7 +109,10 @@ export class StepList {
       this.#changed();
     };
     const isPart = param.type === "part" && value !== "";
-    return field(param, isPart ? fileControl(param, this.#partFile(value), setFile) : valueControl(param, value, setValue));
+    return field(
+      param,
+      isPart ? fileControl(param, this.#partFile(value), setFile) : valueControl(param, value, setValue),
+    );
   }
 
   /** @param {{ text: string }} step */
@@ -121,5 +129,9 @@ export class StepList {
 
 /** @param {string} kind @param {string} label @param {boolean} disabled @param {() => void} onclick */
 function iconButton(kind, label, disabled, onclick) {
-  return make("button", { className: `icon ${kind}`, title: label, ariaLabel: label, disabled, onclick }, icon(kind));
+  return make(
+    "button",
+    { className: `icon ${kind}`, title: label, ariaLabel: label, disabled, onclick },
+    icon(kind),
+  );
 }

@@ -61,6 +61,7 @@ export function showFailure() {
   URL.revokeObjectURL(download.href);
   download.removeAttribute("href");
   download.ariaDisabled = "true";
+  for (const id of ["stages", "total", "after-label"]) find(id, HTMLElement).replaceChildren();
 }
 
 /** Each bar starts where the one above it ends. @param {Timing} timing */

@@ -5,7 +5,8 @@ import { Filterd, FilterdError } from "filterd";
 
 const { OPEN_URL, LOCKED_URL, TOKEN } = process.env;
 const filterd = new Filterd(`${OPEN_URL}/`);
-const grey = (width, height, pixels) => Buffer.concat([Buffer.from(`P5 ${width} ${height} 255\n`), Buffer.from(pixels)]);
+const grey = (width, height, pixels) =>
+  Buffer.concat([Buffer.from(`P5 ${width} ${height} 255\n`), Buffer.from(pixels)]);
 const image = grey(4, 1, [10, 0, 30, 40]);
 const mean = async (source) => (await filterd.stats(source)).mean[0];
 
@@ -17,9 +18,19 @@ test("takes every kind of source", async () => {
 });
 
 test("gives the format, the timing and the request's id", async () => {
-  const result = await filterd.filter(image, "blur:2/sobel", { format: "webp", quality: 50, requestId: "order-17" });
-  assert.deepEqual([result.blob.type, result.requestId, result.timing.backend], ["image/webp", "order-17", "cpu"]);
-  assert.deepEqual(result.timing.steps.map((step) => step.op), ["blur", "sobel"]);
+  const result = await filterd.filter(image, "blur:2/sobel", {
+    format: "webp",
+    quality: 50,
+    requestId: "order-17",
+  });
+  assert.deepEqual(
+    [result.blob.type, result.requestId, result.timing.backend],
+    ["image/webp", "order-17", "cpu"],
+  );
+  assert.deepEqual(
+    result.timing.steps.map((step) => step.op),
+    ["blur", "sobel"],
+  );
 });
 
 test("sends listed steps and further parts", async () => {

@@ -54,9 +54,17 @@ const scenarios = {
     await open(page, "");
     assert.notDeepEqual(await pixel(page), await pixel(page, "before"));
     assert.equal(await page.textContent("#backend"), "CPU");
-    assert.deepEqual(await page.locator("#stages dt").allTextContents(), ["Queue", "Decode", "Filter", "Encode"]);
+    assert.deepEqual(await page.locator("#stages dt").allTextContents(), [
+      "Queue",
+      "Decode",
+      "Filter",
+      "Encode",
+    ]);
     await page.locator("#divider").press("End");
-    assert.match(await page.locator(".before").evaluate((layer) => getComputedStyle(layer).clipPath), /0px 0%/);
+    assert.match(
+      await page.locator(".before").evaluate((layer) => getComputedStyle(layer).clipPath),
+      /0px 0%/,
+    );
   },
 
   async "upload, add two steps, move a slider, reorder, remove"(page) {
@@ -91,8 +99,14 @@ const scenarios = {
   },
 
   async "a shared address restores steps, values and format"(page) {
-    await open(page, "#GREY/sharpen:amount=2,sigma=1.5/threshold:otsu/conv:0,1,0,1,1,1,0,1,0,offset=3?format=jpeg&quality=40");
-    await addressBecomes(page, "#gray/sharpen:1.5,amount=2/threshold:otsu/conv:0,1,0,1,1,1,0,1,0,offset=3?format=jpeg&quality=40");
+    await open(
+      page,
+      "#GREY/sharpen:amount=2,sigma=1.5/threshold:otsu/conv:0,1,0,1,1,1,0,1,0,offset=3?format=jpeg&quality=40",
+    );
+    await addressBecomes(
+      page,
+      "#gray/sharpen:1.5,amount=2/threshold:otsu/conv:0,1,0,1,1,1,0,1,0,offset=3?format=jpeg&quality=40",
+    );
     assert.equal(await page.getByLabel("amount value").inputValue(), "2");
     assert.equal(await page.getAttribute("#download", "download"), "sample-filtered.jpg");
   },
@@ -102,8 +116,13 @@ const scenarios = {
     const { ops } = await (await page.request.get(`${OPEN_URL}/v1/ops`)).json();
     await page.evaluate(() => {
       window.failures = [];
-      const note = () => window.failures.push(...[...document.querySelectorAll(".error:not(:empty)")].map((e) => e.textContent));
-      new MutationObserver(note).observe(document.querySelector("#viewer"), { attributeFilter: ["aria-busy"] });
+      const note = () =>
+        window.failures.push(
+          ...[...document.querySelectorAll(".error:not(:empty)")].map((e) => e.textContent),
+        );
+      new MutationObserver(note).observe(document.querySelector("#viewer"), {
+        attributeFilter: ["aria-busy"],
+      });
     });
     for (const { name } of ops) {
       await addStep(page, name);
@@ -121,8 +140,14 @@ const scenarios = {
     await open(page, "#brightness:1");
     await upload(page, "halves.png");
     await page.route(/brightness:0\.5/, () => {}); // Never answered.
-    await Promise.all([page.waitForRequest(/brightness:0\.5/), page.locator("#steps").getByRole("slider").fill("0.5")]);
-    const [cancelled] = await Promise.all([page.waitForEvent("requestfailed"), page.locator("#steps").getByRole("slider").fill("0.2")]);
+    await Promise.all([
+      page.waitForRequest(/brightness:0\.5/),
+      page.locator("#steps").getByRole("slider").fill("0.5"),
+    ]);
+    const [cancelled] = await Promise.all([
+      page.waitForEvent("requestfailed"),
+      page.locator("#steps").getByRole("slider").fill("0.2"),
+    ]);
     assert.match(cancelled.url(), /brightness:0\.5/);
     assert.deepEqual(await pixel(page), [11, 31, 43]);
   },
@@ -131,12 +156,18 @@ const scenarios = {
     await open(page, "#invert");
     for (const type of ["drop", "paste"]) {
       await button(page, "Sample").click();
-      await page.evaluate(([kind, bytes]) => {
-        const data = new DataTransfer();
-        data.items.add(new File([new Uint8Array(bytes)], "halves.tif"));
-        const event = kind === "drop" ? new DragEvent(kind, { dataTransfer: data }) : new ClipboardEvent(kind, { clipboardData: data });
-        document.dispatchEvent(event);
-      }, [type, [...readFileSync("halves.tif")]]);
+      await page.evaluate(
+        ([kind, bytes]) => {
+          const data = new DataTransfer();
+          data.items.add(new File([new Uint8Array(bytes)], "halves.tif"));
+          const event =
+            kind === "drop"
+              ? new DragEvent(kind, { dataTransfer: data })
+              : new ClipboardEvent(kind, { clipboardData: data });
+          document.dispatchEvent(event);
+        },
+        [type, [...readFileSync("halves.tif")]],
+      );
       assert.deepEqual([await pixel(page, "before"), await pixel(page)], [LEFT, INVERTED]);
     }
   },
@@ -158,7 +189,11 @@ const scenarios = {
 
   async "a file that is no image says so and leaves no old picture"(page) {
     await open(page, "#invert");
-    await upload(page, { name: "report.pdf", mimeType: "application/pdf", buffer: Buffer.from("%PDF-1.7 and so on") });
+    await upload(page, {
+      name: "report.pdf",
+      mimeType: "application/pdf",
+      buffer: Buffer.from("%PDF-1.7 and so on"),
+    });
     assert.match(await page.textContent("#problem"), /PDF/);
     assert.equal(await page.locator("#viewer img:visible").count(), 0);
     await button(page, "Sample").click();
@@ -189,13 +224,19 @@ const scenarios = {
 };
 
 test("the playground", async (suite) => {
-  const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+  const browser = await chromium.launch({
+    executablePath: CHROMIUM,
+    args: ["--disable-gpu", "--disable-quic"],
+  });
   for (const [name, scenario] of Object.entries(scenarios)) {
     await suite.test(name, async () => {
       const page = await browser.newPage({ permissions: ["clipboard-read"] });
       const complaints = [];
       page.on("pageerror", (error) => complaints.push(error.message));
-      page.on("console", (message) => /Content Security/i.test(message.text()) && complaints.push(message.text()));
+      page.on(
+        "console",
+        (message) => /Content Security/i.test(message.text()) && complaints.push(message.text()),
+      );
       try {
         await scenario(page);
         assert.deepEqual(complaints, []);
