@@ -9,8 +9,7 @@ ALWAYS_INLINE void mix(Planes *planes, PointStage stage)
     for (int i = 0, count = planes->count; i < count; i++) {
         int16_t red = planes->colour[0][i], green = planes->colour[1][i], blue = planes->colour[2][i];
         for (int c = 0; c < 3; c++)
-            planes->colour[c][i] = (uint8_t)matrix_round(
-                stage.matrix[c][0] * red + stage.matrix[c][1] * green + stage.matrix[c][2] * blue);
+            planes->colour[c][i] = (uint8_t)matrix_sample(stage.matrix[c], red, green, blue);
     }
 }
 

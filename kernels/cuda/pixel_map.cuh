@@ -140,10 +140,15 @@ static __device__ __forceinline__ Rgba rgba_to_grey(Rgba pixel)
     return __byte_perm(__dp2a_hi(2U * LUMA_BLUE, pixel, sum), pixel, 0x7222);
 }
 
+static __device__ __forceinline__ Rgba rgba_recolour(Rgba pixel, uint32_t red, uint32_t green, uint32_t blue)
+{
+    return __byte_perm(__byte_perm(red, green, 0x40), __byte_perm(blue, pixel, 0x70), 0x5410);
+}
+
 static __device__ __forceinline__ Rgba rgba_look_up(Rgba pixel, const uint8_t *table)
 {
-    uint32_t front = __byte_perm(table[pixel & 255], table[__byte_perm(pixel, 0, 0x4441)], 0x40);
-    return __byte_perm(front, __byte_perm(table[__byte_perm(pixel, 0, 0x4442)], pixel, 0x70), 0x5410);
+    return rgba_recolour(pixel, table[pixel & 255], table[__byte_perm(pixel, 0, 0x4441)],
+                         table[__byte_perm(pixel, 0, 0x4442)]);
 }
 
 static __device__ __forceinline__ Rgba grey_look_up(Rgba pixel, const uint8_t *table)

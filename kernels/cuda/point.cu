@@ -1,32 +1,13 @@
 #include "kernels/cuda/passes.cuh"
 #include "kernels/cuda/pixel_map.cuh"
 
-/* __dp2a wants both sides signed, so samples are taken less 128 and `bias` gives that back. */
-struct MatrixRow {
-    int red_green, blue, bias;
-
-    __device__ MatrixRow(int red_weight, int green_weight, int blue_weight)
-        : red_green(__byte_perm(red_weight, green_weight, 0x5410)), blue(blue_weight & 0xffff),
-          bias(128 * (red_weight + green_weight + blue_weight))
-    {
-    }
-
-    __device__ uint32_t operator()(int centred) const
-    {
-        return matrix_round(__dp2a_hi(blue, centred, __dp2a_lo(red_green, centred, bias)));
-    }
-};
-
-static __device__ __forceinline__ void mix(PixelRun &run, const PointStage &stage)
+/* Plain multiplies: with __dp2a the compiler keeps all 48 sums of a run alive at once, and spills. */
+static __device__ __forceinline__ Rgba mix(Rgba pixel, const PointStage &stage)
 {
-    MatrixRow red(stage.matrix[0][0], stage.matrix[0][1], stage.matrix[0][2]);
-    MatrixRow green(stage.matrix[1][0], stage.matrix[1][1], stage.matrix[1][2]);
-    MatrixRow blue(stage.matrix[2][0], stage.matrix[2][1], stage.matrix[2][2]);
-    run.map([&](Rgba pixel) {
-        int centred = (int)(pixel ^ 0x808080);
-        return __byte_perm(__byte_perm(red(centred), green(centred), 0x40),
-                           __byte_perm(blue(centred), pixel, 0x70), 0x5410);
-    });
+    int red = pixel & 255, green = __byte_perm(pixel, 0, 0x4441), blue = __byte_perm(pixel, 0, 0x4442);
+    return rgba_recolour(pixel, matrix_sample(stage.matrix[0], red, green, blue),
+                         matrix_sample(stage.matrix[1], red, green, blue),
+                         matrix_sample(stage.matrix[2], red, green, blue));
 }
 
 static __device__ __forceinline__ Rgba flatten(Rgba pixel, Rgba background)
@@ -61,7 +42,7 @@ static __device__ __forceinline__ void run_stage(PixelRun &run, const PointStage
         run.map([](Rgba pixel) { return rgba_to_grey(pixel); });
         break;
     case POINT_MATRIX:
-        mix(run, stage);
+        run.map([&](Rgba pixel) { return mix(pixel, stage); });
         break;
     case POINT_FLATTEN:
         run.map([&](Rgba pixel) { return flatten(pixel, stage.background); });
@@ -69,8 +50,16 @@ static __device__ __forceinline__ void run_stage(PixelRun &run, const PointStage
     }
 }
 
+/* Registers spent on hoisting look-ups are better spent on more loads in flight. */
+#if __CUDA_ARCH__ >= 800
+enum { RESIDENT_BLOCKS = 5 };
+#else
+enum { RESIDENT_BLOCKS = 4 };
+#endif
+enum { BLOCK_THREADS = WARP_LANES * RUN_BLOCK_ROWS };
+
 /* A table of bytes covers each bank twice, so a warp's look-up takes two turns at worst. */
-static __global__ void __launch_bounds__(WARP_LANES *RUN_BLOCK_ROWS)
+static __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)
     point_kernel(Image dst, Image src, const uint8_t *tables, Point point)
 {
     static_assert((int)POINT_MAX_STAGES <= (int)RUN_BLOCK_ROWS, "each warp fetches one stage's table");

@@ -33,9 +33,10 @@ typedef struct {
 } Point;
 
 /* Weights lie within +-8, so the sum stays within +-2^25. */
-PIXEL_FN int matrix_round(int sum)
+PIXEL_FN int matrix_sample(const int16_t weights[3], int red, int green, int blue)
 {
-    return clamp_i32(sum + MATRIX_HALF, 0, 255 << MATRIX_BITS) >> MATRIX_BITS;
+    int sum = MATRIX_HALF + weights[0] * red + weights[1] * green + weights[2] * blue;
+    return clamp_i32(sum, 0, 255 << MATRIX_BITS) >> MATRIX_BITS;
 }
 
 PIXEL_FN uint8_t flatten_sample(uint8_t sample, uint8_t alpha, uint8_t background)

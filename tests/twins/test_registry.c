@@ -1,0 +1,208 @@
+/* Every operation on both back ends, with arguments drawn from its parameter table. */
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "api/request.h"
+#include "api/words.h"
+#include "tests/twins/twins.h"
+
+enum { ATTEMPTS = 200, NO_PARAM = -1 };
+
+typedef struct {
+    char text[16384];
+    size_t size;
+} Path;
+
+__attribute__((format(printf, 2, 3))) static void path_add(Path *path, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    path->size += vsnprintf(path->text + path->size, sizeof path->text - path->size, format, args);
+    va_end(args);
+    CHECK(path->size < sizeof path->text, "the path is too long");
+}
+
+static int choice_count(const Param *param)
+{
+    int count = 0;
+    while (param->choices && param->choices[count])
+        count++;
+    return count;
+}
+
+/* A parameter's special values are its choices, then the two ends of its range. */
+static int special_count(const Param *param)
+{
+    return choice_count(param) + (param->min < param->max ? 2 : 0);
+}
+
+/* Mostly small, since those make the most varied pictures; at most 400 either way. */
+static double random_number(Random *random, const Param *param)
+{
+    double low = fmax(param->min, 0), share = pow(random_between(random, 0, 1000) / 1000.0, 3);
+    double number = low + (fmin(param->max, 400) - low) * share;
+    return -number >= param->min && random_between(random, 0, 3) == 0 ? -number : number;
+}
+
+static void add_list(Path *path, Random *random, const Param *param, const double *end)
+{
+    int side = 2 * random_between(random, 0, 7) + 1, chosen = random_between(random, 0, side * side - 1);
+    for (int i = 0; i < side * side; i++)
+        path_add(path, "%s%g", i ? "," : "",
+                 end && i == chosen ? *end : fmax(param->min, random_between(random, -4, 9)));
+}
+
+/* `special` is an index below special_count(), or negative for a random value. */
+static void add_value(Path *path, Random *random, const Param *param, int special)
+{
+    int choices = choice_count(param);
+    if (special < 0 && choices && (param->type == PARAM_CHOICE || random_between(random, 0, 1)))
+        special = random_between(random, 0, choices - 1);
+    if (special >= 0 && special < choices) {
+        path_add(path, "%s", param->choices[special]);
+        return;
+    }
+    double number = special < 0 ? random_number(random, param) : special == choices ? param->min : param->max;
+    static const char *const colours[] = {"fff", "0000", "8884", "20c060", "f0306080"};
+    switch (param->type) {
+    case PARAM_INT:
+    case PARAM_ODD:
+        path_add(path, "%d", (int)number | (param->type == PARAM_ODD));
+        break;
+    case PARAM_REAL:
+        path_add(path, "%.9g", number);
+        break;
+    case PARAM_SIZE: {
+        int sides[2] = {(int)number, (int)random_number(random, param)}, first = random_between(random, 0, 1);
+        path_add(path, "%dx%d", sides[first], sides[1 - first]);
+        break;
+    }
+    case PARAM_COLOR:
+        path_add(path, "%s", colours[random_between(random, 0, 4)]);
+        break;
+    case PARAM_LIST:
+        add_list(path, random, param, special < 0 ? NULL : &number);
+        break;
+    case PARAM_PART:
+    case PARAM_CHOICE:
+        path_add(path, "logo");
+        break;
+    }
+}
+
+/* Parameter number `pinned` takes a special value; the others are random or left out. */
+static void add_step(Path *path, Random *random, const Op *op, int pinned, int special)
+{
+    path_add(path, "/%s", op->name);
+    char separator = ':';
+    for (int i = 0; op->params && op->params[i].name; i++) {
+        const Param *param = &op->params[i];
+        if (i != pinned && !param->required && random_between(random, 0, 3) == 0)
+            continue;
+        path_add(path, "%c", separator);
+        if (param->type != PARAM_LIST)
+            path_add(path, "%s=", param->name);
+        add_value(path, random, param, i == pinned ? special : -1);
+        separator = ',';
+    }
+}
+
+/* Sides on either side of the kernels' vector, warp and tile sizes. */
+static Shape random_shape(Random *random, int channels)
+{
+    static const int sides[] = {1, 1, 2, 3, 5, 15, 16, 17, 31, 33, 64, 65, 127, 129, 257, 513, 1031};
+    int last = sizeof sides / sizeof *sides - 1;
+    for (;;) {
+        Shape shape = {sides[random_between(random, 0, last)], sides[random_between(random, 0, last)],
+                       channels};
+        if (random_between(random, 0, 1))
+            shape = (Shape){random_between(random, 1, shape.width + 40),
+                            random_between(random, 1, shape.height + 40), channels};
+        if (shape_pixels(shape) <= (size_t)twins_effort(12000, 300000))
+            return shape;
+    }
+}
+
+/* Whether the steps are accepted, and quick enough for a test. */
+static bool is_runnable(const Path *path, Shape shape, Shape part)
+{
+    static Request request;
+    static Plan plan;
+    Error err;
+    request_init(&request, NULL);
+    plan_init(&plan, shape, twins_effort(70000, 2000000));
+    plan.parts[plan.part_count++] = part;
+    bool ok = request_parse_path(&request, word_of(path->text), &err) == STATUS_OK &&
+              steps_plan(request.steps, request.step_count, &plan, &err) == STATUS_OK &&
+              plan.work < 1e6 * twins_effort(10, 100);
+    plan_release(&plan);
+    request_release(&request);
+    return ok;
+}
+
+static bool try_path(Random *random, const Path *path, Shape shape)
+{
+    Shape part_shape = random_shape(random, random_between(random, 1, 4));
+    if (!is_runnable(path, shape, part_shape))
+        return false;
+    Image image = twins_image(random, shape, random_between(random, 0, PATTERN_COUNT - 1));
+    Image part = twins_image(random, part_shape, PATTERN_NOISE);
+    Status status = twins_compare_steps(&image, path->text, strstr(path->text, "logo") ? &part : NULL, NULL);
+    CHECK(status == STATUS_OK, "%s was planned once and then refused", path->text);
+    twins_recycle();
+    return true;
+}
+
+/* Draws arguments, and a size unless `is_dot`, until they suit each other. */
+static bool try_op(Random *random, const Op *op, int channels, bool is_dot, int pinned, int special)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        Path path = {.size = 0};
+        add_step(&path, random, op, pinned, special);
+        if (try_path(random, &path, is_dot ? (Shape){1, 1, channels} : random_shape(random, channels)))
+            return true;
+    }
+    return false;
+}
+
+static void check_op(Random *random, const Op *op)
+{
+    for (int channels = 1; channels <= 4; channels++) {
+        try_op(random, op, channels, true, NO_PARAM, 0);
+        for (int round = twins_effort(3, 12); round > 0; round--)
+            CHECK(try_op(random, op, channels, false, NO_PARAM, 0), "%s never ran on %d channels", op->name,
+                  channels);
+    }
+    /* Some extremes, such as a crop at the largest x, suit no image of a test's size. */
+    for (int i = 0; op->params && op->params[i].name; i++)
+        for (int special = 0; special < special_count(&op->params[i]); special++)
+            for (int layouts = twins_effort(1, 4), first = random_between(random, 0, 3); layouts > 0;
+                 layouts--)
+                try_op(random, op, (first + layouts) % 4 + 1, false, i, special);
+}
+
+static void check_chains(Random *random, const Op *const *ops, int op_count)
+{
+    for (int left = twins_effort(100, 600); left > 0;) {
+        Path path = {.size = 0};
+        for (int steps = random_between(random, 2, 6); steps > 0; steps--)
+            add_step(&path, random, ops[random_between(random, 0, op_count - 1)], NO_PARAM, 0);
+        left -= try_path(random, &path, random_shape(random, random_between(random, 1, 4)));
+    }
+}
+
+int main(void)
+{
+    Random random = twins_start();
+    const Op *ops[256];
+    int op_count = 0;
+    for (const OpFamily *family = op_families; family->name; family++) {
+        for (const Op *op = family->ops; op->name; op++) {
+            check_op(&random, op);
+            ops[op_count++] = op;
+        }
+    }
+    check_chains(&random, ops, op_count);
+    return twins_finish();
+}
