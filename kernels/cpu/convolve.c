@@ -30,7 +30,7 @@ VECTORISED static void finish_row(uint8_t *restrict out, const uint8_t *own, con
         return;
     }
     for (int i = 0; i < length; i++)
-        out[i] = convolve_finish((int32_t)sums[i], convolve->scale, convolve->bias);
+        out[i] = convolve_finish(CONVOLVE_ZERO + sums[i], convolve->scale, convolve->bias);
     if (shape_has_alpha(shape))
         for (int i = shape.channels - 1; i < length; i += shape.channels)
             out[i] = own[i];

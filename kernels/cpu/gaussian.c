@@ -4,11 +4,7 @@
 
 #include <string.h>
 
-enum {
-    MAX_TAPS = 2 * TAPS_MAX_RADIUS + 1,
-    CHUNK = 1024, /* samples whose sums stay in the first-level cache */
-    GROUP = 4,    /* pairs of taps added in one trip over a chunk */
-};
+enum { MAX_TAPS = 2 * TAPS_MAX_RADIUS + 1 };
 
 static void *take_line(uint8_t **scratch, Shape shape, size_t sample_bytes)
 {
@@ -22,82 +18,47 @@ static inline uint32_t pair_weight(const Taps *taps, int k)
     return k ? taps->weight[k] : taps->weight[0] / 2;
 }
 
-ALWAYS_INLINE void sum_columns(uint32_t *restrict sums, const Image *src, int x, int y, const Taps *taps,
-                               int first, int length)
+/* (sum + half) >> shift of the lines from centre[-radius] to centre[radius], whose samples have 15 bits. */
+VECTORISED static void filter_opaque(uint16_t *out, const uint16_t *const *centre, const Taps *taps,
+                                     int length, uint32_t half, int shift)
 {
-    const uint8_t *above[GROUP], *below[GROUP];
-    uint16_t weight[GROUP];
-    for (int k = 0; k < GROUP; k++) {
-        above[k] = clamped_row(src, y - first - k) + x;
-        below[k] = clamped_row(src, y + first + k) + x;
-        weight[k] = (uint16_t)pair_weight(taps, first + k);
-    }
-    for (int i = 0; i < length; i++) {
-        uint32_t sum = first ? sums[i] : 0;
-        for (int k = 0; k < GROUP; k++)
-            sum += (uint32_t)weight[k] * (uint16_t)(above[k][i] + below[k][i]);
-        sums[i] = sum;
-    }
-}
-
-ALWAYS_INLINE void sum_row(uint32_t *restrict sums, const uint16_t *line, ptrdiff_t channels,
-                           const Taps *taps, int first, int length)
-{
-    const uint16_t *left[GROUP], *right[GROUP];
-    uint16_t weight[GROUP];
-    for (int k = 0; k < GROUP; k++) {
-        left[k] = line - (first + k) * channels;
-        right[k] = line + (first + k) * channels;
-        weight[k] = (uint16_t)pair_weight(taps, first + k);
-    }
-    for (int i = 0; i < length; i++) {
-        uint32_t sum = first ? sums[i] : 0;
-        for (int k = 0; k < GROUP; k++)
-            sum += (uint32_t)weight[k] * (uint16_t)(left[k][i] + right[k][i]);
-        sums[i] = sum;
-    }
-}
-
-VECTORISED static void opaque_columns(uint16_t *restrict line, const Image *src, int y, const Taps *taps)
-{
-    uint32_t sums[CHUNK];
-    for (int x = 0; x < shape_row_bytes(src->shape); x += CHUNK) {
-        int length = min_i32(CHUNK, shape_row_bytes(src->shape) - x);
-        sum_columns(sums, src, x, y, taps, 0, length);
-        for (int first = GROUP; first <= taps->radius; first += GROUP)
-            sum_columns(sums, src, x, y, taps, first, length);
-        for (int i = 0; i < length; i++)
-            line[x + i] = (uint16_t)gaussian_column_q7(sums[i]);
-    }
-}
-
-VECTORISED static void opaque_row(uint8_t *restrict out, const uint8_t *own, const uint16_t *line,
-                                  Shape shape, const Gaussian *gaussian)
-{
-    uint32_t sums[CHUNK];
-    int amount = gaussian->amount;
-    for (int x = 0; x < shape_row_bytes(shape); x += CHUNK) {
-        int length = min_i32(CHUNK, shape_row_bytes(shape) - x);
-        sum_row(sums, line + x, shape.channels, &gaussian->taps, 0, length);
-        for (int first = GROUP; first <= gaussian->taps.radius; first += GROUP)
-            sum_row(sums, line + x, shape.channels, &gaussian->taps, first, length);
-        for (int i = 0; i < length; i++) {
-            int blurred = gaussian_row_q8(sums[i]);
-            out[x + i] = amount ? gaussian_sharpen(own[x + i], blurred, amount) : round_q8(blurred);
+    for (int x = 0; x < length; x += 2 * VECTOR_WORDS) {
+        Words both = {0}, high = {0};
+        for (int k = 0; k <= taps->radius; k++) {
+            Words pairs = WORDS_AT(centre[-k] + x) + WORDS_AT(centre[k] + x);
+            both += pairs * pair_weight(taps, k);
+            high += (pairs >> 16) * pair_weight(taps, k);
         }
+        WORDS_AT(out + x) = (both - (high << 16) + half) >> shift | (high + half) >> shift << 16;
     }
+}
+
+VECTORISED static void finish_opaque(uint8_t *restrict out, const uint8_t *own, const uint16_t *blurred_q8,
+                                     int length, int amount)
+{
+    for (int i = 0; i < length; i++)
+        out[i] = amount ? gaussian_sharpen(own[i], blurred_q8[i], amount) : round_q8(blurred_q8[i]);
 }
 
 static void blur_opaque(const PassIo *io, const Gaussian *gaussian)
 {
     Shape shape = io->src.shape;
+    int radius = gaussian->taps.radius, length = shape_row_bytes(shape);
     uint8_t *scratch = io->scratch;
-    uint16_t *line = take_line(&scratch, shape, sizeof *line);
+    uint16_t *columns = take_line(&scratch, shape, sizeof *columns);
+    uint16_t *blurred = take_line(&scratch, shape, sizeof *blurred);
+    Window window = window_open(&io->src, WINDOW_WORDS, 2 * radius + 1, 0, &scratch);
+    const uint16_t *rows[MAX_TAPS], *shifted[MAX_TAPS];
     for (int y = 0; y < shape.height; y++) {
-        opaque_columns(line, &io->src, y, &gaussian->taps);
-        line_repeat_edges(line, shape.width, shape.channels * sizeof *line,
-                          gaussian->taps.radius + GROUP - 1);
-        opaque_row(image_row(&io->dst, y), image_row(&io->src, y), line, shape, gaussian);
+        for (int k = -radius; k <= radius; k++) {
+            rows[radius + k] = window_row(&window, y + k);
+            shifted[radius + k] = columns + k * shape.channels;
+        }
+        filter_opaque(columns, rows + radius, &gaussian->taps, length, GAUSSIAN_COLUMN_HALF,
+                      GAUSSIAN_COLUMN_SHIFT);
+        line_repeat_edges(columns, shape.width, shape.channels * sizeof *columns, radius);
+        filter_opaque(blurred, shifted + radius, &gaussian->taps, length, 0, GAUSSIAN_ROW_SHIFT);
+        finish_opaque(image_row(&io->dst, y), image_row(&io->src, y), blurred, length, gaussian->amount);
     }
 }
 
@@ -113,23 +74,19 @@ static void weighted_columns(uint32_t *sums, Window *window, int y, const Taps *
 }
 
 /* taps_apply() at every position at once. The lines are `pitch` apart and end `before` and `after`
- * lines from the centre. */
-VECTORISED static void apply_across_lines(uint32_t *restrict out, const uint32_t *centre, ptrdiff_t pitch,
-                                          int before, int after, const Taps *taps, int total)
+ * lines from the centre. Finishes its last vector. */
+VECTORISED static void apply_across_lines(uint32_t *out, const uint32_t *centre, ptrdiff_t pitch, int before,
+                                          int after, const Taps *taps, int length)
 {
-    uint64_t sums[CHUNK];
-    for (int x = 0; x < total; x += CHUNK) {
-        int length = min_i32(CHUNK, total - x);
-        memset(sums, 0, length * sizeof *sums);
+    for (int x = 0; x < length; x += VECTOR_WORDS) {
+        Words both = {0}, high = {0};
         for (int k = 0; k <= taps->radius; k++) {
-            const uint32_t *low = centre + x - pitch * min_i32(k, before);
-            const uint32_t *high = centre + x + pitch * min_i32(k, after);
-            uint32_t weight = pair_weight(taps, k);
-            for (int i = 0; i < length; i++)
-                sums[i] += (uint64_t)weight * low[i] + (uint64_t)weight * high[i];
+            Words first = WORDS_AT(centre + x - pitch * min_i32(k, before));
+            Words second = WORDS_AT(centre + x + pitch * min_i32(k, after));
+            both += (first + second) * pair_weight(taps, k);
+            high += ((first >> 16) + (second >> 16)) * pair_weight(taps, k);
         }
-        for (int i = 0; i < length; i++)
-            out[x + i] = (uint32_t)(sums[i] >> WEIGHTED_BITS);
+        WORDS_AT(out + x) = high + ((both - (high << 16)) >> 16);
     }
 }
 

@@ -116,16 +116,18 @@ const void *window_row(Window *window, int y)
     return window_slot(window, y);
 }
 
-VECTORISED void lines_sum(uint32_t *restrict sums, const uint16_t *const *lines, const uint32_t *weights,
-                          int count, int length)
+VECTORISED void lines_sum(uint32_t *sums, const uint16_t *const *lines, const uint32_t *weights, int count,
+                          int length)
 {
-    memset(sums, 0, length * sizeof *sums);
-    int t = 0;
-    for (; t + 3 <= count; t += 3) /* three at a time spares most trips to `sums` */
-        for (int i = 0; i < length; i++)
-            sums[i] += weights[t] * lines[t][i] + weights[t + 1] * lines[t + 1][i] +
-                       weights[t + 2] * lines[t + 2][i];
-    for (; t < count; t++)
-        for (int i = 0; i < length; i++)
-            sums[i] += weights[t] * lines[t][i];
+    for (int x = 0; x < length; x += 2 * VECTOR_WORDS) {
+        Words both = {0}, odd = {0};
+        for (int t = 0; t < count; t++) {
+            both += WORDS_AT(lines[t] + x) * weights[t];
+            odd += (WORDS_AT(lines[t] + x) >> 16) * weights[t];
+        }
+        Words even = both - (odd << 16);
+        WORDS_AT(sums + x) = (Words){even[0], odd[0], even[1], odd[1], even[2], odd[2], even[3], odd[3]};
+        WORDS_AT(sums + x + VECTOR_WORDS) =
+            (Words){even[4], odd[4], even[5], odd[5], even[6], odd[6], even[7], odd[7]};
+    }
 }

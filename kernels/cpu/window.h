@@ -12,6 +12,12 @@
      : (channels) == 3 ? function(__VA_ARGS__, 3)                                                            \
                        : function(__VA_ARGS__, 4))
 
+/* Sums in these stay in registers across a loop over taps. They also serve 16-bit samples without any
+ * shuffling: sum the whole words and their high halves, and the low halves' sum is the difference. */
+enum { VECTOR_WORDS = 8 };
+typedef uint32_t Words __attribute__((vector_size(4 * VECTOR_WORDS), aligned(1), may_alias));
+#define WORDS_AT(pointer) (*(Words *)(pointer))
+
 /* Cuts `size_bytes` off the front of the scratch. */
 static inline void *scratch_take(uint8_t **scratch, size_t size_bytes)
 {
@@ -53,7 +59,7 @@ Window window_open(const Image *image, WindowSamples samples, int rows, int marg
 /* The first pixel of the row nearest to `y`, which is less than `rows` above the lowest asked for. */
 const void *window_row(Window *window, int y);
 
-/* sums[i] is the total of weights[t] * lines[t][i], modulo 2^32. */
+/* sums[i] is the total of weights[t] * lines[t][i], modulo 2^32. Finishes its last vector. */
 void lines_sum(uint32_t *sums, const uint16_t *const *lines, const uint32_t *weights, int count, int length);
 
 #endif

@@ -6,13 +6,13 @@ namespace
 {
 
 constexpr int THREADS = WordRun<1>::THREADS;
-constexpr uint32_t SIGN_BITS = 0x80808080; /* flipping them takes 128 from each byte */
+constexpr uint32_t SIGN_BITS = 0x80808080; /* flipping them takes 128 from each byte; `start` gives it back */
 
 template <int SIZE>
 struct Weights {
     ColumnWeights<SIZE> columns[SIZE];
-    int32_t total, scale;
-    int64_t bias;
+    uint32_t start, scale;
+    uint64_t bias;
 };
 
 template <int SIZE>
@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(THREADS) convolve_kernel(Image dst, Image src,
     int sums[RUN][4];
 #pragma unroll
     for (int i = 0; i < RUN * 4; i++)
-        sums[i / 4][i % 4] = 128 * weights.total;
+        sums[i / 4][i % 4] = weights.start;
 #pragma unroll(SIZE <= 5 ? SIZE : 1)
     for (int column = 0; column < SIZE; column++) {
         uint32_t words[RUN + SIZE - 1];
@@ -52,10 +52,10 @@ void convolve_sized(const PassIo *io, const Convolve *convolve, cudaStream_t str
     if constexpr (SIZE < CONVOLVE_MAX_SIZE)
         if (convolve->size > SIZE)
             return convolve_sized<SIZE + 2>(io, convolve, stream);
-    Weights<SIZE> weights = {{}, 0, convolve->scale, convolve->bias};
+    Weights<SIZE> weights = {{}, CONVOLVE_ZERO, convolve->scale, convolve->bias};
     for (int i = 0; i < SIZE * SIZE; i++) {
         weights.columns[i % SIZE].set(i / SIZE, convolve->weight[i]);
-        weights.total += convolve->weight[i];
+        weights.start += 128 * convolve->weight[i];
     }
     launch(convolve_kernel<SIZE>, WordRun<SIZE>::grid(io->src.shape), THREADS, 0, stream, io->dst, io->src,
            weights);

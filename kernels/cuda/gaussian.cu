@@ -36,8 +36,9 @@ __device__ __forceinline__ void blur_columns(uint16_t *tile, const Image &src, i
     }
 #pragma unroll
     for (int i = 0; i < ROWS * 4; i++)
-        sums[i / 4][i % 4] = 128; /* with the middle bytes taken below, gaussian_column_q7() */
+        sums[i / 4][i % 4] = GAUSSIAN_COLUMN_HALF;
     filter_columns(sums, words, weights.column);
+    static_assert(GAUSSIAN_COLUMN_SHIFT == 8, "taking the middle bytes does the shift");
 #pragma unroll
     for (int j = 0; j < ROWS; j++)
         ((uint2 *)(tile + j * PITCH))[threadIdx.x] = make_uint2(__byte_perm(sums[j][0], sums[j][1], 0x6521),
@@ -77,7 +78,7 @@ __device__ __forceinline__ void blur_row(int (&blurred_q8)[16], const uint16_t *
 #pragma unroll
         for (int k = 1; k <= RADIUS; k++)
             sum += weights.row[k] * (samples[BEFORE + i - k * CHANNELS] + samples[BEFORE + i + k * CHANNELS]);
-        blurred_q8[i] = gaussian_row_q8(sum);
+        blurred_q8[i] = sum >> GAUSSIAN_ROW_SHIFT;
     }
 }
 

@@ -54,9 +54,8 @@ static Status append_gaussian(Plan *plan, double sigma, int amount, Error *err)
     pass.gaussian = gaussian_for(sigma, amount, shape_has_alpha(shape));
     pass.scratch_bytes = gaussian_scratch_bytes(&pass.gaussian, shape);
     int radius = pass.gaussian.taps.radius, shift = pass.gaussian.knot_shift;
-    double sample_ns = shift                    ? 3 + ldexp(radius, -2 * shift)
-                       : shape_has_alpha(shape) ? 2 + 0.6 * radius
-                                                : 0.4 + 0.12 * radius;
+    double tap_ns = shift || shape_has_alpha(shape) ? 0.4 : 0.16;
+    double sample_ns = (shape_has_alpha(shape) ? 2.5 : 0.5) + tap_ns * ldexp(radius, -2 * shift);
     pass.work = sample_ns * (double)shape_bytes(shape);
     return plan_append(plan, &pass, err);
 }
@@ -155,12 +154,13 @@ static bool kernel_is_average(const Kernel *kernel)
     return !kernel->has_negative && kernel->offset == 0 && fabs(kernel->sum / kernel->divisor - 1) < 1.5e-3;
 }
 
-/* Over half of the most that fits 16 bits, and a multiple of a power of ten, so decimals scale exactly. */
+/* Over half of the most that fits 16 bits, and a multiple of a power of ten, so decimals scale exactly.
+ * It takes over the divisor's sign. */
 static double kernel_magnification(const Kernel *kernel)
 {
     double most = (INT16_MAX - 1) / fmax(kernel->largest, fabs(kernel->divisor) * 1e-9);
     double power = pow(10, floor(log10(most)));
-    return floor(most / power) * power;
+    return copysign(floor(most / power) * power, kernel->divisor);
 }
 
 static Status append_convolve(Plan *plan, const Kernel *kernel, Error *err)
@@ -170,8 +170,9 @@ static Status append_convolve(Plan *plan, const Kernel *kernel, Error *err)
     convolve->size = kernel->size;
     convolve->weights_by_alpha = shape_has_alpha(plan->out) && kernel_is_average(kernel);
     double factor = convolve->weights_by_alpha ? INT16_MAX / kernel->sum : kernel_magnification(kernel);
-    convolve->scale = (int32_t)lround(0x1p32 / (factor * kernel->divisor));
-    convolve->bias = llround(0x1p32 * (kernel->offset + 0.5));
+    convolve->scale = (uint32_t)llround(0x1p32 / (factor * kernel->divisor));
+    convolve->bias =
+        (uint64_t)llround(0x1p32 * (kernel->offset + 0.5)) - (uint64_t)convolve->scale * CONVOLVE_ZERO;
 
     /* Rounding the running total keeps the sum, and with it flat areas, exact. */
     double total = 0;
@@ -181,7 +182,7 @@ static Status append_convolve(Plan *plan, const Kernel *kernel, Error *err)
         convolve->weight[i] = (int16_t)(lround(total) - before);
     }
     pass.scratch_bytes = convolve_scratch_bytes(kernel->size, plan->out);
-    pass.work = (1 + 0.1 * kernel->size * kernel->size) * (double)shape_bytes(plan->out);
+    pass.work = (1 + 0.05 * kernel->size * kernel->size) * (double)shape_bytes(plan->out);
     return plan_append(plan, &pass, err);
 }
 

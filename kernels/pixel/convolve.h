@@ -10,15 +10,18 @@ enum { CONVOLVE_MAX_SIZE = 15 };
 typedef struct {
     int size;
     bool weights_by_alpha; /* then no weight is negative, they total INT16_MAX, and the next two are unused */
-    int32_t scale;         /* Q32 */
-    int64_t bias;          /* Q32, rounding included */
+    uint32_t scale;        /* Q32 */
+    uint64_t bias;         /* Q32, modulo 2^64: the offset and the rounding, less the scaled CONVOLVE_ZERO */
     /* Row by row. A sum of bytes stays within 225 * 255 * 2^15 < 2^31. */
     int16_t weight[CONVOLVE_MAX_SIZE * CONVOLVE_MAX_SIZE];
 } Convolve;
 
-PIXEL_FN uint8_t convolve_finish(int32_t sum, int32_t scale, int64_t bias)
+/* Sums start from this, so that scaling one is a single unsigned multiply-add. */
+#define CONVOLVE_ZERO 0x80000000U
+
+PIXEL_FN uint8_t convolve_finish(uint32_t sum, uint32_t scale, uint64_t bias)
 {
-    return (uint8_t)clamp_i32((int32_t)((uint64_t)((int64_t)sum * scale + bias) >> 32), 0, 255);
+    return (uint8_t)clamp_i32((int32_t)(((uint64_t)sum * scale + bias) >> 32), 0, 255);
 }
 
 /* Doubled, the weights fall short of 2^16 by too little to move a level. */

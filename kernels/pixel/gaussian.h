@@ -13,6 +13,9 @@ enum {
     TAPS_MAX_RADIUS = 32,
     GAUSSIAN_OPAQUE_BITS = 15,
     GAUSSIAN_OPAQUE_MAX_RADIUS = 26,
+    GAUSSIAN_COLUMN_SHIFT = 8, /* leaves a column's sum 15 bits, so that two of them add within 16 */
+    GAUSSIAN_COLUMN_HALF = 1 << (GAUSSIAN_COLUMN_SHIFT - 1),
+    GAUSSIAN_ROW_SHIFT = 14, /* leaves the result 8 fraction bits */
     GAUSSIAN_AMOUNT_BITS = 10,
 };
 
@@ -27,17 +30,6 @@ typedef struct {
     int knot_shift; /* knots lie 2^knot_shift pixels apart; 0 when there are none */
     int amount;     /* of sharpening, at most 10 in Q10; 0 blurs */
 } Gaussian;
-
-/* A column's sum, to 15 bits, so that two of them add within 16. */
-PIXEL_FN uint32_t gaussian_column_q7(uint32_t sum)
-{
-    return (sum + 128) >> 8;
-}
-
-PIXEL_FN int gaussian_row_q8(uint32_t sum)
-{
-    return (int)(sum >> (GAUSSIAN_OPAQUE_BITS - 1));
-}
 
 /* The sum stays within 11 * 2^26. */
 PIXEL_FN uint8_t gaussian_sharpen(int own, int blurred_q8, int amount)
@@ -106,7 +98,7 @@ PIXEL_FN uint32_t knot_interpolate(uint32_t before, uint32_t after, int position
 PIXEL_FN size_t knot_bytes(Shape shape, int shift)
 {
     Shape knots = knot_shape(shape, shift);
-    return align_up(shape_pixels(knots) * knots.channels * sizeof(uint32_t), 64);
+    return align_up((shape_pixels(knots) * knots.channels + LINE_SLACK) * sizeof(uint32_t), 64);
 }
 
 PIXEL_FN size_t gaussian_scratch_bytes(const Gaussian *gaussian, Shape shape)
@@ -114,8 +106,7 @@ PIXEL_FN size_t gaussian_scratch_bytes(const Gaussian *gaussian, Shape shape)
     int shift = gaussian->knot_shift, radius = gaussian->taps.radius;
     size_t lines = 3 * line_bytes(shape, TAPS_MAX_RADIUS + 2, sizeof(uint32_t));
     if (shift == 0)
-        return lines +
-               (shape_has_alpha(shape) ? window_bytes(shape, 2 * radius + 1, 0, sizeof(uint16_t)) : 0);
+        return lines + window_bytes(shape, 2 * radius + 1, 0, sizeof(uint16_t));
     size_t knots = knot_bytes(shape, shift);
     size_t cpu_bytes = knots + lines + window_bytes(shape, 2 << shift, 0, sizeof(uint16_t));
     size_t knot_rows = knot_shape(shape, shift).height * sizeof(uint32_t) * shape_row_bytes(shape);

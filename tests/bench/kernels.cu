@@ -1,0 +1,330 @@
+/* Times the shipped passes, planned from real steps, beside NPP and a plain copy; prints Markdown.
+ *
+ *     bench-kernels [TEXT]     only the rows whose steps contain TEXT */
+#include "kernels/cuda/passes.cuh"
+extern "C" {
+#include "api/request.h"
+}
+#include "tests/bench/kernels_npp.cuh"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <random>
+#include <string>
+
+namespace
+{
+
+constexpr Shape RGB = {3840, 2160, 3}, GREY = {3840, 2160, 1}, RGBA = {3840, 2160, 4}, LOGO = {600, 300, 4};
+constexpr size_t MAX_PIXELS = 32 << 20;
+constexpr int SAMPLES = 15;
+
+struct Row {
+    std::string steps;
+    Shape shape = RGB;
+    NppJob job = NppJob::NONE;
+    int size = 0;
+};
+
+const std::vector<Row> SAME_WORK = {
+    {"blur:2", RGB, NppJob::GAUSSIAN, 13},
+    {"box:15", RGB, NppJob::BOX, 15},
+    {"conv:-1,0,1,-2,0,2,-1,0,1", RGB, NppJob::SOBEL},
+    {"median:3", RGB, NppJob::MEDIAN, 3},
+    {"median:5", RGB, NppJob::MEDIAN, 5},
+    {"median:15", RGB, NppJob::MEDIAN, 15},
+    {"bilateral:2.6,30", RGB, NppJob::BILATERAL, 9},
+    {"resize:1920x1080", RGB, NppJob::LANCZOS},
+};
+
+const std::vector<Row> SOBEL = {{"sobel:x", RGB, NppJob::SOBEL}, {"sobel:x", GREY, NppJob::SOBEL}};
+
+const std::vector<Row> JOBS = {
+    {"blur:2", {1920, 1080, 3}},
+    {"blur:2", {640, 480, 3}},
+    {"sobel", {2448, 2048, 1}},
+    {"resize:640x", {4080, 3072, 3}},
+    {"sharpen:1", {640, 482, 3}},
+    {"fit:1200x1200/sharpen:0.8/flatten/overlay:logo,at=se,opacity=0.6", RGBA},
+    {"median:3/sobel/threshold:otsu/close:5", {2448, 2048, 1}},
+    {"gray/clahe:2/adaptive:51,15/redact:380,805,1000,60", {2480, 3508, 3}},
+};
+
+const std::vector<Row> POINT_STEPS = {
+    {"gray"},
+    {"invert"},
+    {"brightness:1.2"},
+    {"contrast:1.2"},
+    {"gamma:2.2"},
+    {"posterize:4"},
+    {"saturation:1.5"},
+    {"hue:90"},
+    {"sepia"},
+    {"threshold:128"},
+    {"gamma:2.2/sepia/contrast:1.2"},
+    {"gamma:2.2", GREY},
+    {"sepia", RGBA},
+    {"flatten", RGBA},
+};
+
+const std::vector<Row> OTHER_STEPS = {
+    {"sharpen:1"},
+    {"emboss"},
+    {"sobel"},
+    {"scharr"},
+    {"laplacian"},
+    {"canny:50,150"},
+    {"canny:50,150", GREY},
+    {"canny:0,300", GREY},
+    {"open:5"},
+    {"close:5"},
+    {"tophat:31"},
+    {"blackhat:31"},
+    {"bilateral:8,30"},
+    {"threshold:otsu"},
+    {"normalize"},
+    {"equalize"},
+    {"clahe:2"},
+    {"clahe:2", GREY},
+    {"resize:640x"},
+    {"resize:1920x,kernel=nearest"},
+    {"resize:1920x,kernel=linear"},
+    {"resize:1920x,kernel=cubic"},
+    {"resize:5760x"},
+    {"cover:1000x1000"},
+    {"crop:101,101,3000,2000"},
+    {"flip:h"},
+    {"flip:v"},
+    {"pad:4000x2400"},
+    {"rotate:90"},
+    {"rotate:180"},
+    {"rotate:30"},
+    {"overlay:logo"},
+    {"pixelate:16"},
+    {"redact:100,100,1000,400"},
+    {"redact:100,100,1000,400,pixelate"},
+    {"redact:100,100,1000,400,blur"},
+    {"blur:2", GREY},
+    {"blur:2", RGBA},
+    {"blur:8", RGBA},
+    {"box:15", RGBA},
+    {"resize:1920x1080", RGBA},
+};
+
+std::vector<Row> size_sweep()
+{
+    std::vector<Row> rows;
+    for (std::string sigma : {"0.5", "1", "3", "5", "8", "9", "20", "50", "200"})
+        rows.push_back({"blur:" + sigma});
+    for (std::string name : {"box:", "erode:", "adaptive:"})
+        for (std::string size : {"3", "7", "9", "31", "101", "255"})
+            rows.push_back({name + size + (name == "adaptive:" ? ",5" : "")});
+    for (std::string size : {"7", "9", "21", "31"})
+        rows.push_back({"median:" + size});
+    for (int size : {5, 9, 15}) {
+        rows.push_back({"conv:2"});
+        for (int i = 1; i < size * size; i++)
+            rows.back().steps += "," + std::to_string(i % 7 - 2);
+    }
+    return rows;
+}
+
+void fail(const char *what, const char *cause)
+{
+    fprintf(stderr, "bench-kernels: %s: %s\n", what, cause);
+    exit(1);
+}
+
+void check(cudaError_t status, const char *what)
+{
+    if (status != cudaSuccess)
+        fail(what, cudaGetErrorString(status));
+}
+
+struct DeviceMemory {
+    uint8_t *bytes;
+
+    explicit DeviceMemory(size_t size_bytes)
+    {
+        check(cudaMalloc(&bytes, size_bytes), "allocating on the GPU");
+    }
+
+    ~DeviceMemory()
+    {
+        cudaFree(bytes);
+    }
+
+    void upload(const void *from, size_t size_bytes)
+    {
+        check(cudaMemcpy(bytes, from, size_bytes, cudaMemcpyHostToDevice), "uploading");
+        check(cudaDeviceSynchronize(), "uploading");
+    }
+};
+
+/* Slow waves, hard-edged patches and sensor noise: what histograms, medians and Canny meet in photographs. */
+std::vector<uint8_t> picture(Shape shape)
+{
+    std::vector<uint8_t> bytes(shape_bytes(shape));
+    std::minstd_rand random;
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++) {
+            float wave = 50 * sinf(x * 0.011F + 3 * sinf(y * 0.007F));
+            for (int c = 0; c < shape.channels; c++)
+                bytes[y * shape_stride(shape) + x * shape.channels + c] =
+                    60 + wave + ((x + y / 3) / 97 * 37 + y / 71 * 59 + c * 23) % 120 + random() % 17;
+        }
+    return bytes;
+}
+
+class Bench
+{
+  public:
+    explicit Bench(const char *text) : wanted(text)
+    {
+        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+        check(cudaEventCreate(&start), "creating an event");
+        check(cudaEventCreate(&stop), "creating an event");
+        logo.upload(picture(LOGO).data(), shape_bytes(LOGO));
+    }
+
+    void print_table(const char *title, const std::vector<Row> &all_rows, bool with_mean = false)
+    {
+        std::vector<Row> rows;
+        std::copy_if(all_rows.begin(), all_rows.end(), back_inserter(rows),
+                     [&](const Row &row) { return row.steps.find(wanted) != std::string::npos; });
+        if (rows.empty())
+            return;
+        bool with_npp = rows[0].job != NppJob::NONE;
+        printf("\n### %s\n\n| Steps | Image | filterd, us | Copy, us | Times the copy "
+               "|%s\n|---|---|--:|--:|--:|%s\n",
+               title, with_npp ? " NPP, us | Speed-up |" : "", with_npp ? "--:|--:|" : "");
+        double log_sum = 0;
+        for (const Row &row : rows)
+            log_sum += log(print_row(row));
+        if (with_mean && !std::isnan(log_sum))
+            printf("\nGeometric mean of the speed-ups: %.2f\n", exp(log_sum / rows.size()));
+    }
+
+  private:
+    std::string wanted;
+    cudaStream_t stream;
+    cudaEvent_t start, stop;
+    DeviceMemory source{4 * MAX_PIXELS},
+        results[2]{DeviceMemory(4 * MAX_PIXELS), DeviceMemory(4 * MAX_PIXELS)};
+    DeviceMemory scratch{16 * MAX_PIXELS}, tables{PLAN_MAX_TABLE_BYTES}, logo{shape_bytes(LOGO)};
+    Shape loaded = {};
+
+    double batch_us(const std::function<void()> &enqueue, int runs)
+    {
+        cudaEventRecord(start, stream);
+        for (int i = 0; i < runs; i++)
+            enqueue();
+        cudaEventRecord(stop, stream);
+        check(cudaEventSynchronize(stop), "running a kernel");
+        check(cudaGetLastError(), "launching a kernel");
+        float ms;
+        cudaEventElapsedTime(&ms, start, stop);
+        return 1000.0 * ms / runs;
+    }
+
+    /* Short jobs run in batches of about a millisecond, so that the events' own cost does not count. */
+    double median_us(const std::function<void()> &enqueue)
+    {
+        batch_us(enqueue, 1);
+        int runs = std::clamp((int)(1000 / batch_us(enqueue, 1)), 1, 50);
+        double samples[SAMPLES];
+        for (double &sample : samples)
+            sample = batch_us(enqueue, runs);
+        std::sort(samples, samples + SAMPLES);
+        return samples[SAMPLES / 2];
+    }
+
+    void plan_row(Plan *plan, const Row &row)
+    {
+        auto request = std::make_unique<Request>();
+        Error err;
+        request_init(request.get(), nullptr);
+        plan_init(plan, row.shape, MAX_PIXELS);
+        plan->parts[plan->part_count++] = LOGO;
+        if (request_parse_path(request.get(), {(const uint8_t *)row.steps.data(), row.steps.size()}, &err) ||
+            steps_plan(request->steps, request->step_count, plan, &err))
+            fail(row.steps.c_str(), err.detail);
+        request_release(request.get());
+        tables.upload(plan->tables, plan->table_bytes);
+    }
+
+    void enqueue_plan(const Plan &plan)
+    {
+        Image part = image_at(logo.bytes, LOGO);
+        PassIo io = {{}, image_at(source.bytes, plan.in), scratch.bytes, tables.bytes, &part};
+        for (int i = 0; i < plan.pass_count; i++) {
+            io.src = io.dst;
+            io.dst = image_at(results[i % 2].bytes, plan.passes[i].out);
+            cuda_run_pass(&io, &plan.passes[i], stream);
+        }
+    }
+
+    /* NaN without NPP. */
+    double npp_us(const Row &row, Shape out)
+    {
+        double best = NAN;
+        for (const NppCall &call : npp_calls(row.job, row.size, image_at(results[0].bytes, out),
+                                             image_at(source.bytes, row.shape), stream))
+            if (int status = call(); status < 0)
+                fprintf(stderr, "bench-kernels: %s: an NPP function failed with %d\n", row.steps.c_str(),
+                        status);
+            else
+                best = fmin(best, median_us(call));
+        return best;
+    }
+
+    /* Returns the speed-up over NPP. */
+    double print_row(const Row &row)
+    {
+        Shape shape = row.shape;
+        if (shape.width != loaded.width || shape.height != loaded.height || shape.channels != loaded.channels)
+            source.upload(picture(loaded = shape).data(), shape_bytes(shape));
+        auto plan = std::make_unique<Plan>();
+        plan_row(plan.get(), row);
+        double ours = median_us([&] { enqueue_plan(*plan); }), npp = npp_us(row, plan->out);
+        double copy = median_us([&] {
+            cudaMemcpyAsync(results[0].bytes, source.bytes, shape_bytes(shape), cudaMemcpyDeviceToDevice,
+                            stream);
+        });
+        plan_release(plan.get());
+
+        const char *layouts[] = {"grey", "grey+alpha", "RGB", "RGBA"};
+        size_t weights = std::count(row.steps.begin(), row.steps.end(), ',') + 1;
+        std::string label =
+            weights > 9 ? "`conv` of " + std::to_string(weights) + " weights" : "`" + row.steps + "`";
+        printf("| %s | %dx%d %s | %.1f | %.1f | %.2f |", label.c_str(), shape.width, shape.height,
+               layouts[shape.channels - 1], ours, copy, ours / copy);
+        if (row.job != NppJob::NONE)
+            std::isnan(npp) ? printf(" not run | |") : printf(" %.1f | %.2f |", npp, npp / ours);
+        printf("\n");
+        fflush(stdout);
+        return npp / ours;
+    }
+};
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    cudaDeviceProp device;
+    check(cudaGetDeviceProperties(&device, 0), "finding a GPU");
+    printf("%s, CUDA %d.%d. Median of %d warm samples, timed with events.\n", device.name,
+           CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, SAMPLES);
+    Bench bench(argc > 1 ? argv[1] : "");
+    bench.print_table("Beside NPP (the `conv` is Sobel in one direction, on three channels)", SAME_WORK,
+                      true);
+    bench.print_table("`sobel`, which writes the grey gradient of the luma where NPP keeps every channel",
+                      SOBEL);
+    bench.print_table("The filters of whole jobs", JOBS);
+    bench.print_table("Point steps", POINT_STEPS);
+    bench.print_table("Cost against size", size_sweep());
+    bench.print_table("Other steps and layouts", OTHER_STEPS);
+}

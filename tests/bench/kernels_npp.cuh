@@ -1,0 +1,114 @@
+/* NPP's side of the kernel benchmark. Where NPP has two functions for a job, both are offered and the
+ * faster one counts. */
+#ifndef TESTS_BENCH_KERNELS_NPP_CUH
+#define TESTS_BENCH_KERNELS_NPP_CUH
+
+#include "kernels/image.h"
+
+#include <cuda_runtime.h>
+#include <functional>
+#include <vector>
+
+enum class NppJob { NONE, GAUSSIAN, BOX, SOBEL, MEDIAN, BILATERAL, LANCZOS };
+
+/* Enqueues one run and returns NPP's status. */
+using NppCall = std::function<int()>;
+
+#ifdef WITH_NPP
+#include <algorithm>
+#include <cmath>
+#include <npp.h>
+
+static NppStreamContext npp_context(cudaStream_t stream)
+{
+    cudaDeviceProp device;
+    cudaGetDeviceProperties(&device, 0);
+    return {stream,
+            0,
+            device.multiProcessorCount,
+            device.maxThreadsPerMultiProcessor,
+            device.maxThreadsPerBlock,
+            device.sharedMemPerBlock,
+            device.major,
+            device.minor,
+            cudaStreamNonBlocking,
+            0};
+}
+
+/* Device memory that lasts until the next call. */
+static void *npp_buffer(size_t size_bytes)
+{
+    static void *buffer;
+    cudaFree(buffer);
+    cudaMalloc(&buffer, size_bytes + 1);
+    return buffer;
+}
+
+static const float *npp_gaussian_taps(int size, float sigma)
+{
+    std::vector<float> taps(size);
+    for (int i = 0; i < size; i++)
+        taps[i] = expf(-0.5F * powf((i - size / 2) / sigma, 2)) / (sigma * sqrtf(2 * M_PI));
+    void *buffer = npp_buffer(size * sizeof(float));
+    cudaMemcpy(buffer, taps.data(), size * sizeof(float), cudaMemcpyHostToDevice);
+    return (const float *)buffer;
+}
+
+/* `size` is the side of the window. The images are RGB, or grey for Sobel. */
+static std::vector<NppCall> npp_calls(NppJob job, int size, Image dst, Image src, cudaStream_t stream)
+{
+    NppStreamContext context = npp_context(stream);
+    int step = src.stride, radius = size / 2;
+    NppiSize whole = {src.shape.width, src.shape.height}, mask = {size, size};
+    NppiPoint anchor = {radius, radius};
+    auto bordered = [=](auto function, auto... options) -> NppCall {
+        return [=] {
+            return function(src.pixels, step, whole, {0, 0}, dst.pixels, step, whole, options...,
+                            NPP_BORDER_REPLICATE, context);
+        };
+    };
+    switch (job) {
+    case NppJob::NONE:
+        break;
+    case NppJob::GAUSSIAN:
+        return {bordered(nppiFilterGaussBorder_8u_C3R_Ctx, NPP_MASK_SIZE_13_X_13),
+                bordered(nppiFilterGaussAdvancedBorder_8u_C3R_Ctx, size, npp_gaussian_taps(size, 2))};
+    case NppJob::BOX:
+        return {bordered(nppiFilterBoxBorder_8u_C3R_Ctx, mask, anchor)};
+    case NppJob::SOBEL:
+        return {bordered(src.shape.channels == 1 ? nppiFilterSobelVertBorder_8u_C1R_Ctx
+                                                 : nppiFilterSobelVertBorder_8u_C3R_Ctx),
+                bordered(src.shape.channels == 1 ? nppiFilterSobelHorizBorder_8u_C1R_Ctx
+                                                 : nppiFilterSobelHorizBorder_8u_C3R_Ctx)};
+    case NppJob::MEDIAN: {
+        /* The second function has no borders, so it is excused the image's rim. */
+        NppiSize inner = {whole.width - size + 1, whole.height - size + 1};
+        Npp32u sizes[2] = {};
+        nppiFilterMedianBorderGetBufferSize_8u_C3R_Ctx(whole, mask, &sizes[0], NPP_BORDER_REPLICATE, context);
+        nppiFilterMedianGetBufferSize_8u_C3R_Ctx(inner, mask, &sizes[1], context);
+        Npp8u *buffer = (Npp8u *)npp_buffer(std::max(sizes[0], sizes[1]));
+        return {bordered(nppiFilterMedianBorder_8u_C3R_Ctx, mask, anchor, buffer), [=] {
+                    return nppiFilterMedian_8u_C3R_Ctx(src.pixels + radius * (step + 3), step, dst.pixels,
+                                                       step, inner, mask, anchor, buffer, context);
+                }};
+    }
+    case NppJob::BILATERAL:
+        return {bordered(nppiFilterBilateralGaussBorder_8u_C3R_Ctx, radius, 1, 30.0F * 30, 2.6F * 2.6F)};
+    case NppJob::LANCZOS:
+        return {[=] {
+            NppiSize to = {dst.shape.width, dst.shape.height};
+            return nppiResize_8u_C3R_Ctx(src.pixels, step, whole, {0, 0, whole.width, whole.height},
+                                         dst.pixels, dst.stride, to, {0, 0, to.width, to.height},
+                                         NPPI_INTER_LANCZOS, context);
+        }};
+    }
+    return {};
+}
+#else
+static std::vector<NppCall> npp_calls(NppJob, int, Image, Image, cudaStream_t)
+{
+    return {};
+}
+#endif
+
+#endif
