@@ -8,6 +8,8 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from harness import ROOT, free_port
+
 TOKEN = "open-sesame"
 BUSY = (
     503,
@@ -42,6 +44,12 @@ def listening(port, *command, env=None):
             yield f"http://127.0.0.1:{port}"
         finally:
             process.terminate()
+
+
+def webapp(node, server, token):
+    port = free_port()
+    env = {"PORT": str(port), "FILTERD_URL": server.url, "FILTERD_TOKEN": token}
+    return listening(port, node, ROOT / "clients/webapp/server.js", env=env)
 
 
 class Front(ThreadingHTTPServer):

@@ -6,7 +6,7 @@ import { createRequire } from "node:module";
 import { test } from "node:test";
 
 const { chromium } = createRequire(new URL("../../clients/", import.meta.url))("playwright-core");
-const { CHROMIUM, OPEN_URL, LOCKED_URL, TOKEN } = process.env;
+const { CHROMIUM, OPEN_URL, LOCKED_URL, WEBAPP_URL, TOKEN } = process.env;
 const LEFT = [55, 155, 215];
 const INVERTED = [200, 100, 40];
 
@@ -60,6 +60,8 @@ const scenarios = {
       "Filter",
       "Encode",
     ]);
+    await page.locator("#divider").click(); // In the middle.
+    assert.equal(await page.inputValue("#divider"), "50");
     await page.locator("#divider").press("End");
     assert.match(
       await page.locator(".before").evaluate((layer) => getComputedStyle(layer).clipPath),
@@ -212,6 +214,29 @@ const scenarios = {
     const copied = await page.evaluate(() => navigator.clipboard.readText());
     assert.equal(copied, await page.textContent("#curl"));
     assert.ok(!(page.url() + copied).includes(TOKEN));
+  },
+
+  async "a GPU's answer adds the copies to the chart"(page) {
+    await page.route(/v1\/filter/, async (route) => {
+      const response = await route.fetch({ postData: readFileSync("halves.png") });
+      const timing = { ...JSON.parse(response.headers()["x-timing"]), backend: "cuda", h2d_ms: 0.25 };
+      await route.fulfill({
+        response,
+        headers: { ...response.headers(), "x-timing": JSON.stringify(timing) },
+      });
+    });
+    await open(page, "#invert");
+    assert.equal(await page.textContent("#backend"), "CUDA");
+    assert.match(await page.textContent("#stages"), /To GPU0\.25 ms.*From GPU/);
+  },
+
+  async "the example web app's page shows the avatar"(page) {
+    await page.goto(WEBAPP_URL);
+    await page.setInputFiles("input", "halves.png");
+    assert.equal(
+      await page.getByRole("img").evaluate((avatar) => avatar.decode().then(() => avatar.width)),
+      320,
+    );
   },
 
   async "on a phone nothing overflows, and the picture stays in view"(page) {

@@ -7,10 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from client_support import TOKEN, listening
+from client_support import TOKEN, listening, webapp
 from harness import ROOT, Reply, Server, encode, free_port
-
-WEBAPP = ROOT / "clients/webapp"
 
 
 def fetch(url, body=None):
@@ -20,12 +18,6 @@ def fetch(url, body=None):
         reply = refusal
     with reply:
         return Reply(reply.status, reply.headers, reply.read())
-
-
-def webapp(node, server, token):
-    port = free_port()
-    env = {"PORT": str(port), "FILTERD_URL": server.url, "FILTERD_TOKEN": token}
-    return listening(port, node, WEBAPP / "server.js", env=env)
 
 
 def test_the_back_end_makes_an_avatar_and_passes_on_what_visitors_can_fix(node, locked_server, photo):
@@ -51,7 +43,7 @@ def nginx(tmp_path):
     program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx") or pytest.skip("no nginx")
     with Server() as server:
         port = free_port()
-        shipped = (WEBAPP / "nginx.conf").read_text()
+        shipped = (ROOT / "clients/webapp/nginx.conf").read_text()
         ported = shipped.replace(":8080;", f":{server.port};").replace(":8000;", f":{port};")
         folders = "".join(
             f"{use}_temp_path {tmp_path / use};"

@@ -20,19 +20,23 @@ make() {
             { echo "no target $word"; exit 1; }
     done
 }
-export -f curl
 """
 
 
-def blocks(language, *pages):
-    found = []
-    for page in pages:
-        text = (ROOT / page).read_text()
+PAGES = {"sh": ["README.md", "docs/recipes.md"], "python": ["docs/clients.md"], "js": ["docs/clients.md"]}
+
+
+def blocks(language):
+    for page in PAGES[language]:
+        text = (ROOT / page).read_text() if (ROOT / page).exists() else ""
         for match in re.finditer(rf"^```{language}\n(.*?)^```", text, re.M | re.S):
             line = text.count("\n", 0, match.start()) + 1
-            found.append(pytest.param(match[1], id=f"{page}:{line}"))
-        assert any(block.id.startswith(page) for block in found), f"{page} has no {language} example"
-    return found
+            yield pytest.param(match[1], id=f"{page}:{line}")
+
+
+@pytest.mark.parametrize("language", PAGES)
+def test_no_page_goes_unread(language):
+    assert {block.id.split(":")[0] for block in blocks(language)} == set(PAGES[language])
 
 
 def aimed_at(server, code):
@@ -64,7 +68,7 @@ def check_images(folder):
                 assert image.format == kind, path.name
 
 
-@pytest.mark.parametrize("code", blocks("sh", "README.md", "docs/recipes.md"))
+@pytest.mark.parametrize("code", list(blocks("sh")))
 def test_shell(shell, code):
     shell(code)
 
@@ -74,13 +78,13 @@ def test_a_broken_example_would_be_noticed(shell):
     shell("curl --data-binary @photo.jpg localhost:8080/v1/filter/blurr:2", status=22)
 
 
-@pytest.mark.parametrize("code", blocks("python", "docs/clients.md"))
+@pytest.mark.parametrize("code", list(blocks("python")))
 def test_python(venv, cpu_server, pictures, code):
     run(venv / "python", "-c", aimed_at(cpu_server, code), cwd=pictures)
     check_images(pictures)
 
 
-@pytest.mark.parametrize("code", blocks("js", "docs/clients.md"))
+@pytest.mark.parametrize("code", list(blocks("js")))
 def test_javascript(node, node_project, cpu_server, pictures, code):
     (node_project / "example.js").write_text(aimed_at(cpu_server, code))
     run(node, node_project / "example.js", cwd=pictures)
