@@ -5,6 +5,7 @@
 #include "server/codecs/metadata.h"
 
 enum { PRIMARIES_BT2020 = 9, PRIMARIES_DISPLAY_P3 = 12, TRANSFER_PQ = 16, TRANSFER_HLG = 18 };
+enum { DATE_AT = 24, DATE_BYTES = 12 };
 enum { PROFILE_ROOM = 2048 }; /* three primaries and a curve take about 600 bytes */
 
 static cmsHPROFILE create_profile(const cmsCIExyYTRIPLE *primaries)
@@ -34,6 +35,7 @@ Status metadata_keep_coded_space(Picture *picture, int primaries, int transfer, 
     cmsUInt32Number size = sizeof saved;
     bool is_saved = cmsSaveProfileToMem(profile, saved, &size);
     cmsCloseProfile(profile);
+    memset(saved + DATE_AT, 0, DATE_BYTES); /* so that one upload always gives the same answer */
     return is_saved ? metadata_keep_profile(picture, (Bytes){saved, load_be32(saved)}, err)
                     : picture_out_of_memory(picture, err);
 }

@@ -26,7 +26,7 @@ static bool heif_matches(Bytes file)
 #include "server/codecs/metadata.h"
 #include "server/codecs/samples.h"
 
-enum { MAX_EXIF_BYTES = 1 << 20 };
+enum { MAX_EXIF_BYTES = 1 << 20, USUAL_TILE_SIDE = 1024 };
 
 typedef struct {
     struct heif_context *context;
@@ -126,7 +126,10 @@ static void read_resolution(Picture *picture, const Heif *heif)
 
 static Status read_headers(Picture *picture, const Heif *heif, Error *err)
 {
-    if (picture_set_shape(picture, (uint32_t)heif_image_handle_get_width(heif->handle),
+    /* The size before any crop is what gets decoded, so it must keep to the limits too. */
+    if (picture_set_shape(picture, (uint32_t)heif_image_handle_get_ispe_width(heif->handle),
+                          (uint32_t)heif_image_handle_get_ispe_height(heif->handle), 3, err) != STATUS_OK ||
+        picture_set_shape(picture, (uint32_t)heif_image_handle_get_width(heif->handle),
                           (uint32_t)heif_image_handle_get_height(heif->handle),
                           heif_image_handle_has_alpha_channel(heif->handle) ? 4 : 3, err) != STATUS_OK)
         return err->status;
@@ -156,6 +159,10 @@ static Status read_pixels(Picture *picture, const Heif *heif, Error *err)
     struct heif_decoding_options *options = heif_decoding_options_alloc();
     if (!options)
         return picture_out_of_memory(picture, err);
+    /* A grid states its size a second time, and libheif allocates by that one. */
+    int side = max_i32(heif_image_handle_get_ispe_width(heif->handle),
+                       heif_image_handle_get_ispe_height(heif->handle));
+    heif_context_set_maximum_image_size_limit(heif->context, side + USUAL_TILE_SIDE);
     options->convert_hdr_to_8bit = true;
     enum heif_chroma layout =
         picture->raster.shape.channels == 4 ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;

@@ -14,7 +14,7 @@
 
 /* Every scan walks the whole image. Encoders write about ten; only a small image may have over 100. */
 enum { SCANS_ALWAYS_ALLOWED = 100, SCANS_AT_MOST = 1000, SCAN_PIXEL_BUDGET = 400 << 20 };
-enum { ROWS_PER_READ = 16 };
+enum { ROWS_PER_READ = 16, ARITHMETIC_MAX_ZEROS = 64 };
 
 typedef struct {
     struct jpeg_decompress_struct info; /* first, so that callbacks can cast it back */
@@ -23,7 +23,7 @@ typedef struct {
     jmp_buf escape;
     Picture *picture;
     Error *err;
-    bool is_in_scans, hit_end_of_file;
+    bool is_in_scans, hit_end_of_file, is_past_arithmetic_data;
     Bytes exif;
     Bytes *profile_pieces; /* 256 of them, by their number */
     int profile_piece_count;
@@ -66,6 +66,8 @@ static _Noreturn void on_error(j_common_ptr common)
 /* Bytes left over after a scan mean that the decoder lost its place, unless they are a camera's zeros. */
 static bool stray_bytes_are_padding(const Reader *reader, size_t count)
 {
+    if (reader->is_past_arithmetic_data)
+        return count <= ARITHMETIC_MAX_ZEROS;
     const uint8_t *end = reader->info.src->next_input_byte;
     if (reader->hit_end_of_file)
         end = reader->picture->file.data + reader->picture->file.size;
@@ -194,6 +196,32 @@ static bool has_every_scan(j_decompress_ptr info)
     return true;
 }
 
+static boolean supply_zeros_then_end(j_decompress_ptr info)
+{
+    static const uint8_t zeros[ARITHMETIC_MAX_ZEROS], end_marker[] = {0xff, JPEG_EOI};
+    Reader *reader = (Reader *)info;
+    bool is_first = !reader->is_past_arithmetic_data;
+    if (!is_first && info->input_iMCU_row < info->total_iMCU_rows)
+        fail_incomplete(reader);
+    reader->is_past_arithmetic_data = true;
+    info->src->next_input_byte = is_first ? zeros : end_marker;
+    info->src->bytes_in_buffer = is_first ? sizeof zeros : sizeof end_marker;
+    return TRUE;
+}
+
+/* An arithmetic coder may leave out its last zero bytes, so the library supplies any number of them in
+ * silence. A whole scan needs a few, and a cut one goes on needing them: ration them. */
+static void ration_arithmetic_zeros(j_decompress_ptr info)
+{
+    const uint8_t *end = memmem(info->src->next_input_byte, info->src->bytes_in_buffer, "\xff\xd9", 2);
+    if (!end)
+        return;
+    while (end > info->src->next_input_byte && end[-1] == 0xff)
+        end--;
+    info->src->bytes_in_buffer = end - info->src->next_input_byte;
+    info->src->fill_input_buffer = supply_zeros_then_end;
+}
+
 static Status read_pixels(Reader *reader)
 {
     j_decompress_ptr info = &reader->info;
@@ -201,6 +229,8 @@ static Status read_pixels(Reader *reader)
     reader->is_in_scans = true;
     reader->progress.progress_monitor = limit_scans;
     info->progress = &reader->progress;
+    if (info->arith_code)
+        ration_arithmetic_zeros(info);
     jpeg_start_decompress(info);
     if (!has_every_scan(info))
         fail_incomplete(reader);

@@ -19,7 +19,7 @@ typedef struct {
     jmp_buf escape;
 } Writer;
 
-/* Two bytes a sample, TurboJPEG's own bound; black and white noise at quality 100 takes about 1.8. */
+/* Two bytes a sample, TurboJPEG's own bound; black and white noise at quality 100 takes 1.9. */
 static Status jpeg_bound(Shape shape, const Metadata *metadata, size_t *capacity, Error *err)
 {
     if (shape.width > JPEG_MAX_DIMENSION || shape.height > JPEG_MAX_DIMENSION)

@@ -1,5 +1,5 @@
 /* PNG. Files of up to 8 bits that are not interlaced are inflated by libdeflate and unfiltered where
- * they land. The rest, and any stream that libdeflate refuses, go to libspng. */
+ * they land. The rest, and streams that go on after the last row, go to libspng. */
 #include <libdeflate.h>
 #include <spng.h>
 #include <stdlib.h>
@@ -127,21 +127,24 @@ static Status png_probe(Picture *picture, Error *err)
     return STATUS_OK;
 }
 
-static bool decode_by_libdeflate(const PngChunks *png, const Layout *layout, Bytes stream, const Image *image)
+static Status unpack_rows(const Picture *picture, const PngChunks *png, const Layout *layout,
+                          const Image *image, Error *err)
 {
-    uint8_t *filtered = image->pixels + layout->filtered_at;
-    PngRows rows = {filtered,          image->pixels,       image->stride,
-                    layout->row_bytes, image->shape.height, png->samples};
-    if (inflate_zlib(stream, filtered, layout->filtered_bytes, NULL) != LIBDEFLATE_SUCCESS ||
-        !png_unfilter(&rows))
-        return false;
+    PngRows rows = {image->pixels + layout->filtered_at,
+                    image->pixels,
+                    image->stride,
+                    layout->row_bytes,
+                    image->shape.height,
+                    png->samples};
+    if (!png_unfilter(&rows))
+        return picture_damaged(picture, err, "a row has an unknown filter type");
     if (uses_palette(png)) {
         Palette palette;
         build_palette(png, &palette);
         for (int y = 0; y < image->shape.height; y++)
             palette_expand(&palette, image_row(image, y), png->depth, image_row(image, y), image->shape);
     }
-    return true;
+    return STATUS_OK;
 }
 
 /* Returns SPNG_EOI after the last row. An interlaced pass fills in only some pixels of `rgba`. */
@@ -196,10 +199,20 @@ static Status png_decode(Picture *picture, Error *err)
     uint8_t *joined = is_common && layout.end > layout.joined_at ? image.pixels + layout.joined_at : NULL;
     if (png_chunks_gather(picture, joined, err) != STATUS_OK)
         return err->status;
+    if (!is_common)
+        return decode_by_libspng(picture, &png, &image, err);
+
     Bytes stream = joined ? (Bytes){joined, png.data_bytes} : png.first_data;
-    if (is_common && decode_by_libdeflate(&png, &layout, stream, &image))
-        return STATUS_OK;
-    return decode_by_libspng(picture, &png, &image, err);
+    switch (inflate_zlib(stream, image.pixels + layout.filtered_at, layout.filtered_bytes, NULL)) {
+    case LIBDEFLATE_SUCCESS:
+        return unpack_rows(picture, &png, &layout, &image, err);
+    case LIBDEFLATE_INSUFFICIENT_SPACE:
+        return decode_by_libspng(picture, &png, &image, err);
+    case LIBDEFLATE_SHORT_OUTPUT:
+        return picture_incomplete(picture, err);
+    default:
+        return picture_damaged(picture, err, "its compressed pixels break off or fail their checksum");
+    }
 }
 
 static bool png_matches(Bytes file)

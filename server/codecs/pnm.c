@@ -128,8 +128,12 @@ static Status pnm_decode(Picture *picture, Error *err)
 
 static bool pnm_matches(Bytes file)
 {
-    return file.size >= 3 && file.data[0] == 'P' && file.data[1] >= '1' && file.data[1] <= '6' &&
-           (isspace(file.data[2]) || file.data[2] == '#');
+    if (file.size < 3 || file.data[0] != 'P' || file.data[1] < '1' || file.data[1] > '6' ||
+        isdigit(file.data[2]))
+        return false;
+    Bytes rest = bytes_from(file, 2);
+    uint32_t width;
+    return read_number(&rest, 1, &width) || !rest.size;
 }
 
 const Codec codec_pnm = {"PNM", "pnm", pnm_matches, pnm_probe, pnm_decode};

@@ -93,6 +93,10 @@ Status stb_decode_gif(Picture *picture, Error *err)
         return picture_out_of_memory(picture, err);
     Source source;
     source_start(&source, picture);
+    /* The header is buffered by now; it gets the canvas that the probe settled on. */
+    Shape shape = picture->raster.shape;
+    memcpy(source.context.buffer_start + 6,
+           (uint8_t[]){shape.width, shape.width >> 8, shape.height, shape.height >> 8}, 4);
     int channels;
     uint8_t *pixels = stbi__gif_load_next(&source.context, gif, &channels, 4, NULL);
     Status status = verdict(picture, &source, pixels == gif->out ? pixels : NULL, err);
@@ -102,7 +106,7 @@ Status stb_decode_gif(Picture *picture, Error *err)
         if (!frame_pixels || clear_undrawn(gif) < frame_pixels)
             status = picture_incomplete(picture, err);
         else
-            samples_narrow_to_content(picture, &(Image){pixels, gif->line_size, picture->raster.shape});
+            samples_narrow_to_content(picture, &(Image){pixels, gif->line_size, shape});
     }
     free(gif->out);
     free(gif->background);

@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     TiffSamples samples;
     Model model;
-    bool has_alpha, is_premultiplied;
+    bool is_premultiplied;
     Palette palette;
     int channels;
 } Page;
@@ -93,10 +93,10 @@ static void read_layout(const TiffFile *file, Page *page)
                                                                            : 1;
     /* OpenCV writes RGBA without saying that the fourth sample is alpha. */
     bool is_bare_rgba = file->has_untagged_extra && page->model == MODEL_RGB && page->samples.count == 4;
-    page->has_alpha =
+    page->samples.has_alpha =
         page->samples.count > colours && (extra_kind != EXTRASAMPLE_UNSPECIFIED || is_bare_rgba);
-    page->is_premultiplied = page->has_alpha && extra_kind == EXTRASAMPLE_ASSOCALPHA;
-    page->channels = min_i32(colours, 3) + page->has_alpha;
+    page->is_premultiplied = page->samples.has_alpha && extra_kind == EXTRASAMPLE_ASSOCALPHA;
+    page->channels = min_i32(colours, 3) + page->samples.has_alpha;
     if (file->picture->limits.allow_bands && page->samples.count > page->channels &&
         page->samples.bits == 8 && (page->model == MODEL_GREY || page->model == MODEL_RGB))
         page->model = MODEL_BANDS;
@@ -104,10 +104,25 @@ static void read_layout(const TiffFile *file, Page *page)
         page->channels = page->samples.count;
 }
 
+/* The first page of such a file is only a preview. */
+static bool is_camera_raw(const TiffFile *file)
+{
+    uint32_t page_kind = 0;
+    uint16_t child_count = 0;
+    void *children, *version;
+    TIFFGetField(file->tiff, TIFFTAG_SUBFILETYPE, &page_kind);
+    TIFFGetField(file->tiff, TIFFTAG_SUBIFD, &child_count, &children);
+    return (page_kind & FILETYPE_REDUCEDIMAGE && child_count) ||
+           TIFFGetField(file->tiff, TIFFTAG_DNGVERSION, &version) ||
+           bytes_match(file->picture->file, 8, LITERAL("CR\2"));
+}
+
 static Status read_page(const TiffFile *file, Page *page, Error *err)
 {
     const Picture *picture = file->picture;
     read_layout(file, page);
+    if (is_camera_raw(file))
+        return picture_unsupported(picture, err, "it is a camera raw file");
     int compression = short_tag(file->tiff, TIFFTAG_COMPRESSION);
     if (!TIFFIsCODECConfigured(compression))
         return picture_unsupported(picture, err, "libtiff has no decoder for compression %d", compression);
@@ -118,7 +133,7 @@ static Status read_page(const TiffFile *file, Page *page, Error *err)
     if (!tiff_samples_supported(&page->samples))
         return picture_unsupported(picture, err, "it has %d-bit samples of format %d", page->samples.bits,
                                    page->samples.format);
-    if (page->has_alpha && (page->model == MODEL_CMYK || page->model == MODEL_PALETTE))
+    if (page->samples.has_alpha && (page->model == MODEL_CMYK || page->model == MODEL_PALETTE))
         return picture_unsupported(picture, err, "it has alpha beside CMYK inks or a palette");
     if (page->model == MODEL_BANDS && (!picture->limits.allow_bands || page->channels > IMAGE_MAX_BANDS))
         return error_set(

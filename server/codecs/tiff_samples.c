@@ -3,9 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-typedef struct {
-    int x, y;
-} Corner;
+#include "server/codecs/samples.h"
 
 /* A strip is a tile as wide as the image. */
 typedef struct {
@@ -30,7 +28,7 @@ bool tiff_samples_supported(const TiffSamples *samples)
 {
     int bits = samples->bits;
     if (samples->format == SAMPLEFORMAT_IEEEFP)
-        return !samples->is_index && (bits == 32 || bits == 64);
+        return !samples->is_index && (bits == 16 || bits == 32 || bits == 64);
     bool is_integer = samples->format == SAMPLEFORMAT_UINT || samples->format == SAMPLEFORMAT_INT ||
                       samples->format == SAMPLEFORMAT_VOID;
     return is_integer && (samples->is_index ? bits <= 8 : bits <= 16 || bits == 32);
@@ -75,79 +73,136 @@ static uint32_t load_integer(const uint8_t *row, size_t i, int bits)
     return load_be32(row + i * bits / 8) << i * bits % 8 >> (32 - bits);
 }
 
-/* The sample as a fraction of the type's range; that of a floating-point type is 0 to 1. */
-static float load_level(const TiffSamples *samples, const uint8_t *row, size_t i)
+static double load_half(const uint8_t *row, size_t i)
 {
-    if (samples->format == SAMPLEFORMAT_IEEEFP) {
-        double value = samples->bits == 32 ? ((const float *)row)[i] : ((const double *)row)[i];
-        return value > 0 ? (float)fmin(value, 1) : 0;
-    }
-    uint32_t max = (1u << min_i32(samples->bits, 16)) - 1;
-    uint32_t sign = samples->format == SAMPLEFORMAT_INT ? max / 2 + 1 : 0;
-    return (float)(load_integer(row, i, samples->bits) ^ sign) / (float)max;
+    int half = ((const uint16_t *)row)[i], exponent = half >> 10 & 31, fraction = half & 1023;
+    double size =
+        exponent == 31 ? NAN : ldexp(exponent ? 1024 + fraction : fraction, max_i32(exponent, 1) - 25);
+    return half >> 15 ? -size : size;
 }
 
-/* One sample of each of `width` pixels: the `first`, and then every `step`th. */
-static void convert_run(const TiffSamples *samples, const uint8_t *row, int first, int step, uint8_t *out,
-                        int out_step, int width)
+static double load_real(const uint8_t *row, size_t i, int bits)
 {
-    bool is_exact = samples->is_index || (samples->bits == 8 && samples->format != SAMPLEFORMAT_INT);
-    for (int x = 0; x < width; x++) {
-        size_t i = (size_t)x * step + first;
-        out[x * out_step] = is_exact ? (uint8_t)load_integer(row, i, samples->bits)
-                                     : (uint8_t)(int)(load_level(samples, row, i) * 255 + 0.5f);
-    }
+    return bits == 16 ? load_half(row, i) : bits == 32 ? ((const float *)row)[i] : ((const double *)row)[i];
 }
 
-static void convert_tile(const TiffSamples *samples, const Tiling *tiling, const uint8_t *tile, int plane,
-                         const Image *image, Corner corner)
+typedef struct {
+    double low, high;
+} Range;
+
+/* One channel of a row of a tile: the `first` sample, and then every `step`th. */
+typedef struct {
+    const uint8_t *row;
+    int first, step, count;
+    uint8_t *out;
+    int out_step;
+} Run;
+
+static void convert_integers(const TiffSamples *samples, Run run)
 {
-    int channels = image->shape.channels;
-    int width = min_i32((int)tiling->width, image->shape.width - corner.x);
-    int height = min_i32((int)tiling->height, image->shape.height - corner.y);
-    bool is_plain = !samples->is_planar && samples->count == channels && samples->bits == 8 &&
-                    samples->format != SAMPLEFORMAT_INT;
-    for (int y = 0; y < height; y++) {
-        const uint8_t *row = tile + tiling->row_bytes * y;
-        uint8_t *out = image_row(image, corner.y + y) + corner.x * channels;
-        if (is_plain)
-            memcpy(out, row, (size_t)width * channels);
-        else if (samples->is_planar)
-            convert_run(samples, row, 0, 1, out + plane, channels, width);
-        else
-            for (int c = 0; c < channels; c++)
-                convert_run(samples, row, c, samples->count, out + c, channels, width);
+    int bits = samples->bits;
+    uint32_t max = samples->is_index ? 255 : (1u << min_i32(bits, 16)) - 1;
+    uint32_t sign = samples->format == SAMPLEFORMAT_INT && !samples->is_index ? max / 2 + 1 : 0;
+    for (int x = 0; x < run.count; x++) {
+        uint32_t value = load_integer(run.row, (size_t)x * run.step + run.first, bits) ^ sign;
+        run.out[x * run.out_step] = max == 255 ? (uint8_t)value : sample_scale(value, max);
     }
 }
 
-static bool read_tile(TiffFile *file, const Tiling *tiling, uint8_t *tile, int plane, Shape shape,
-                      Corner corner)
+/* Not a number gives 0. */
+static void convert_reals(int bits, Run run, Range range)
 {
-    TIFF *tiff = file->tiff;
+    for (int x = 0; x < run.count; x++) {
+        double level = (load_real(run.row, (size_t)x * run.step + run.first, bits) - range.low) /
+                       (range.high - range.low);
+        run.out[x * run.out_step] = level >= 1 ? 255 : level > 0 ? (uint8_t)lrint(level * 255) : 0;
+    }
+}
+
+/* Infinities, and the near-infinite values that stand for "no data" in maps, do not count. */
+static void widen_range(int bits, Run run, Range *range)
+{
+    for (int x = 0; x < run.count; x++) {
+        double value = load_real(run.row, (size_t)x * run.step + run.first, bits);
+        if (fabs(value) < 1e30)
+            *range =
+                (Range){value < range->low ? value : range->low, value > range->high ? value : range->high};
+    }
+}
+
+typedef struct {
+    TiffFile *file;
+    const TiffSamples *samples;
+    const Image *image;
+    Tiling tiling;
+    uint8_t *tile;
+    bool is_measuring; /* a first pass over floating-point samples, to find `range` */
+    Range range;
+} Reader;
+
+static void take_run(Reader *reader, Run run, int channel)
+{
+    const TiffSamples *samples = reader->samples;
+    bool is_alpha = samples->has_alpha && channel == run.out_step - 1;
+    if (samples->format != SAMPLEFORMAT_IEEEFP)
+        convert_integers(samples, run);
+    else if (!reader->is_measuring)
+        convert_reals(samples->bits, run, is_alpha ? (Range){0, 1} : reader->range);
+    else if (!is_alpha)
+        widen_range(samples->bits, run, &reader->range);
+}
+
+static void take_row(Reader *reader, const uint8_t *row, int plane, uint8_t *out, int width)
+{
+    const TiffSamples *samples = reader->samples;
+    int channels = reader->image->shape.channels;
+    if (samples->is_planar)
+        take_run(reader, (Run){row, 0, 1, width, out + plane, channels}, plane);
+    else if (samples->count == channels && samples->bits == 8 && samples->format != SAMPLEFORMAT_INT)
+        memcpy(out, row, (size_t)width * channels);
+    else
+        for (int c = 0; c < channels; c++)
+            take_run(reader, (Run){row, c, samples->count, width, out + c, channels}, c);
+}
+
+static bool read_tile(Reader *reader, int plane, int left, int top)
+{
+    TIFF *tiff = reader->file->tiff;
+    const Tiling *tiling = &reader->tiling;
+    Shape shape = reader->image->shape;
+    int width = min_i32((int)tiling->width, shape.width - left);
+    int height = min_i32((int)tiling->height, shape.height - top);
     tmsize_t size = TIFFIsTiled(tiff)
-                        ? TIFFReadTile(tiff, tile, corner.x, corner.y, 0, plane)
-                        : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, corner.y, plane), tile, -1);
-    size_t rows = min_i32((int)tiling->height, shape.height - corner.y);
-    return size > 0 && (size_t)size >= rows * tiling->row_bytes && !file->complaint[0];
+                        ? TIFFReadTile(tiff, reader->tile, left, top, 0, plane)
+                        : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), reader->tile, -1);
+    if (size <= 0 || (size_t)size < height * tiling->row_bytes || reader->file->complaint[0])
+        return false;
+    for (int y = 0; y < height; y++)
+        take_row(reader, reader->tile + tiling->row_bytes * y, plane,
+                 image_row(reader->image, top + y) + left * shape.channels, width);
+    return true;
+}
+
+static bool read_tiles(Reader *reader, bool is_measuring)
+{
+    Shape shape = reader->image->shape;
+    reader->is_measuring = is_measuring;
+    for (int plane = 0; plane < (reader->samples->is_planar ? shape.channels : 1); plane++)
+        for (int top = 0; top < shape.height; top += (int)reader->tiling.height)
+            for (int left = 0; left < shape.width; left += (int)reader->tiling.width)
+                if (!read_tile(reader, plane, left, top))
+                    return false;
+    return true;
 }
 
 Status tiff_samples_read(TiffFile *file, const TiffSamples *samples, const Image *image, Error *err)
 {
-    Shape shape = image->shape;
-    Tiling tiling = read_tiling(file->tiff, shape);
-    uint8_t *tile = calloc(tiling.bytes + sizeof(uint32_t), 1); /* load_integer() reads whole words */
-    if (!tile)
+    Reader reader = {file, samples, image, read_tiling(file->tiff, image->shape), .range = {0, 1}};
+    reader.tile = calloc(reader.tiling.bytes + sizeof(uint32_t), 1); /* load_integer() reads whole words */
+    if (!reader.tile)
         return picture_out_of_memory(file->picture, err);
-    bool ok = true;
-    for (int plane = 0; ok && plane < (samples->is_planar ? shape.channels : 1); plane++) {
-        for (Corner at = {0, 0}; ok && at.y < shape.height; at.y += (int)tiling.height) {
-            for (at.x = 0; ok && at.x < shape.width; at.x += (int)tiling.width) {
-                ok = read_tile(file, &tiling, tile, plane, shape, at);
-                if (ok)
-                    convert_tile(samples, &tiling, tile, plane, image, at);
-            }
-        }
-    }
-    free(tile);
+    bool ok =
+        (samples->format != SAMPLEFORMAT_IEEEFP || read_tiles(&reader, true)) && read_tiles(&reader, false);
+    free(reader.tile);
     return ok ? STATUS_OK : tiff_file_refuse(file, err);
 }

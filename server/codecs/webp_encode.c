@@ -7,11 +7,11 @@
 #include "server/codecs/encode.h"
 #include "server/codecs/metadata.h"
 
-/* libwebp's effort, 0 to 6. */
+/* libwebp's effort, 0 to 6. On photographs 2 takes half the time of its default, for 2% more bytes. */
 enum { METHOD = 2 };
 enum { HEADER_BYTES = 4096 };
 
-/* Noise at quality 100 takes under 1.5 bytes a pixel, and its alpha one more. */
+/* The harshest noise at quality 100 takes 3.2 bytes a pixel, and its alpha one more. */
 static Status webp_bound(Shape shape, const Metadata *metadata, size_t *capacity, Error *err)
 {
     if (shape.width > WEBP_MAX_DIMENSION || shape.height > WEBP_MAX_DIMENSION)
@@ -21,7 +21,7 @@ static Status webp_bound(Shape shape, const Metadata *metadata, size_t *capacity
             "format=png",
             shape.width, shape.height, WEBP_MAX_DIMENSION);
     size_t pixels = align_up(shape.width, 16) * align_up(shape.height, 16);
-    *capacity = pixels * (2 + shape_has_alpha(shape)) + HEADER_BYTES + metadata->profile.size;
+    *capacity = pixels * (4 + shape_has_alpha(shape)) + HEADER_BYTES + metadata->profile.size;
     return STATUS_OK;
 }
 
