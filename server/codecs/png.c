@@ -1,11 +1,10 @@
 /* PNG. Files of up to 8 bits that are not interlaced are inflated by libdeflate and unfiltered where
  * they land. The rest, and streams that go on after the last row, go to libspng. */
 #include <libdeflate.h>
-#include <spng.h>
 #include <stdlib.h>
 
 #include "server/codecs/metadata.h"
-#include "server/codecs/png_chunks.h"
+#include "server/codecs/png_spng.h"
 #include "server/codecs/png_unfilter.h"
 #include "server/codecs/samples.h"
 
@@ -147,67 +146,25 @@ static Status unpack_rows(const Picture *picture, const PngChunks *png, const La
     return STATUS_OK;
 }
 
-/* Returns SPNG_EOI after the last row. An interlaced pass fills in only some pixels of `rgba`. */
-static int read_spng_rows(spng_ctx *context, const Image *image, uint8_t *rgba, bool is_interlaced)
-{
-    Shape shape = image->shape;
-    int error =
-        spng_decode_image(context, NULL, 0, SPNG_FMT_RGBA8, SPNG_DECODE_TRNS | SPNG_DECODE_PROGRESSIVE);
-    struct spng_row_info row;
-    while (!error && !(error = spng_get_row_info(context, &row))) {
-        static const uint8_t first_x[7] = {0, 4, 0, 2, 0, 1, 0}, step_x[7] = {8, 8, 4, 4, 2, 2, 1};
-        int first = is_interlaced ? first_x[row.pass] : 0, step = is_interlaced ? step_x[row.pass] : 1;
-        error = spng_decode_row(context, rgba, 4 * (size_t)shape.width);
-        uint8_t *out = image_row(image, (int)row.row_num);
-        for (int x = first; x < shape.width; x += step)
-            sample_copy_pixel(out + x * shape.channels, shape.channels, rgba + 4 * x, 4);
-    }
-    return error;
-}
-
-static Status decode_by_libspng(Picture *picture, const PngChunks *png, const Image *image, Error *err)
-{
-    picture->decoder = "libspng";
-    spng_ctx *context = spng_ctx_new(0);
-    uint8_t *rgba = calloc(image->shape.width, 4);
-    int error = SPNG_EMEM;
-    if (context && rgba) {
-        spng_set_png_buffer(context, picture->file.data, picture->file.size);
-        spng_set_crc_action(context, SPNG_CRC_USE, SPNG_CRC_USE); /* all verified already */
-        spng_set_chunk_limits(context, PROFILE_MAX_BYTES, 4 * (size_t)PROFILE_MAX_BYTES);
-        error = read_spng_rows(context, image, rgba, png->is_interlaced);
-    }
-    free(rgba);
-    spng_ctx_free(context);
-    if (error == SPNG_EOI)
-        return STATUS_OK;
-    if (error == SPNG_EMEM)
-        return picture_out_of_memory(picture, err);
-    if (error == SPNG_IO_EOF || error == SPNG_EIDAT_TOO_SHORT)
-        return picture_incomplete(picture, err);
-    return picture_damaged(picture, err, "%s", spng_strerror(error));
-}
-
 static Status png_decode(Picture *picture, Error *err)
 {
     PngChunks png;
     if (png_chunks_read(picture, &png, err) != STATUS_OK)
         return err->status;
+    if (!suits_libdeflate(picture, &png))
+        return png_spng_decode(picture, &png, err);
+
     Image image = picture_canvas(picture, picture->raster.shape.channels);
-    bool is_common = suits_libdeflate(picture, &png);
     Layout layout = plan_buffer(&png, image.shape);
-    uint8_t *joined = is_common && layout.end > layout.joined_at ? image.pixels + layout.joined_at : NULL;
+    uint8_t *joined = layout.end > layout.joined_at ? image.pixels + layout.joined_at : NULL;
     if (png_chunks_gather(picture, joined, err) != STATUS_OK)
         return err->status;
-    if (!is_common)
-        return decode_by_libspng(picture, &png, &image, err);
-
     Bytes stream = joined ? (Bytes){joined, png.data_bytes} : png.first_data;
     switch (inflate_zlib(stream, image.pixels + layout.filtered_at, layout.filtered_bytes, NULL)) {
     case LIBDEFLATE_SUCCESS:
         return unpack_rows(picture, &png, &layout, &image, err);
     case LIBDEFLATE_INSUFFICIENT_SPACE:
-        return decode_by_libspng(picture, &png, &image, err);
+        return png_spng_decode(picture, &png, err);
     case LIBDEFLATE_SHORT_OUTPUT:
         return picture_incomplete(picture, err);
     default:

@@ -121,3 +121,11 @@ Status png_chunks_gather(const Picture *picture, uint8_t *joined, Error *err)
     }
     return STATUS_OK;
 }
+
+uint8_t *png_chunk_close(uint8_t *chunk, const char type[4], size_t size)
+{
+    store_be32(chunk, (uint32_t)size);
+    memcpy(chunk + 4, type, 4);
+    store_be32(chunk + 8 + size, libdeflate_crc32(0, chunk + 4, size + 4));
+    return chunk + size + PNG_CHUNK_OVERHEAD;
+}

@@ -25,4 +25,7 @@ Status png_chunks_read(const Picture *picture, PngChunks *png, Error *err);
 /* Verifies the IDAT chunks' checksums, and joins their contents at `joined` unless that is NULL. */
 Status png_chunks_gather(const Picture *picture, uint8_t *joined, Error *err);
 
+/* Completes the chunk at `chunk`, whose contents are in place, and returns its end. */
+uint8_t *png_chunk_close(uint8_t *chunk, const char type[4], size_t size);
+
 #endif

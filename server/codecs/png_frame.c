@@ -29,22 +29,13 @@ size_t png_head_bytes(const Metadata *metadata)
     return align_up(head_bytes(metadata->profile, true), 16);
 }
 
-/* Completes the chunk at `chunk`, whose contents are in place, and returns its end. */
-static uint8_t *close_chunk(uint8_t *chunk, const char type[4], size_t size)
-{
-    store_be32(chunk, (uint32_t)size);
-    memcpy(chunk + 4, type, 4);
-    store_be32(chunk + 8 + size, libdeflate_crc32(0, chunk + 4, size + 4));
-    return chunk + size + PNG_CHUNK_OVERHEAD;
-}
-
 static uint8_t *write_header(uint8_t *chunk, Shape shape, int bit_depth)
 {
     static const uint8_t colour_types[] = {PNG_GREY, PNG_GREY_ALPHA, PNG_RGB, PNG_RGBA};
     store_be32(chunk + 8, shape.width);
     store_be32(chunk + 12, shape.height);
     memcpy(chunk + 16, (uint8_t[]){bit_depth, colour_types[shape.channels - 1], 0, 0, 0}, 5);
-    return close_chunk(chunk, "IHDR", PNG_HEADER_BYTES);
+    return png_chunk_close(chunk, "IHDR", PNG_HEADER_BYTES);
 }
 
 static uint8_t *write_profile(uint8_t *chunk, Bytes profile)
@@ -57,7 +48,7 @@ static uint8_t *write_profile(uint8_t *chunk, Bytes profile)
         at = mempcpy(at, rest.data, size);
     }
     store_be32(at, libdeflate_adler32(1, profile.data, profile.size));
-    return close_chunk(chunk, "iCCP", profile_chunk_bytes(profile));
+    return png_chunk_close(chunk, "iCCP", profile_chunk_bytes(profile));
 }
 
 static uint8_t *write_resolution(uint8_t *chunk, const Metadata *metadata)
@@ -65,7 +56,7 @@ static uint8_t *write_resolution(uint8_t *chunk, const Metadata *metadata)
     store_be32(chunk + 8, (uint32_t)lround(metadata->dpi_x / 0.0254));
     store_be32(chunk + 12, (uint32_t)lround(metadata->dpi_y / 0.0254));
     chunk[16] = 1; /* per metre */
-    return close_chunk(chunk, "pHYs", RESOLUTION_BYTES);
+    return png_chunk_close(chunk, "pHYs", RESOLUTION_BYTES);
 }
 
 Bytes png_frame(uint8_t *idat, size_t idat_bytes, Shape shape, int bit_depth, const Metadata *metadata)
@@ -78,6 +69,6 @@ Bytes png_frame(uint8_t *idat, size_t idat_bytes, Shape shape, int bit_depth, co
         at = write_profile(at, profile);
     if (has_resolution)
         write_resolution(at, metadata);
-    uint8_t *end = close_chunk(idat + idat_bytes, "IEND", 0);
+    uint8_t *end = png_chunk_close(idat + idat_bytes, "IEND", 0);
     return (Bytes){start, (size_t)(end - start)};
 }
