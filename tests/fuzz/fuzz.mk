@@ -1,0 +1,27 @@
+# `make fuzz` runs every tests/fuzz/fuzz_NAME.c in turn under libFuzzer, ASan and UBSan.
+# FUZZ_SECONDS is the time for each, and FUZZ="png bmp" picks some. Inputs, logs and findings stay in build/fuzz.
+
+FUZZ_SECONDS ?= 300
+FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_CC ?= clang
+FUZZ_FLAGS := $(FLAGS_asan) -fsanitize=fuzzer-no-link
+FUZZ_SOURCES := $(wildcard server/codecs/*.c server/http/multipart.c api/*.c kernels/*.c kernels/*/*.c)
+FUZZ_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
+
+$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.c.o $(FUZZ_SUPPORT) $(LIBRARY)
+	@$(LINK) -fsanitize=fuzzer
+
+.PHONY: fuzz fuzz-setup image-writers
+fuzz-setup: image-writers
+	@$(NEED) clang libclang-rt-dev llvm $(TEST_PACKAGES)
+	@$(MAKE) VARIANT=fuzz CC='$(FUZZ_CC)' FLAGS_fuzz='$(FUZZ_FLAGS)' WARNINGS= SOURCES='$(FUZZ_SOURCES)' \
+		$(FUZZ:%=build/fuzz/fuzz_%)
+	@PYTHONPATH=tests $(PYTHON) tests/fuzz/seeds.py build/fuzz/corpus
+
+fuzz: fuzz-setup
+	@tests/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ)
+
+# The seeds and the tests write their own files. After Debian 12 libheif's encoders are plug-ins.
+test-setup: image-writers
+image-writers:
+	@$(NEED) libjpeg-turbo-progs $(filter %-x265 %-aomenc,$(shell apt-cache pkgnames libheif-plugin- 2>/dev/null))

@@ -1,0 +1,141 @@
+"""seeds.py FOLDER: writes starting inputs for each fuzz target into FOLDER/TARGET."""
+
+import json
+import sys
+import zlib
+from pathlib import Path
+
+import heif_files
+import image_files as files
+import numpy as np
+from harness import encode, form
+from PIL import Image
+
+RNG = np.random.default_rng(1)
+RGBA = np.cumsum(RNG.integers(0, 9, (19, 21, 4)), axis=1).astype("u1")
+RGB, GREY = RGBA[..., :3].copy(), RGBA[..., 0].copy()
+PALETTE = RNG.integers(0, 256, (16, 3)).tolist()
+EXIF = files.exif({274: [6], 282: 300.0, 283: 150.0, 296: [2]})
+PROFILE = files.display_p3_profile()
+
+EVERY_STEP = """
+    blur:2 box:5 median:size=3 bilateral:2,30 sharpen:1,amount=0.5
+    conv:1,2,1,2,4,2,1,2,1,divisor=16,offset=3 emboss sobel:dir=x scharr laplacian canny:50,150
+    threshold:otsu threshold:99 adaptive:11,2 erode:3 dilate:3 open:5 close:5 tophat:9 blackhat:9 grey
+    invert brightness:1.2 contrast:0.8 saturation:2 gamma:2.2 hue:90 sepia posterize:4 normalize equalize
+    clahe:2,tiles=4 srgb resize:64x,kernel=cubic resize:30x20 fit:50x50 cover:40x30,at=ne crop:1,1,3,1
+    flip:h pad:4000x800,at=sw,color=ff000080 rotate:90 rotate:12.5,color=fff flatten:00f
+    overlay:logo,at=se,width=9,opacity=0.5,margin=2 pixelate:8 redact:0,0,9,9,mode=blur
+"""
+STEPS = EVERY_STEP.split()
+
+
+def paths():
+    yield from STEPS
+    yield from ("/".join(STEPS[i : i + 5]) for i in range(0, len(STEPS), 5))
+    yield from ("blur:1/?format=jpeg&quality=80", "threshold:9?depth=8", "?min_area=3&limit=10")
+
+
+def pipelines():
+    yield from (json.dumps([{"op": step.split(":")[0]}]) for step in STEPS)
+    yield '[{"op": "blur", "sigma": 2.5}, {"op": "resize", "size": "64x", "kernel": "linear"}]'
+    yield '[{"op": "conv", "kernel": [[0, 1, 0], [1, 4, 1], [0, 1, 0]], "divisor": 8}]'
+    yield '[{"op": "overlay", "part": "logo", "at": "se"}, {"op": "threshold", "level": "otsu"}]'
+    yield '[{"op": "crop", "x": 0, "y": 0, "w": 1, "h": 1}]'
+    yield '[{"op": "rotate", "degrees": -3e1, "color": "#fff"}]'
+
+
+def forms():
+    body, headers = form(image=b"bytes", logo=b"\r\n--", pipeline='[{"op": "invert"}]')
+    yield headers["Content-Type"].encode() + b"\n" + body
+    yield b'multipart/form-data; charset=x; boundary="boundary"\n' + body.replace(b'"', b"")
+    yield b"multipart/form-data\n" + body.replace(b"\r\n\r\n", b"\r\nContent-Type: image/png\r\n\r\n")
+
+
+def pngs():
+    extras = files.png_chunk(b"iCCP", b"p\0\0" + zlib.compress(PROFILE)) + files.png_chunk(b"eXIf", EXIF)
+    palette = files.png_chunk(b"PLTE", bytes(np.ravel(PALETTE).tolist())) + files.png_chunk(
+        b"tRNS", b"\0\x80"
+    )
+    for interlace in (False, True):
+        options = {"interlace": interlace, "level": 0}
+        for samples, colour_type in ((GREY, 0), (RGB, 2), (RGBA[..., :2], 4), (RGBA, 6)):
+            yield from (files.png(samples, colour_type, depth, **options) for depth in (8, 16))
+        yield files.png(GREY % 16, 3, 4, before=palette, **options)
+        yield files.png(GREY % 4, 0, 2, before=files.png_chunk(b"tRNS", b"\0\1"), **options)
+    yield files.png(RGB, 2, before=extras + files.png_chunk(b"pHYs", b"\0\0\x2e\x23" * 2 + b"\1"), cut=200)
+
+
+def bmps():
+    yield from (encode(pixels, "BMP") for pixels in (GREY, RGB, RGBA))
+    yield from (
+        files.bmp(GREY % 2, bits, palette=PALETTE[:2], header=size) for bits in (1, 4) for size in (12, 64)
+    )
+    yield from (files.bmp_rle(GREY // 16, bits, PALETTE) for bits in (4, 8))
+    yield files.bmp(GREY, 16, compression=3, masks=(0xF800, 0x7E0, 0x1F), top_down=True)
+    masks = (0x3FF00000, 0xFFC00, 0x3FF, 0xC0000000)
+    yield files.bmp(GREY, 32, header=124, compression=3, masks=masks, profile=PROFILE)
+
+
+def pnms():
+    yield from (files.pnm(kind, GREY % 2) for kind in (1, 4))
+    for kind, samples in ((2, GREY), (3, RGB[:4]), (5, GREY), (6, RGB)):
+        yield from (files.pnm(kind, samples, maxval) for maxval in (200, 255, 1023))
+
+
+def tiffs():
+    for compression in ("raw", "tiff_lzw", "packbits", "jpeg"):
+        yield encode(RGB, "TIFF", compression=compression)
+    yield encode(Image.fromarray(GREY).convert("1"), "TIFF", compression="group4")
+    yield from (encode(Image.fromarray(RGB).convert(mode), "TIFF") for mode in ("P", "YCbCr", "LA"))
+    for layout in ({}, {"tile": 16, "order": ">"}, {"planar": True, "deflate": True}):
+        yield files.tiff(RGBA, 2, 16, tags={338: [1], 274: [7], 282: 72.0, 283: 72.0}, **layout)
+        yield files.tiff(GREY, 0, 12, **layout)
+        yield files.tiff(np.dstack([RGB, RGB]), 1, **layout)
+    yield files.tiff(GREY / 255, 1, 32, tags={339: [3]})
+    yield files.tiff(RGBA, 5)
+
+
+def jpegs():
+    yield from (files.cjpeg(RGB, *flags) for flags in (["-arithmetic"], ["-restart", "1B", "-sample", "1x2"]))
+    for options in ({}, {"progressive": True}, {"subsampling": 0, "optimize": True}, {"subsampling": 1}):
+        yield from (encode(pixels, "JPEG", **options) for pixels in (GREY, RGB))
+    yield encode(RGB, "JPEG", exif=b"Exif\0\0" + EXIF, icc_profile=PROFILE, dpi=(72, 72))
+    yield encode(Image.fromarray(RGB).convert("CMYK"), "JPEG", icc_profile=files.cmyk_profile())
+
+
+def images():
+    for source in (jpegs, pngs, bmps, pnms, tiffs):
+        yield from source()
+    frames = {"save_all": True, "append_images": [Image.fromarray(RGB)]}
+    for pixels in (GREY, RGB, RGBA):
+        yield from (
+            encode(pixels, "TGA"),
+            encode(pixels, "TGA", compression="tga_rle"),
+            encode(pixels, "GIF"),
+        )
+        yield from (
+            encode(pixels, "WEBP", lossless=True),
+            encode(pixels, "WEBP", exif=EXIF, icc_profile=PROFILE),
+        )
+    yield from (encode(RGBA, "GIF", **frames), encode(RGBA, "WEBP", **frames))
+    yield encode(Image.fromarray(RGB).quantize(9), "TGA")
+    yield from (
+        heif_files.heif(RGB, kind, exif=EXIF) for kind in ("HEIC", "AVIF") if heif_files.can_write(kind)
+    )
+    yield from ("photo.jpg", "%PDF-1.4", "<svg/>", '{"image": 1}', "QUJD" * 20, "--a\r\nform-data")
+
+
+def exifs():
+    yield from (EXIF, b"Exif\0\0" + files.exif({274: [70000], 282: [72], 283: [72], 296: [3]}, ">"))
+
+
+SOURCES = {"path": paths, "json": pipelines, "multipart": forms, "exif": exifs, "image": images}
+SOURCES |= {"png": pngs, "bmp": bmps, "pnm": pnms, "tiff": tiffs}
+
+if __name__ == "__main__":
+    for target, source in SOURCES.items():
+        folder = Path(sys.argv[1], target)
+        folder.mkdir(parents=True, exist_ok=True)
+        for index, seed in enumerate(source()):
+            (folder / f"seed-{index}").write_bytes(seed.encode() if isinstance(seed, str) else seed)
