@@ -5,6 +5,8 @@ $(BUILD)/obj/api/playground.c.o: $(wildcard clients/playground/* clients/js/*.js
 
 # NodeSource's nodejs holds npm and conflicts with Debian's package of it.
 NODE_PACKAGES := $(if $(shell command -v npm),,nodejs npm)
+# Ubuntu's Chromium is a snap; without a browser, its test is skipped.
+BROWSER_PACKAGES = $(if $(shell grep -x ID=debian /etc/os-release),chromium)
 NODE_MODULES := clients/node_modules/.package-lock.json
 PRETTIER := clients/node_modules/.bin/prettier --log-level warn --print-width 110 \
 	clients/js clients/playground clients/webapp tests/clients
@@ -18,8 +20,7 @@ $(NODE_MODULES): clients/package-lock.json
 .PHONY: clients-setup lint-javascript format-javascript python-client-types
 test-setup: clients-setup
 clients-setup: $(NODE_MODULES)
-	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-venv python3-setuptools python3-wheel git jq nginx \
-		$(if $(shell command -v chromium),,chromium)
+	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-venv python3-setuptools python3-wheel git jq nginx $(BROWSER_PACKAGES)
 
 lint: lint-javascript
 lint-javascript: $(NODE_MODULES)
