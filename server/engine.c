@@ -9,7 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { GPU_STREAMS = 16 };
+enum {
+    GPU_STREAMS = 16,
+    /* What the CPU back end's pool keeps between bursts: enough for 1080p at full load. */
+    RESIDENT_UPLOAD_BYTES = 128 << 20,
+    RESIDENT_BYTES_PER_WORKER = 24 << 20,
+};
 
 typedef struct Worker {
     Engine *engine;
@@ -36,13 +41,16 @@ static int setting_or(int setting, int preset)
     return setting == CONFIG_UNSET ? preset : setting;
 }
 
-static Status create_host_pool(Engine *engine, Error *err)
+static Status create_host_pool(Engine *engine, int workers, Error *err)
 {
     size_t size = engine->config->host_memory_bytes, upload_bytes = align_up(size / 8 * 3, HEAP_PAGE_BYTES);
     engine->host_memory = engine->backend->host_alloc(size);
     if (engine->host_memory) {
-        engine->uploads = heap_create(engine->host_memory, upload_bytes);
-        engine->work = heap_create(engine->host_memory + upload_bytes, size - upload_bytes);
+        bool is_pinned = engine->backend != &backend_cpu;
+        engine->uploads =
+            heap_create(engine->host_memory, upload_bytes, is_pinned ? size : RESIDENT_UPLOAD_BYTES);
+        engine->work = heap_create(engine->host_memory + upload_bytes, size - upload_bytes,
+                                   is_pinned ? size : (size_t)workers * RESIDENT_BYTES_PER_WORKER);
     }
     if (!engine->uploads || !engine->work)
         return error_set(err, STATUS_INTERNAL,
@@ -94,7 +102,8 @@ static Status start(Engine *engine, const DeviceList *devices, Error *err)
     if (!engine->slots)
         return error_set(err, STATUS_INTERNAL, "out of memory");
     if (devices_open(engine->backend, config, devices, streams, engine->slots, err) ||
-        create_host_pool(engine, err) || devices_warm(engine->backend, engine->slots, engine->work, err))
+        create_host_pool(engine, workers, err) ||
+        devices_warm(engine->backend, engine->slots, engine->work, err))
         return err->status;
     return start_workers(engine, workers, slot_count, err);
 }

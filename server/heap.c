@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* A block over 1/64 of the heap must leave 1/16 of it free. */
 enum { LARGE_FRACTION = 64, RESERVE_FRACTION = 16 };
@@ -15,18 +17,20 @@ struct Heap {
     atomic_size_t used;
     pthread_mutex_t lock;
     pthread_cond_t has_room;
+    uint8_t *resident_end;
     size_t gap_count;
     Block gaps[]; /* in address order, and never adjacent, so at most one for every two pages */
 };
 
-Heap *heap_create(uint8_t *memory, size_t size_bytes)
+Heap *heap_create(uint8_t *memory, size_t size_bytes, size_t resident_bytes)
 {
     size_t pages = size_bytes / HEAP_PAGE_BYTES;
     Heap *heap = malloc(sizeof *heap + (pages / 2 + 1) * sizeof(Block));
     if (!heap)
         return NULL;
-    *heap = (Heap){pages * HEAP_PAGE_BYTES, 0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 1};
-    heap->gaps[0] = (Block){memory, heap->size};
+    *heap = (Heap){pages * HEAP_PAGE_BYTES, 0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    heap->resident_end = memory + (resident_bytes < heap->size ? resident_bytes : heap->size);
+    heap->gaps[heap->gap_count++] = (Block){memory, heap->size};
     return heap;
 }
 
@@ -114,11 +118,24 @@ static void add_gap(Heap *heap, Block gap)
     }
 }
 
+/* The system's pages may be larger than the heap's, and a neighbour may share the first and the last. */
+static void return_pages(const Heap *heap, uint8_t *start, const uint8_t *end)
+{
+    if (end <= heap->resident_end)
+        return;
+    size_t page = sysconf(_SC_PAGESIZE);
+    start = start > heap->resident_end ? start : heap->resident_end;
+    start += -(uintptr_t)start % page;
+    if (start < end)
+        madvise(start, (end - start) / page * page, MADV_DONTNEED);
+}
+
 void heap_trim(Heap *heap, Block *block, size_t keep_bytes)
 {
     size_t keep = align_up(keep_bytes, HEAP_PAGE_BYTES);
     if (keep >= block->size)
         return;
+    return_pages(heap, block->data + keep, block->data + block->size);
     pthread_mutex_lock(&heap->lock);
     add_gap(heap, (Block){block->data + keep, block->size - keep});
     heap->used -= block->size - keep;

@@ -16,8 +16,9 @@ typedef struct {
     size_t size;   /* whole pages */
 } Block;
 
-/* Borrows `memory`, which is page-aligned. */
-Heap *heap_create(uint8_t *memory, size_t size_bytes);
+/* Borrows `memory`, which is page-aligned. Pages past the first `resident_bytes` go back to the system
+ * whenever they are freed, so that a burst leaves nothing behind; pinned memory must all be resident. */
+Heap *heap_create(uint8_t *memory, size_t size_bytes, size_t resident_bytes);
 void heap_destroy(Heap *heap);
 
 /* Waits for room until the deadline, so 0 never waits. Large blocks leave a part free for small ones. */

@@ -19,6 +19,8 @@ from soak_client import MAX_BODY_MB, run_clients
 from wire import await_metric, metrics
 
 WARM_UP_SHARE = 0.2
+# Memory is touched on first use, so the warm-up opens with the rare large images on every stream.
+BURST_SHARE = 0.02
 MAX_GROWTH = 0.02
 
 
@@ -92,10 +94,12 @@ def main():
     flags = [f"--{name}={args.workers}" for name in ("workers", "streams", "queue")]
     flags += [f"--max-body-mb={MAX_BODY_MB}", "--max-megapixels=8", "--host-memory-mb=64", "--devices=0"]
     flags += [f"--timeout={8 if args.variant else 3}"]
-    warm_up = int(args.requests * WARM_UP_SHARE)
+    burst, warm_up = int(args.requests * BURST_SHARE), int(args.requests * WARM_UP_SHARE)
+    largest = [case for case in cases if case.weight < 1]
     with Server(*flags, backend=args.backend, variant=args.variant) as server:
         start = time.monotonic()
-        tally = load(server, cases, warm_up, args.workers, f"{SEED}/warm")
+        tally = load(server, largest, burst, args.workers, f"{SEED}/burst")
+        tally += load(server, cases, warm_up - burst, args.workers, f"{SEED}/warm")
         before = memory_at_rest(server, args.backend)
         tally += load(server, cases, args.requests - warm_up, args.workers, SEED)
         after = memory_at_rest(server, args.backend)

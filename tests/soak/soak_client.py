@@ -82,7 +82,8 @@ class Client:
     async def damaged(self, case):
         body = case.file[: self.rng.randrange(1, len(case.file) * 3 // 4)]
         await self.send(head(case.path, len(body)) + body)
-        return await self.expect({415, 422})
+        # The first few letters of a signature pass for a file name sent without curl's @.
+        return await self.expect({415, 422} if len(body) > 8 else {400, 415, 422})
 
     async def misspelt(self, case):
         await self.send(head("/v1/filter/blurr:2", len(case.file)) + case.file)

@@ -2,9 +2,11 @@
 #include "server/heap.h"
 #include "tests/unit/check.h"
 
+#include <string.h>
+
 enum { PAGES = 1024, HELD = 64 };
 
-static _Alignas(HEAP_PAGE_BYTES) uint8_t memory[PAGES * HEAP_PAGE_BYTES];
+static _Alignas(1 << 16) uint8_t memory[PAGES * HEAP_PAGE_BYTES];
 
 /* The model is one flag per page. Returns the first run of `pages` free ones, or -1. */
 static int first_fit(const bool is_taken[PAGES], int pages)
@@ -63,6 +65,18 @@ static void test_large_blocks_leave_room(Heap *heap)
     heap_trim(heap, &large, 0);
 }
 
+/* A page that went back to the system reads as zeros. */
+static void test_only_freed_high_pages_are_returned(Heap *heap)
+{
+    size_t size = sizeof memory;
+    Block block = heap_take(heap, size / 4 * 3, 0);
+    memset(block.data, 1, block.size);
+    heap_trim(heap, &block, size / 2 - 1);
+    CHECK(memory[size / 2 - 1] == 1 && memory[size / 2] == 0, "after trimming");
+    heap_trim(heap, &block, 0);
+    CHECK(memory[size / 4 - 1] == 1 && memory[size / 4] == 0, "after freeing");
+}
+
 static void *wait_for_all(void *heap)
 {
     return heap_take(heap, heap_largest_block_bytes(heap), clock_now_ns() + 60 * SECOND_NS).data;
@@ -83,9 +97,10 @@ static void test_waiter_wakes(Heap *heap)
 int main(void)
 {
     Random random = random_start();
-    Heap *heap = heap_create(memory, sizeof memory);
+    Heap *heap = heap_create(memory, sizeof memory, sizeof memory / 4);
     test_against_model(heap, &random);
     test_large_blocks_leave_room(heap);
+    test_only_freed_high_pages_are_returned(heap);
     test_waiter_wakes(heap);
     heap_destroy(heap);
 }
