@@ -18,14 +18,18 @@ static inline uint32_t pair_weight(const Taps *taps, int k)
     return k ? taps->weight[k] : taps->weight[0] / 2;
 }
 
-/* (sum + half) >> shift of the lines from centre[-radius] to centre[radius], whose samples have 15 bits. */
-VECTORISED static void filter_opaque(uint16_t *out, const uint16_t *const *centre, const Taps *taps,
-                                     int length, uint32_t half, int shift)
+typedef struct {
+    const uint16_t *before, *after;
+} LinePair;
+
+/* (sum + half) >> shift of the lines at each distance from the centre, whose samples have 15 bits. */
+VECTORISED static void filter_opaque(uint16_t *out, const LinePair *lines, const Taps *taps, int length,
+                                     uint32_t half, int shift)
 {
     for (int x = 0; x < length; x += 2 * VECTOR_WORDS) {
         Words both = {0}, high = {0};
         for (int k = 0; k <= taps->radius; k++) {
-            Words pairs = WORDS_AT(centre[-k] + x) + WORDS_AT(centre[k] + x);
+            Words pairs = WORDS_AT(lines[k].before + x) + WORDS_AT(lines[k].after + x);
             both += pairs * pair_weight(taps, k);
             high += (pairs >> 16) * pair_weight(taps, k);
         }
@@ -43,21 +47,21 @@ VECTORISED static void finish_opaque(uint8_t *restrict out, const uint8_t *own, 
 static void blur_opaque(const PassIo *io, const Gaussian *gaussian)
 {
     Shape shape = io->src.shape;
-    int radius = gaussian->taps.radius, length = shape_row_bytes(shape);
+    const Taps taps = gaussian->taps;
+    int radius = taps.radius, length = shape_row_bytes(shape);
     uint8_t *scratch = io->scratch;
     uint16_t *columns = take_line(&scratch, shape, sizeof *columns);
     uint16_t *blurred = take_line(&scratch, shape, sizeof *blurred);
     Window window = window_open(&io->src, WINDOW_WORDS, 2 * radius + 1, 0, &scratch);
-    const uint16_t *rows[MAX_TAPS], *shifted[MAX_TAPS];
+    LinePair rows[TAPS_MAX_RADIUS + 1], shifted[TAPS_MAX_RADIUS + 1];
     for (int y = 0; y < shape.height; y++) {
-        for (int k = -radius; k <= radius; k++) {
-            rows[radius + k] = window_row(&window, y + k);
-            shifted[radius + k] = columns + k * shape.channels;
+        for (int k = 0; k <= radius; k++) {
+            rows[k] = (LinePair){window_row(&window, y - k), window_row(&window, y + k)};
+            shifted[k] = (LinePair){columns - k * shape.channels, columns + k * shape.channels};
         }
-        filter_opaque(columns, rows + radius, &gaussian->taps, length, GAUSSIAN_COLUMN_HALF,
-                      GAUSSIAN_COLUMN_SHIFT);
+        filter_opaque(columns, rows, &taps, length, GAUSSIAN_COLUMN_HALF, GAUSSIAN_COLUMN_SHIFT);
         line_repeat_edges(columns, shape.width, shape.channels * sizeof *columns, radius);
-        filter_opaque(blurred, shifted + radius, &gaussian->taps, length, 0, GAUSSIAN_ROW_SHIFT);
+        filter_opaque(blurred, shifted, &taps, length, 0, GAUSSIAN_ROW_SHIFT);
         finish_opaque(image_row(&io->dst, y), image_row(&io->src, y), blurred, length, gaussian->amount);
     }
 }

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-/* Up to here a Gaussian is applied tap by tap; knots then keep sigma between half of this and this. */
-static const double DIRECT_MAX_SIGMA = 8;
+/* Up to here a Gaussian is applied tap by tap; knots then keep sigma between half of this and this.
+ * Alpha needs closer knots, because dividing by it magnifies their error in the tails. */
+static const double OPAQUE_MAX_SIGMA = 8, ALPHA_MAX_SIGMA = TAPS_MAX_RADIUS / 4.0;
 
 /* Rounds the running total from the tail inwards, so the weights sum to exactly 2^bits and a long tail
  * of tiny weights keeps its mass. */
@@ -31,7 +32,7 @@ static Taps gaussian_taps(double sigma, int radius, int bits)
 static Gaussian gaussian_for(double sigma, int amount, bool has_alpha)
 {
     Gaussian gaussian = {.amount = amount};
-    while (sigma > ldexp(DIRECT_MAX_SIGMA, gaussian.knot_shift))
+    while (sigma > ldexp(has_alpha ? ALPHA_MAX_SIGMA : OPAQUE_MAX_SIGMA, gaussian.knot_shift))
         gaussian.knot_shift++;
     if (gaussian.knot_shift == 0 && !has_alpha) {
         int radius =

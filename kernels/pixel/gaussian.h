@@ -10,7 +10,7 @@
 #include "kernels/pixel/window.h"
 
 enum {
-    TAPS_MAX_RADIUS = 32,
+    TAPS_MAX_RADIUS = 48,
     GAUSSIAN_OPAQUE_BITS = 15,
     GAUSSIAN_OPAQUE_MAX_RADIUS = 26,
     GAUSSIAN_COLUMN_SHIFT = 8, /* leaves a column's sum 15 bits, so that two of them add within 16 */

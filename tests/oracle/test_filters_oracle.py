@@ -84,7 +84,7 @@ def test_blur(server, rng, images):
     for image in images:
         for sigma in (0.1, 2, 8, *rng.uniform(0.2, 8, 3).round(2)):
             check(server, f"blur:{sigma}", image, average(image, gauss(sigma)), 1.2)
-        for sigma in (8.01, 200, *np.exp(rng.uniform(2.1, 5.2, 2)).round(1)):
+        for sigma in (8.01, 12.01, 200, *np.exp(rng.uniform(2.1, 5.2, 2)).round(1)):
             # Under the last few levels of alpha, colour hangs on just where a reference ends its tails.
             check(server, f"blur:{sigma}", image, average(image, gauss(sigma)), 2, faintest=8)
 
