@@ -25,9 +25,9 @@ typedef enum {
 typedef struct {
     const char *name; /* NULL ends the table */
     ParamType type;
+    bool required;
     double min, max;
     const char *const *choices; /* NULL-terminated */
-    bool required;
     const char *preset;  /* the default, written as a caller would; NULL leaves the Value not `given` */
     const char *example; /* a typical value, for a parameter without a preset */
     const char *help;

@@ -52,7 +52,7 @@ PIXEL_FN CellSum cell_sum(const Image *src, Region cell, int x0, int y0, int ste
 PIXEL_FN Rgba cell_mean(CellSum sum, Region cell)
 {
     uint64_t alpha = sum.alpha, area = (uint64_t)cell.width * cell.height;
-    if (alpha == 0)
+    if (alpha == 0 || area == 0)
         return 0;
     return rgba_make((sum.red + alpha / 2) / alpha, (sum.green + alpha / 2) / alpha,
                      (sum.blue + alpha / 2) / alpha, (alpha + area / 2) / area);

@@ -195,7 +195,7 @@ static void check_chains(Random *random, const Op *const *ops, int op_count)
 int main(void)
 {
     Random random = twins_start();
-    const Op *ops[256];
+    const Op *ops[256] = {0};
     int op_count = 0;
     for (const OpFamily *family = op_families; family->name; family++) {
         for (const Op *op = family->ops; op->name; op++) {
@@ -203,6 +203,7 @@ int main(void)
             ops[op_count++] = op;
         }
     }
+    CHECK(op_count > 0, "the registry is empty");
     check_chains(&random, ops, op_count);
     return twins_finish();
 }
