@@ -1,5 +1,6 @@
 #include "server/engine.h"
 
+#include "server/clock.h"
 #include "server/devices.h"
 #include "server/log.h"
 #include "server/worker.h"
@@ -11,6 +12,7 @@
 
 enum {
     GPU_STREAMS = 16,
+    MAX_RETRY_SECONDS = 5,
     /* What the CPU back end's pool keeps between bursts: enough for 1080p at full load. */
     RESIDENT_UPLOAD_BYTES = 128 << 20,
     RESIDENT_BYTES_PER_WORKER = 24 << 20,
@@ -121,6 +123,11 @@ Status engine_create(const Config *config, const Backend *backend, const DeviceL
     else
         *engine = made;
     return status;
+}
+
+int engine_retry_seconds(const Engine *engine)
+{
+    return min_i32((int)(engine->last_wait_ns / SECOND_NS) + 1, MAX_RETRY_SECONDS);
 }
 
 Status engine_check_sound(const Engine *engine, Error *err)

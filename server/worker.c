@@ -248,6 +248,7 @@ void worker_serve(Engine *engine, Taker *taker, Job *job)
     job->timing = (Timing){.backend = backend->name, .encoder = backend->png_encoder};
     job->timing.is_on_gpu = backend != &backend_cpu;
     charge(job, STAGE_QUEUE, job->queued_ns);
+    engine->last_wait_ns = clock_now_ns() - job->queued_ns;
     if (!attempt_job(engine, taker, job, backend->decodes_jpeg))
         return;
     /* The device declined the scan, so libjpeg-turbo gives the verdict. */

@@ -43,7 +43,7 @@ typedef struct Exchange {
     bool is_late;     /* begun after draining was */
     bool must_linger; /* answered with its body unread */
     int64_t start_ns, upload_deadline_ns;
-    char id[EXCHANGE_MAX_ID + 1], method[16], target[512];
+    char id[EXCHANGE_MAX_ID + 1], method[16], target[512], retry_after[12];
     unsigned idle_seconds;
     void (*answer)(struct Exchange *exchange);
     const char *route_name; /* NULL until the headers are in */

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { WARM_UP_TICK_MS = 20, WATCH_TICK_MS = 200 };
+enum { WARM_UP_TICK_MS = 20, WATCH_TICK_MS = 200, HOLD_TICK_MS = 500 };
 
 static enum MHD_Result parse_option(void *context, enum MHD_ValueKind kind, const char *key, size_t key_size,
                                     const char *value, size_t value_size)
@@ -46,6 +46,19 @@ static void hold_until(Exchange *exchange, int64_t end_ns)
     clock_sleep_until(end_ns);
 }
 
+/* Discarding a body is far from free, and a client that ignores Retry-After would have the cores doing
+ * little else. So it waits that time out here, unless the overload ends first. */
+static void sit_out_retry(Exchange *exchange, const Engine *engine)
+{
+    int64_t retry_ns = exchange->peer.retry_ns;
+    for (int64_t now_ns; (now_ns = clock_now_ns()) < retry_ns;) {
+        int64_t tick_ns = now_ns + HOLD_TICK_MS * MILLISECOND_NS;
+        hold_until(exchange, tick_ns < retry_ns ? tick_ns : retry_ns);
+        if (!queue_depth(engine->queue) && queue_has_room(engine->queue))
+            return;
+    }
+}
+
 static Status refuse_as_full(const Engine *engine, Error *err)
 {
     return error_set(err, STATUS_BUSY, "the queue of %d requests is full; retry shortly, or add instances",
@@ -71,10 +84,8 @@ static Status check_capacity(Exchange *exchange, Error *err)
         return err->status;
     if (exchange->is_late)
         return refuse_as_draining(err);
-    /* Discarding a body costs nearly as much as serving it. A client that ignores Retry-After while the
-     * queue is still full sits it out here, or its refusals would crowd out the answers to others. */
     if (!queue_has_room(engine->queue))
-        hold_until(exchange, exchange->peer.retry_ns);
+        sit_out_retry(exchange, engine);
     return queue_has_room(engine->queue) ? STATUS_OK : refuse_as_full(engine, err);
 }
 

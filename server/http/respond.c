@@ -60,8 +60,11 @@ static Answer describe_problem(Exchange *exchange, char text[REPLY_PROBLEM_BYTES
     if (answer.status == MHD_HTTP_METHOD_NOT_ALLOWED)
         add_header(&answer, "Allow", exchange->allowed_methods);
     if (answer.status == MHD_HTTP_SERVICE_UNAVAILABLE) {
-        add_header(&answer, "Retry-After", "1");
-        exchange->peer.retry_ns = clock_now_ns() + SECOND_NS;
+        const Engine *engine = exchange->service->engine;
+        int seconds = engine && exchange->error.status == STATUS_BUSY ? engine_retry_seconds(engine) : 1;
+        snprintf(exchange->retry_after, sizeof exchange->retry_after, "%d", seconds);
+        add_header(&answer, "Retry-After", exchange->retry_after);
+        exchange->peer.retry_ns = clock_now_ns() + seconds * SECOND_NS;
     }
     return answer;
 }

@@ -1,11 +1,13 @@
 """Pools, budgets and CUDA faults. The emulator has two devices, and fails a wait on EMULATOR_FAIL."""
 
 import contextlib
+import io
 import json
 
 import numpy as np
 import pytest
 from harness import Server, encode
+from PIL import Image
 from wire import PNG, begin_upload, is_inverted, metrics, read_reply
 
 SMALL = ("--max-megapixels", "1", "--max-body-mb", "4", "--host-memory-mb", "64")
@@ -44,6 +46,15 @@ def test_4096_mb_take_64_megapixels(gpu):
     with Server("--devices", "0", "--gpu-memory-mb", "4096", backend="cuda") as server:
         reply = server.send("/v1/stats/blur:2/canny:50,150", encode(ramp.copy(), compress_level=1))
         assert (reply.json()["width"], reply.json()["height"]) == (8192, 8192)
+
+
+def test_scan_that_the_device_declines_is_judged_on_the_host(photo):
+    jpeg = encode(photo, "JPEG", quality=90)
+    with emulated("--devices", "0", "--streams", "1") as server:
+        server.filter("crop:0,0,9,9", jpeg[: len(jpeg) // 2] + b"\xff\xd9").problem(422)
+        reply = server.filter("crop:0,0,9,9", jpeg)
+        assert reply.timing["decoder"] == "cuda-jpeg"
+        assert np.array_equal(reply.pixels(), np.array(Image.open(io.BytesIO(jpeg)))[:9, :9])
 
 
 def test_repeated_entries_share_the_budget():

@@ -6,6 +6,7 @@ import select
 import shutil
 import socket
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -162,9 +163,16 @@ def test_full_queue_gives_503_and_health_still_answers():
         assert refused.problem(503)["code"] == "busy" and refused.headers["Retry-After"] == "1"
         admitted.sendall(PNG)
         read_reply(admitted).problem(503)
-        admitted.sendall(head() + PNG)
-        read_reply(admitted).problem(503)
         assert server.get("/healthz").status == server.get("/readyz").status == 200
+
+
+def test_client_that_ignores_retry_after_is_held():
+    with Server(*ONE_WORKER, "--queue", "0") as server, occupy_worker(server), connect(server) as link:
+        start = time.monotonic()
+        for _ in range(2):
+            link.sendall(head() + PNG)
+            read_reply(link).problem(503)
+        assert time.monotonic() - start >= 1
 
 
 def test_request_whose_turn_never_comes():
