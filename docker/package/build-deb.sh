@@ -15,7 +15,7 @@ echo /etc/default/filterd >"$root/DEBIAN/conffiles"
 
 # dpkg-shlibdeps insists on a source package's control file, though an empty one will do.
 mkdir "$root/debian" && touch "$root/debian/control"
-depends=$(cd "$root" && dpkg-shlibdeps -O usr/bin/filterd)
+depends=$(cd "$root" && dpkg-shlibdeps -O "$PWD/usr/bin/filterd")
 rm -r "$root/debian"
 
 sed -e "s/@VERSION@/$version/" -e "s/@ARCHITECTURE@/$(dpkg --print-architecture)/" \
