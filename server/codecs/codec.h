@@ -32,10 +32,10 @@ typedef struct {
     Bytes ink_profile;   /* a CMYK profile, which the decode applies */
 } Picture;
 
-/* The most that buffer_bytes can be: four bytes a pixel, and each row's padding. */
+/* The most that buffer_bytes can be: four bytes a pixel, under 32 more a row, and 16 rows of PNG scratch. */
 static inline size_t picture_max_buffer_bytes(size_t max_pixels)
 {
-    return 4 * max_pixels + (size_t)IMAGE_ROW_ALIGN * IMAGE_MAX_SIDE;
+    return 4 * max_pixels + (size_t)(32 + 16 * 4) * IMAGE_MAX_SIDE;
 }
 
 /* Recognises the format by content and reads only headers. `picture` borrows `file`. */

@@ -11,19 +11,27 @@
 enum { DEFLATE_MAX_RATIO = 1032 }; /* a match of 258 bytes in two bits */
 
 /* The buffer holds the pixels; the filtered rows, which overlap them but start a band later; and the
- * joined IDAT chunks, if there are several. */
+ * joined IDAT chunks, if there are several and the limit leaves room for them. */
 typedef struct {
     int row_bytes;
     size_t filtered_at, filtered_bytes, joined_at, end;
 } Layout;
 
-static Layout plan_buffer(const PngChunks *png, Shape shape)
+static bool has_several_pieces(const PngChunks *png)
 {
+    return png->data_bytes > png->first_data.size;
+}
+
+static Layout plan_buffer(const Picture *picture, const PngChunks *png)
+{
+    Shape shape = picture->raster.shape;
     Layout layout = {.row_bytes = div_up(shape.width * png->samples * png->depth, 8)};
     layout.filtered_bytes = (size_t)(layout.row_bytes + 1) * shape.height;
     layout.joined_at = shape_stride(shape) * (shape.height + PNG_BAND_ROWS) + shape.height;
     layout.filtered_at = layout.joined_at - layout.filtered_bytes;
-    layout.end = layout.joined_at + (png->data_bytes > png->first_data.size ? png->data_bytes : 0);
+    bool has_room =
+        layout.joined_at + png->data_bytes <= picture_max_buffer_bytes(picture->limits.max_pixels);
+    layout.end = layout.joined_at + (has_several_pieces(png) && has_room ? png->data_bytes : 0);
     return layout;
 }
 
@@ -66,12 +74,9 @@ static int count_channels(const PngChunks *png, const Metadata *metadata)
     return palette_channels(&palette, metadata);
 }
 
-static bool suits_libdeflate(const Picture *picture, const PngChunks *png)
+static bool suits_libdeflate(const PngChunks *png)
 {
-    if (png->depth > 8 || png->is_interlaced || (png->colour_type == PNG_RGB && has_colour_key(png)))
-        return false;
-    return plan_buffer(png, picture->raster.shape).end <=
-           picture_max_buffer_bytes(picture->limits.max_pixels);
+    return png->depth <= 8 && !png->is_interlaced && !(png->colour_type == PNG_RGB && has_colour_key(png));
 }
 
 /* Without `size` the stream must fill `out` exactly. */
@@ -117,8 +122,8 @@ static Status png_probe(Picture *picture, Error *err)
         png.data_bytes)
         return picture_incomplete(picture, err);
 
-    if (suits_libdeflate(picture, &png))
-        picture->buffer_bytes = plan_buffer(&png, picture->raster.shape).end;
+    if (suits_libdeflate(&png))
+        picture->buffer_bytes = plan_buffer(picture, &png).end;
     if (png.resolution.size == 9 && png.resolution.data[8] == 1)
         metadata_set_dots_per_metre(&picture->metadata, load_be32(png.resolution.data),
                                     load_be32(png.resolution.data + 4));
@@ -129,12 +134,12 @@ static Status png_probe(Picture *picture, Error *err)
 static Status unpack_rows(const Picture *picture, const PngChunks *png, const Layout *layout,
                           const Image *image, Error *err)
 {
-    PngRows rows = {image->pixels + layout->filtered_at,
-                    image->pixels,
-                    image->stride,
-                    layout->row_bytes,
-                    image->shape.height,
-                    png->samples};
+    FilteredRows rows = {image->pixels + layout->filtered_at,
+                         image->pixels,
+                         image->stride,
+                         layout->row_bytes,
+                         image->shape.height,
+                         png->samples};
     if (!png_unfilter(&rows))
         return picture_damaged(picture, err, "a row has an unknown filter type");
     if (uses_palette(png)) {
@@ -146,30 +151,45 @@ static Status unpack_rows(const Picture *picture, const PngChunks *png, const La
     return STATUS_OK;
 }
 
-static Status png_decode(Picture *picture, Error *err)
+/* `joined` is NULL when there is one IDAT chunk. */
+static Status inflate_rows(Picture *picture, const PngChunks *png, const Layout *layout, uint8_t *joined,
+                           Error *err)
 {
-    PngChunks png;
-    if (png_chunks_read(picture, &png, err) != STATUS_OK)
-        return err->status;
-    if (!suits_libdeflate(picture, &png))
-        return png_spng_decode(picture, &png, err);
-
-    Image image = picture_canvas(picture, picture->raster.shape.channels);
-    Layout layout = plan_buffer(&png, image.shape);
-    uint8_t *joined = layout.end > layout.joined_at ? image.pixels + layout.joined_at : NULL;
     if (png_chunks_gather(picture, joined, err) != STATUS_OK)
         return err->status;
-    Bytes stream = joined ? (Bytes){joined, png.data_bytes} : png.first_data;
-    switch (inflate_zlib(stream, image.pixels + layout.filtered_at, layout.filtered_bytes, NULL)) {
+    Image image = picture_canvas(picture, picture->raster.shape.channels);
+    Bytes stream = joined ? (Bytes){joined, png->data_bytes} : png->first_data;
+    switch (inflate_zlib(stream, image.pixels + layout->filtered_at, layout->filtered_bytes, NULL)) {
     case LIBDEFLATE_SUCCESS:
-        return unpack_rows(picture, &png, &layout, &image, err);
+        return unpack_rows(picture, png, layout, &image, err);
     case LIBDEFLATE_INSUFFICIENT_SPACE:
-        return png_spng_decode(picture, &png, err);
+        return png_spng_decode(picture, png, err);
     case LIBDEFLATE_SHORT_OUTPUT:
         return picture_incomplete(picture, err);
     default:
         return picture_damaged(picture, err, "its compressed pixels break off or fail their checksum");
     }
+}
+
+static Status png_decode(Picture *picture, Error *err)
+{
+    PngChunks png;
+    if (png_chunks_read(picture, &png, err) != STATUS_OK)
+        return err->status;
+    if (!suits_libdeflate(&png))
+        return png_spng_decode(picture, &png, err);
+    Layout layout = plan_buffer(picture, &png);
+    if (!has_several_pieces(&png))
+        return inflate_rows(picture, &png, &layout, NULL, err);
+    if (layout.end > layout.joined_at)
+        return inflate_rows(picture, &png, &layout, (uint8_t *)picture->raster.data + layout.joined_at, err);
+
+    uint8_t *joined = malloc(png.data_bytes);
+    if (!joined)
+        return picture_out_of_memory(picture, err);
+    Status status = inflate_rows(picture, &png, &layout, joined, err);
+    free(joined);
+    return status;
 }
 
 static bool png_matches(Bytes file)

@@ -7,10 +7,9 @@
 #include <string.h>
 
 #include "kernels/cpu/vector.h"
+#include "kernels/png/stream.h"
 
-enum { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH };
-
-static const uint8_t *filtered_row(const PngRows *rows, int y)
+static const uint8_t *filtered_row(const FilteredRows *rows, int y)
 {
     return rows->in + (size_t)(rows->row_bytes + 1) * y + 1;
 }
@@ -35,7 +34,7 @@ static int predict(int filter, int left, int up, int corner)
     }
 }
 
-static void unfilter_row(const PngRows *rows, int y)
+static void unfilter_row(const FilteredRows *rows, int y)
 {
     const uint8_t *in = filtered_row(rows, y);
     uint8_t *out = rows->out + rows->out_stride * y;
@@ -58,7 +57,7 @@ typedef struct {
     Vector uses_left, uses_up, is_paeth, is_average;
 } LaneFilters;
 
-static LaneFilters lane_filters(const PngRows *rows, int y)
+static LaneFilters lane_filters(const FilteredRows *rows, int y)
 {
     uint8_t types[LANES];
     for (int lane = 0; lane < LANES; lane++)
@@ -147,7 +146,7 @@ ALWAYS_INLINE void unfilter_tile(Vector tile[LANES], Vector above, const LaneFil
     transpose(tile);
 }
 
-ALWAYS_INLINE void unfilter_band_of(const PngRows *rows, int y, int back)
+ALWAYS_INLINE void unfilter_band_of(const FilteredRows *rows, int y, int back)
 {
     const LaneFilters filters = lane_filters(rows, y);
     const int row_bytes = rows->row_bytes, last_lag = (LANES - 1) * back;
@@ -173,7 +172,7 @@ ALWAYS_INLINE void unfilter_band_of(const PngRows *rows, int y, int back)
     }
 }
 
-VECTORISED static void unfilter_band(const PngRows *rows, int y)
+VECTORISED static void unfilter_band(const FilteredRows *rows, int y)
 {
     if (rows->pixel_bytes == 1)
         unfilter_band_of(rows, y, 1);
@@ -185,14 +184,14 @@ VECTORISED static void unfilter_band(const PngRows *rows, int y)
         unfilter_band_of(rows, y, 4);
 }
 #else
-static void unfilter_band(const PngRows *rows, int y)
+static void unfilter_band(const FilteredRows *rows, int y)
 {
     for (int i = 0; i < PNG_BAND_ROWS; i++)
         unfilter_row(rows, y + i);
 }
 #endif
 
-bool png_unfilter(const PngRows *rows)
+bool png_unfilter(const FilteredRows *rows)
 {
     for (int y = 0; y < rows->height; y++)
         if (filtered_row(rows, y)[-1] > FILTER_PAETH)

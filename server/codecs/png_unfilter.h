@@ -12,9 +12,9 @@ typedef struct {
     size_t out_stride;
     int row_bytes, height;
     int pixel_bytes; /* 1 to 4 */
-} PngRows;
+} FilteredRows;
 
 /* False if a row names no known filter. */
-bool png_unfilter(const PngRows *rows);
+bool png_unfilter(const FilteredRows *rows);
 
 #endif

@@ -175,6 +175,13 @@ def test_small_files_that_declare_huge_images(server):
         assert "incomplete" in refusal(server, data, 422)
 
 
+def test_png_that_leaves_no_room_beside_its_pixels(rng):
+    noise = rng.integers(0, 256, (1024, 2048, 4), "u1")
+    with Server("--max-megapixels", "2", variant="asan") as server:
+        reply = server.filter("crop:0,1000,2048,24", encode(noise, compress_level=0))
+    assert np.array_equal(reply.pixels(), noise[1000:]) and reply.timing["decoder"] == "libdeflate"
+
+
 def test_longest_side(server):
     assert server.filter("", np.zeros((1, 65535), "u1")).image().size == (65535, 1)
     assert "65535" in refusal(server, np.zeros((1, 65536), "u1"), 413)
