@@ -1,4 +1,4 @@
-/* decode_cost FILE: prints the CPU milliseconds of the fastest of three host decodes, and the megabytes
+/* decode_cost FILE: prints the CPU milliseconds of the fastest of three host decodes, and the MiB
  * by which they raised the peak resident size. */
 #include <fcntl.h>
 #include <math.h>

@@ -47,7 +47,7 @@ def measure(program, data):
 def main(program, *wanted):
     pictures = [picture(*size) for size in SIZES]
     headings = [f"{width * height / 1e6:.0f} MP" for width, height in SIZES]
-    print("| Format |", " | ".join(f"{size}, {unit}" for unit in ("ms", "MB") for size in headings), "|")
+    print("| Format |", " | ".join(f"{size}, {unit}" for unit in ("ms", "MiB") for size in headings), "|")
     print("|---" * (1 + 2 * len(SIZES)) + "|")
     for name, write in WRITERS.items():
         if not wanted or name.startswith(wanted):
