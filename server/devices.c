@@ -18,13 +18,17 @@ typedef struct {
     Error error;
 } Opening;
 
+/* The first runs on the calling thread, whose current device is then a listed one: pinning the host pool
+ * would otherwise make a context on GPU 0. */
 static Status in_parallel(void *(*phase)(void *), Opening openings[], int count, Error *err)
 {
     pthread_t threads[CONFIG_MAX_DEVICES];
-    int started = 0;
+    int started = 1;
     while (started < count && pthread_create(&threads[started], NULL, phase, &openings[started]) == 0)
         started++;
-    for (int i = 0; i < started; i++)
+    if (count > 0)
+        phase(&openings[0]);
+    for (int i = 1; i < started; i++)
         pthread_join(threads[i], NULL);
     if (started < count)
         return error_set(err, STATUS_INTERNAL, "cannot start a thread");

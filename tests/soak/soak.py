@@ -94,7 +94,8 @@ def main():
     flags = [f"--{name}={args.workers}" for name in ("workers", "streams", "queue")]
     flags += [f"--max-body-mb={MAX_BODY_MB}", "--max-megapixels=8", "--host-memory-mb=64", "--devices=0"]
     flags += [f"--timeout={8 if args.variant else 3}"]
-    burst, warm_up = int(args.requests * BURST_SHARE), int(args.requests * WARM_UP_SHARE)
+    burst = 0 if args.variant else int(args.requests * BURST_SHARE)
+    warm_up = int(args.requests * WARM_UP_SHARE)
     largest = [case for case in cases if case.weight < 1]
     with Server(*flags, backend=args.backend, variant=args.variant) as server:
         start = time.monotonic()

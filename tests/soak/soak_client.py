@@ -5,6 +5,7 @@ import contextlib
 import random
 import socket
 import struct
+import time
 from collections import Counter
 
 MAX_BODY_MB = 8
@@ -116,23 +117,28 @@ class Client:
 
 async def attempt(client, kind, case, tally):
     try:
-        tally[kind, await asyncio.wait_for(getattr(client, kind)(case), 120)] += 1
+        outcome = await asyncio.wait_for(getattr(client, kind)(case), 120)
     except (WrongAnswer, OSError, EOFError, asyncio.TimeoutError) as error:
-        tally[kind, f"FAILED {case.path}: {error!r}"[:300]] += 1
+        outcome = f"FAILED {case.path}: {error!r}"[:300]
         client.close()
+    tally[kind, outcome] += 1
+    return outcome
 
 
 async def run_client(port, cases, count, rng, tally):
     """Tricklers wait on connections of their own, so that they take nothing from the load."""
-    client, tricklers = Client(port, rng), []
+    client, tricklers, usual_seconds = Client(port, rng), [], 0.1
     kinds = rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=count)
     for kind, case in zip(kinds, rng.choices(cases, [case.weight for case in cases], k=count), strict=True):
         if kind == "trickling":
             tricklers.append(asyncio.ensure_future(attempt(Client(port, rng), kind, case, tally)))
-        else:
-            await attempt(client, kind, case, tally)
-            if not client.writer:
-                await asyncio.sleep(0.005)
+            continue
+        start = time.monotonic()
+        outcome = await attempt(client, kind, case, tally)
+        if outcome == 200:
+            usual_seconds += (time.monotonic() - start - usual_seconds) / 8
+        elif outcome == 503:  # Or the refused would spend all their requests while the others wait.
+            await asyncio.sleep(usual_seconds)
     client.close()
     await asyncio.gather(*tricklers)
 
