@@ -82,10 +82,4 @@ PIXEL_FN ptrdiff_t raster_offset(const Raster *raster, int x, int y, int channel
     return (ptrdiff_t)raster->stride * at.y + at.x * raster->pixel_bytes + stored_channel;
 }
 
-/* One channel of the upright image's pixel (x, y). */
-PIXEL_FN uint8_t raster_sample(const Raster *raster, int x, int y, int channel)
-{
-    return raster->data[raster_offset(raster, x, y, channel)];
-}
-
 #endif

@@ -1,8 +1,8 @@
 #include "server/config.h"
 
 #include "api/version.h"
+#include "kernels/clock.h"
 #include "kernels/image.h"
-#include "server/clock.h"
 
 #include <ctype.h>
 #include <stdio.h>

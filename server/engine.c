@@ -1,6 +1,6 @@
 #include "server/engine.h"
 
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/devices.h"
 #include "server/log.h"
 #include "server/worker.h"

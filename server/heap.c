@@ -1,7 +1,7 @@
 #include "server/heap.h"
 
+#include "kernels/clock.h"
 #include "kernels/image.h"
-#include "server/clock.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

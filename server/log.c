@@ -1,7 +1,7 @@
 #include "server/log.h"
 
 #include "api/reply.h"
-#include "server/clock.h"
+#include "kernels/clock.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 /* Start-up and shutdown, in mirror order. In between, this thread waits for signals and keeps deadlines. */
 #include "api/version.h"
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/devices.h"
 #include "server/http/http.h"
 #include "server/log.h"

@@ -1,6 +1,6 @@
 #include "server/slots.h"
 
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/config.h"
 
 #include <stdlib.h>

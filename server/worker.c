@@ -1,6 +1,6 @@
 #include "server/worker.h"
 
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/log.h"
 #include "server/output.h"
 

@@ -47,5 +47,7 @@ def photo():
 
 def pytest_unconfigure(config):
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
-    passed, failed, errors, skipped = (len(stats.get(k, [])) for k in ("passed", "failed", "error", "skipped"))
+    passed, failed, errors, skipped = (
+        len(stats.get(k, [])) for k in ("passed", "failed", "error", "skipped")
+    )
     print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

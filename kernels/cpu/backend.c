@@ -14,6 +14,9 @@
 #include "kernels/cpu/unpack.h"
 #include "kernels/workspace.h"
 
+/* What a slot keeps between tasks: enough for 12 megapixels. Beyond that, pages go back to the system. */
+#define RESIDENT_BYTES ((size_t)128 << 20)
+
 typedef struct {
     uint8_t *memory;
     size_t size_bytes, used_bytes;
@@ -84,11 +87,11 @@ static Status slot_create(int device, size_t size_bytes, Slot **created, Error *
 }
 
 /* The time since the last lap. */
-static double lap_ms(double *last_ms)
+static double lap_ms(int64_t *last_ns)
 {
-    double before = *last_ms;
-    *last_ms = monotonic_ms();
-    return *last_ms - before;
+    int64_t before_ns = *last_ns;
+    *last_ns = clock_now_ns();
+    return (double)(*last_ns - before_ns) / MILLISECOND_NS;
 }
 
 static size_t write_output(const Task *task, const Image *image, uint8_t *scratch)
@@ -112,7 +115,7 @@ static Status run(Slot *opaque, const Task *task, TaskResult *result, Error *err
     Workspace workspace = workspace_lay_out(task, output_scratch_bytes(task), slot->memory);
     slot->used_bytes = max_size(slot->used_bytes, workspace.size_bytes);
     *result = (TaskResult){0};
-    double last_ms = monotonic_ms();
+    int64_t last_ns = clock_now_ns();
 
     if (plan->table_bytes)
         memcpy(workspace.tables, plan->tables, plan->table_bytes);
@@ -120,19 +123,21 @@ static Status run(Slot *opaque, const Task *task, TaskResult *result, Error *err
         cpu_unpack(&task->parts[i], &workspace.parts[i]);
     Image image = workspace_image(&workspace, plan, 0);
     cpu_unpack(&task->source, &image);
-    result->decode_ms = lap_ms(&last_ms);
+    result->decode_ms = lap_ms(&last_ns);
 
     for (int i = 0; i < plan->pass_count; i++) {
         PassIo io = workspace_pass_io(&workspace, plan, i);
         cpu_run_pass(&io, &plan->passes[i]);
-        double pass_ms = lap_ms(&last_ms);
+        double pass_ms = lap_ms(&last_ns);
         result->step_ms[plan->passes[i].step] += pass_ms;
         result->filter_ms += pass_ms;
         image = io.dst;
     }
 
     result->out_bytes = write_output(task, &image, workspace.scratch);
-    *(task->output == OUTPUT_ANALYSIS ? &result->filter_ms : &result->encode_ms) += lap_ms(&last_ms);
+    *(task->output == OUTPUT_ANALYSIS ? &result->filter_ms : &result->encode_ms) += lap_ms(&last_ns);
+    if (workspace.size_bytes > RESIDENT_BYTES)
+        madvise(slot->memory + RESIDENT_BYTES, workspace.size_bytes - RESIDENT_BYTES, MADV_DONTNEED);
     return STATUS_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "server/http/exchange.h"
 
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/http/access.h"
 #include "server/log.h"
 #include "server/metrics.h"

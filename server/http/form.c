@@ -97,7 +97,8 @@ Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes
     Form form;
     Bytes pipeline;
     if (multipart_parse(content_type, body, &form, err) || find_part(&form, "pipeline", &pipeline, err) ||
-        (pipeline.size && request_parse_json(request, pipeline, err)))
+        (pipeline.data && (pipeline.size || !request->step_count) &&
+         request_parse_json(request, pipeline, err)))
         return err->status;
     for (int i = 0; i < request->part_count; i++) {
         if (find_part(&form, request->part_names[i], &parts[i], err))

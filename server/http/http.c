@@ -1,6 +1,6 @@
 #include "server/http/http.h"
 
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/http/exchange.h"
 #include "server/http/routes.h"
 #include "server/http/socket.h"

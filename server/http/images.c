@@ -1,6 +1,6 @@
 #include "server/http/images.h"
 
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/http/access.h"
 #include "server/http/form.h"
 #include "server/http/respond.h"

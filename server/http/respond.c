@@ -1,6 +1,6 @@
 #include "server/http/respond.h"
 
-#include "server/clock.h"
+#include "kernels/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

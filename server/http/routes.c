@@ -2,7 +2,7 @@
 
 #include "api/describe.h"
 #include "api/playground.h"
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/http/images.h"
 #include "server/http/respond.h"
 #include "server/metrics.h"

@@ -1,6 +1,6 @@
 #include "server/http/socket.h"
 
-#include "server/clock.h"
+#include "kernels/clock.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -14,12 +14,12 @@ from pathlib import Path
 from jobs import JOBS, Inputs, Job, mosaic
 from load import Load, measure
 from report import markdown
-from results import PEERS, Results
+from results import NVJPEG, PEERS, Results
 from servers import BenchError, Server, running
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
-SECTIONS = ("jobs", "cpu", "latency", "streams")
+SECTIONS = ("jobs", "cpu", "latency", "streams", "nvjpeg")
 
 
 def names_from(known: Collection[str]) -> Callable[[str], list[str]]:
@@ -114,6 +114,15 @@ class Bench:
         with running(shlex.join(["filterd", *flags]), self.filterd + flags) as server:
             self.measure(section, server, JOBS["photo"], seconds)
 
+    def run_nvjpeg(self) -> None:
+        """`make bench` builds this variant beside filterd where the CUDA toolkit has nvJPEG."""
+        binary = self.options.binary + "-nvjpeg"
+        if Path(binary).exists():
+            with running(NVJPEG, [binary, *self.options.flags]) as server:
+                for job in self.jobs:
+                    if job.name in ("photo", "small", "phone"):
+                        self.measure("jobs", server, job, self.options.seconds)
+
     def run_peer(self, name: str) -> None:
         command = {
             "sharp": ["node", str(HERE / "peer_sharp.cjs"), "--processes", str(self.options.cores)],
@@ -132,6 +141,8 @@ class Bench:
         if on_gpu and "streams" in self.options.sections:
             for count in self.options.streams.split(","):
                 self.run_variant("streams", ["--streams", count], self.options.seconds)
+        if on_gpu and "nvjpeg" in self.options.sections:
+            self.run_nvjpeg()
         for name in self.options.peers if self.jobs else []:
             self.run_peer(name)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jobs import Inputs, Job
-from results import Run
+from results import NVJPEG, Run
 from servers import BenchError, Server
 
 SCRIPT = Path(__file__).resolve().parents[2] / "clients/wrk/throughput.lua"
@@ -89,7 +89,7 @@ def measure(section: str, server: Server, job: Job, inputs: Inputs, load: Load) 
     try:
         answer, timing = server.send(job.path, body)
         run.bytes_in, run.bytes_out = len(body), len(answer)
-        if fault := inputs.fault(job, answer, None if server.name in job.peers else job.within):
+        if fault := inputs.fault(job, answer, None if server.name in (*job.peers, NVJPEG) else job.within):
             raise BenchError(fault)
         with ThreadPoolExecutor(load.connections) as pool:  # Warms every process, thread and stream.
             for _ in range(load.connections):

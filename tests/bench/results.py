@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 PEERS = ("sharp", "OpenCV")
+NVJPEG = "filterd with nvJPEG"
 
 
 @dataclass

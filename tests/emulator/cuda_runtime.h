@@ -101,14 +101,5 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
 }
 
 #include "tests/emulator/intrinsics.h"
-#if __has_include("tests/emulator/ops_intrinsics.h")
-#include "tests/emulator/ops_intrinsics.h"
-#endif
-#if __has_include("tests/emulator/filters_intrinsics.h")
-#include "tests/emulator/filters_intrinsics.h"
-#endif
-#if __has_include("tests/emulator/api_intrinsics.h")
-#include "tests/emulator/api_intrinsics.h"
-#endif
 
 #endif

@@ -102,6 +102,8 @@ inline int __ffs(unsigned x) { return __builtin_ffs((int)x); }
 inline int __ffsll(uint64_t x) { return __builtin_ffsll((long long)x); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return (uint64_t)a * b >> 32; }
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return ((uint64_t)high << 32 | low) >> (by & 31); }
+inline float rsqrtf(float x) { return 1 / sqrtf(x); }
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned by) { return ((uint64_t)high << 32 | low) << std::min(by, 32u) >> 32; }
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return ((uint64_t)high << 32 | low) << (by & 31) >> 32; }
 inline unsigned __float_as_uint(float x) { return same_bits<unsigned>(x); }
 inline int __float_as_int(float x) { return same_bits<int>(x); }

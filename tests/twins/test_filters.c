@@ -76,9 +76,10 @@ static void compare_case(Random *random, const Case *test, int channels)
     compare(random, test->steps,
             (Shape){random_between(random, 1, 3), random_between(random, 1, 3), channels});
     for (int round = 0; round < twins_effort(0, 6); round++)
-        compare(random, test->steps,
-                (Shape){random_between(random, 1, 3) * width + random_between(random, -1, 1) * round,
-                        random_between(random, 1, 3) * test->rows + round, channels});
+        compare(
+            random, test->steps,
+            (Shape){max_i32(random_between(random, 1, 3) * width + random_between(random, -1, 1) * round, 1),
+                    random_between(random, 1, 3) * test->rows + round, channels});
 }
 
 static void compare_kernels_of_size(Random *random, int size, int channels)

@@ -1,4 +1,4 @@
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/heap.h"
 #include "tests/unit/check.h"
 

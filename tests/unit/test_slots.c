@@ -1,4 +1,4 @@
-#include "server/clock.h"
+#include "kernels/clock.h"
 #include "server/config.h"
 #include "server/slots.h"
 #include "tests/unit/check.h"
