@@ -20,7 +20,7 @@ typedef enum {
 
 /* The pixels, the JPEG's bytes and `out` must lie in memory from the back end's host_alloc(). */
 typedef struct {
-    const JpegScan *jpeg; /* only where the back end decodes_jpeg; `source` then gives just the orientation */
+    const JpegScan *jpeg; /* only where the back end `decodes`; `source` then gives just the orientation */
     Raster source;
     Raster parts[PLAN_MAX_PARTS];
     const Plan *plan;
@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *png_encoder;
-    bool decodes_jpeg;
+    bool decodes; /* takes a JPEG's scan, and a PNG's filtered rows */
     /* Call first, before any thread starts. A failure says why there is no usable device. */
     Status (*count_devices)(int *count, Error *err);
     /* Makes the context and loads every kernel. Devices may be opened in parallel. */

@@ -23,6 +23,8 @@ typedef struct {
     int pixel_bytes; /* shape.channels, or 4 for three channels and an unused byte */
     bool is_bgr;
     Orientation orientation;
+    /* Only for a back end that `decodes`: each row is a valid PNG filter type, then upright residuals. */
+    bool is_png_filtered;
 } Raster;
 
 typedef struct {
@@ -64,13 +66,14 @@ PIXEL_FN Shape raster_upright_shape(const Raster *raster)
 
 PIXEL_FN size_t raster_bytes(const Raster *raster)
 {
-    return raster->stride * (raster->shape.height - 1) + (size_t)raster->shape.width * raster->pixel_bytes;
+    size_t last_row_bytes = raster->is_png_filtered + (size_t)raster->shape.width * raster->pixel_bytes;
+    return raster->stride * (raster->shape.height - 1) + last_row_bytes;
 }
 
 /* Whether the bytes need no unpacking to serve as an Image. */
 PIXEL_FN bool raster_is_plain(const Raster *raster)
 {
-    return raster->orientation == ORIENT_UPRIGHT && !raster->is_bgr &&
+    return raster->orientation == ORIENT_UPRIGHT && !raster->is_bgr && !raster->is_png_filtered &&
            raster->pixel_bytes == raster->shape.channels && raster->stride == shape_stride(raster->shape);
 }
 

@@ -51,7 +51,8 @@ static Status probe(Attempt *attempt)
     const Request *request = job->request;
     DecodeLimits limits = {attempt->engine->config->max_pixels,
                            request->is_analysis && request->analysis.kind == ANALYSIS_STATS &&
-                               !request->step_count};
+                               !request->step_count,
+                           attempt->engine->backend->decodes};
     for (int i = 0; i <= request->part_count; i++) {
         attempt->picture_count++;
         if (picture_probe(i ? job->parts[i - 1] : job->image, &limits, &attempt->pictures[i], attempt->err))
@@ -249,7 +250,7 @@ void worker_serve(Engine *engine, Taker *taker, Job *job)
     job->timing.is_on_gpu = backend != &backend_cpu;
     charge(job, STAGE_QUEUE, job->queued_ns);
     engine->last_wait_ns = clock_now_ns() - job->queued_ns;
-    if (!attempt_job(engine, taker, job, backend->decodes_jpeg))
+    if (!attempt_job(engine, taker, job, backend->decodes))
         return;
     /* The device declined the scan, so libjpeg-turbo gives the verdict. */
     if (job->error.status == STATUS_IRREGULAR_SCAN && !attempt_job(engine, taker, job, false))

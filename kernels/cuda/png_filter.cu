@@ -3,36 +3,9 @@
 #include "kernels/cuda/png.cuh"
 
 #include "kernels/cuda/block.cuh"
+#include "kernels/cuda/png_predict.cuh"
 
 enum { ROW_THREADS = 128 };
-
-struct Neighbours {
-    uint32_t left, up, corner;
-};
-
-static __device__ __forceinline__ uint32_t pick(uint32_t mask, uint32_t chosen, uint32_t otherwise)
-{
-    return (chosen & mask) | (otherwise & ~mask);
-}
-
-/* The same eight-bit reasoning as paeth() in cpu/png_filter.c. */
-static __device__ __forceinline__ uint32_t paeth(Neighbours n)
-{
-    uint32_t to_left = __vabsdiffu4(n.up, n.corner), to_up = __vabsdiffu4(n.left, n.corner);
-    uint32_t to_corner = __vabsdiffu4(to_left, to_up);
-    to_corner |= __vcmpeq4(__vabsdiffu4(n.left, n.up), to_corner);
-    uint32_t is_left = __vcmpleu4(to_left, to_up);
-    return pick(__vcmpleu4(pick(is_left, to_left, to_up), to_corner), pick(is_left, n.left, n.up), n.corner);
-}
-
-static __device__ __forceinline__ uint32_t predict(int filter, Neighbours n)
-{
-    return filter == FILTER_PAETH     ? paeth(n)
-           : filter == FILTER_AVERAGE ? __vhaddu4(n.left, n.up)
-           : filter == FILTER_UP      ? n.up
-           : filter == FILTER_SUB     ? n.left
-                                      : 0;
-}
 
 /* Sixteen bytes of a row and of the one above, each after the word that precedes them. */
 struct Span {

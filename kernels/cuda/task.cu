@@ -14,9 +14,14 @@
 
 namespace
 {
-/* The input's use of the scratch. A raster that is already a plain image goes straight to its place. */
+/* Where a raster waits to be unpacked. One that is already a plain image goes straight to its place. */
+struct Landing {
+    uint8_t *rows, *scratch;
+};
+
+/* The input's use of the scratch. */
 struct Input {
-    uint8_t *source, *parts[PLAN_MAX_PARTS];
+    Landing source, parts[PLAN_MAX_PARTS];
     JpegJob jpeg;
     size_t size_bytes;
 
@@ -32,9 +37,14 @@ struct Input {
         size_bytes = arena.used;
     }
 
-    static uint8_t *take_for(const Raster *raster, Arena *arena)
+    static Landing take_for(const Raster *raster, Arena *arena)
     {
-        return raster_is_plain(raster) ? NULL : (uint8_t *)arena_take(arena, raster_bytes(raster));
+        Landing landing = {};
+        if (!raster_is_plain(raster))
+            landing.rows = (uint8_t *)arena_take(arena, raster_bytes(raster));
+        if (raster->is_png_filtered)
+            landing.scratch = (uint8_t *)arena_take(arena, cuda_png_unfilter_scratch_bytes(raster->shape));
+        return landing;
     }
 };
 
@@ -113,19 +123,22 @@ struct Run {
     Workspace workspace;
     Timeline timeline;
 
-    void upload(const Raster *raster, uint8_t *scratch, const Image *image)
+    void upload(const Raster *raster, Landing landing, const Image *image)
     {
-        cudaMemcpyAsync(scratch ? scratch : image->pixels, raster->data, raster_bytes(raster),
+        cudaMemcpyAsync(landing.rows ? landing.rows : image->pixels, raster->data, raster_bytes(raster),
                         cudaMemcpyHostToDevice, slot->stream);
     }
 
-    void unpack(Raster raster, const uint8_t *scratch, const Image *image)
+    void unpack(Raster raster, Landing landing, const Image *image)
     {
-        if (!scratch)
+        if (!landing.rows)
             return;
         timeline.begin("decode", &result->decode_ms);
-        raster.data = scratch;
-        cuda_unpack(&raster, image, slot->stream);
+        raster.data = landing.rows;
+        if (raster.is_png_filtered)
+            cuda_png_unfilter(&raster, image, landing.scratch, slot->stream);
+        else
+            cuda_unpack(&raster, image, slot->stream);
     }
 
     void read_input()

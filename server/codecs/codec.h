@@ -10,6 +10,7 @@ typedef struct Codec Codec;
 typedef struct {
     size_t max_pixels;
     bool allow_bands; /* take a TIFF of up to IMAGE_MAX_BANDS bands as it is, for a step-less /v1/stats */
+    bool allow_filtered_rows; /* the raster may come out is_png_filtered */
 } DecodeLimits;
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* PNG. Files of up to 8 bits that are not interlaced are inflated by libdeflate and unfiltered where
- * they land. The rest, and streams that go on after the last row, go to libspng. */
+ * they land, or by the GPU. The rest, and streams that go on after the last row, go to libspng. */
 #include <libdeflate.h>
 #include <stdlib.h>
 
@@ -9,6 +9,7 @@
 #include "server/codecs/samples.h"
 
 enum { DEFLATE_MAX_RATIO = 1032 }; /* a match of 258 bytes in two bits */
+enum { MIN_DEVICE_SIDE = 256 };    /* the GPU's time grows with width plus height, the host's with area */
 
 /* The buffer holds the pixels; the filtered rows, which overlap them but start a band later; and the
  * joined IDAT chunks, if there are several and the limit leaves room for them. */
@@ -131,8 +132,16 @@ static Status png_probe(Picture *picture, Error *err)
     return STATUS_OK;
 }
 
-static Status unpack_rows(const Picture *picture, const PngChunks *png, const Layout *layout,
-                          const Image *image, Error *err)
+static bool suits_device(const Picture *picture, const PngChunks *png)
+{
+    Shape shape = picture->raster.shape;
+    return picture->limits.allow_filtered_rows && !uses_palette(png) &&
+           picture->raster.orientation == ORIENT_UPRIGHT &&
+           min_i32(shape.width, shape.height) >= MIN_DEVICE_SIDE;
+}
+
+static Status unpack_rows(Picture *picture, const PngChunks *png, const Layout *layout, const Image *image,
+                          Error *err)
 {
     FilteredRows rows = {image->pixels + layout->filtered_at,
                          image->pixels,
@@ -140,8 +149,15 @@ static Status unpack_rows(const Picture *picture, const PngChunks *png, const La
                          layout->row_bytes,
                          image->shape.height,
                          png->samples};
-    if (!png_unfilter(&rows))
+    if (!png_filters_are_known(&rows))
         return picture_damaged(picture, err, "a row has an unknown filter type");
+    if (suits_device(picture, png)) {
+        picture->raster.data = rows.in;
+        picture->raster.stride = rows.row_bytes + 1;
+        picture->raster.is_png_filtered = true;
+        return STATUS_OK;
+    }
+    png_unfilter(&rows);
     if (uses_palette(png)) {
         Palette palette;
         build_palette(png, &palette);

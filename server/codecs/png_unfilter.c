@@ -191,16 +191,20 @@ static void unfilter_band(const FilteredRows *rows, int y)
 }
 #endif
 
-bool png_unfilter(const FilteredRows *rows)
+bool png_filters_are_known(const FilteredRows *rows)
 {
     for (int y = 0; y < rows->height; y++)
         if (filtered_row(rows, y)[-1] > FILTER_PAETH)
             return false;
+    return true;
+}
+
+void png_unfilter(const FilteredRows *rows)
+{
     unfilter_row(rows, 0);
     int y = 1;
     for (; y + PNG_BAND_ROWS <= rows->height; y += PNG_BAND_ROWS)
         unfilter_band(rows, y);
     for (; y < rows->height; y++)
         unfilter_row(rows, y);
-    return true;
 }

@@ -14,7 +14,9 @@ typedef struct {
     int pixel_bytes; /* 1 to 4 */
 } FilteredRows;
 
-/* False if a row names no known filter. */
-bool png_unfilter(const FilteredRows *rows);
+bool png_filters_are_known(const FilteredRows *rows);
+
+/* They must be. */
+void png_unfilter(const FilteredRows *rows);
 
 #endif
