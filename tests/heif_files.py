@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import struct
 import tempfile
 from ctypes import POINTER, byref, c_int, c_size_t, c_uint8, c_void_p
 from pathlib import Path
@@ -92,3 +93,15 @@ def heif(pixels, kind, orientation=1, profile=b"", primaries=0, exif=b"", qualit
         call(name, owned, returns=None)
     call("context_free", context, returns=None)
     return data
+
+
+def with_short_slice(heic, share):
+    """Keeps a share of the slice of a HEIC that holds nothing else, and makes every size agree."""
+    at = heic.index(b"mdat") + 4
+    (size,) = struct.unpack_from(">I", heic, at)
+    assert at + 4 + size == len(heic)
+    kept = int(size * share)
+    cut = bytearray(heic[: at + 4 + kept])
+    struct.pack_into(">I4sI", cut, at - 8, kept + 12, b"mdat", kept)
+    struct.pack_into(">I", cut, cut.index(struct.pack(">I", size + 4), cut.index(b"iloc")), kept + 4)
+    return bytes(cut)

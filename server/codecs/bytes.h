@@ -51,4 +51,12 @@ static inline Bytes bytes_from(Bytes bytes, size_t offset)
     return offset < bytes.size ? (Bytes){bytes.data + offset, bytes.size - offset} : (Bytes){bytes.data, 0};
 }
 
+static inline size_t bytes_trailing_zeros(Bytes bytes)
+{
+    size_t count = 0;
+    while (count < bytes.size && !bytes.data[bytes.size - 1 - count])
+        count++;
+    return count;
+}
+
 #endif

@@ -21,17 +21,60 @@ static bool heif_matches(Bytes file)
 
 #ifdef FILTERD_HEIF
 #include <libheif/heif.h>
+#include <malloc.h>
 #include <pthread.h>
 
 #include "server/codecs/metadata.h"
 #include "server/codecs/samples.h"
 
 enum { MAX_EXIF_BYTES = 1 << 20, USUAL_TILE_SIDE = 1024 };
+/* HEVC never has three zero bytes in a row, and AV1's data ends with a one bit. A grid's description, which
+ * is read likewise, is shorter than this. */
+enum { CODED_DATA_MAX_ZEROS = 16 };
 
 typedef struct {
     struct heif_context *context;
     struct heif_image_handle *handle;
+    Bytes file;
+    size_t position;
+    size_t zero_tail_at; /* where the zeros that end the file begin */
+    bool has_read_zero_tail;
 } Heif;
+
+static int64_t tell(void *user)
+{
+    return (int64_t)((Heif *)user)->position;
+}
+
+static int seek(int64_t position, void *user)
+{
+    Heif *heif = user;
+    if ((uint64_t)position > heif->file.size)
+        return -1;
+    heif->position = (size_t)position;
+    return 0;
+}
+
+/* Only libheif knows where the coded data lies, so its reads are watched for an interrupted download's zeros.
+ */
+static int read_bytes(void *out, size_t size, void *user)
+{
+    Heif *heif = user;
+    if (!bytes_hold(heif->file, heif->position, size))
+        return -1;
+    if (size)
+        memcpy(out, heif->file.data + heif->position, size);
+    heif->position += size;
+    heif->has_read_zero_tail |=
+        size > CODED_DATA_MAX_ZEROS && heif->position > heif->zero_tail_at + CODED_DATA_MAX_ZEROS;
+    return 0;
+}
+
+static enum heif_reader_grow_status check_size(int64_t size, void *user)
+{
+    return (uint64_t)size <= ((Heif *)user)->file.size ? heif_reader_grow_status_size_reached
+                                                       : heif_reader_grow_status_size_beyond_eof;
+}
 
 static Status judge(const Picture *picture, struct heif_error error, Error *err)
 {
@@ -67,17 +110,17 @@ static void load_plugins(void)
     heif_init(NULL);
 }
 
-static Status with_file(Picture *picture, Status (*work)(Picture *, const Heif *, Error *), Error *err)
+static Status with_file(Picture *picture, Status (*work)(Picture *, Heif *, Error *), Error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_plugins);
-    Heif heif = {heif_context_alloc(), NULL};
+    static const struct heif_reader reader = {1, tell, read_bytes, seek, check_size};
+    Bytes file = picture->file;
+    Heif heif = {heif_context_alloc(), .file = file, .zero_tail_at = file.size - bytes_trailing_zeros(file)};
     if (!heif.context)
         return picture_out_of_memory(picture, err);
     heif_context_set_max_decoding_threads(heif.context, 0); /* the workers are the parallelism */
-    Bytes file = picture->file;
-    struct heif_error error =
-        heif_context_read_from_memory_without_copy(heif.context, file.data, file.size, NULL);
+    struct heif_error error = heif_context_read_from_reader(heif.context, &reader, &heif, NULL);
     if (error.code == heif_error_Ok)
         error = heif_context_get_primary_image_handle(heif.context, &heif.handle);
     Status status = error.code == heif_error_Ok ? work(picture, &heif, err) : judge(picture, error, err);
@@ -124,7 +167,7 @@ static void read_resolution(Picture *picture, const Heif *heif)
     picture->raster.orientation = ORIENT_UPRIGHT;
 }
 
-static Status read_headers(Picture *picture, const Heif *heif, Error *err)
+static Status read_headers(Picture *picture, Heif *heif, Error *err)
 {
     /* The size before any crop is what gets decoded, so it must keep to the limits too. */
     if (picture_set_shape(picture, (uint32_t)heif_image_handle_get_ispe_width(heif->handle),
@@ -154,7 +197,7 @@ static Status copy_pixels(Picture *picture, const Heif *heif, struct heif_image 
     return STATUS_OK;
 }
 
-static Status read_pixels(Picture *picture, const Heif *heif, Error *err)
+static Status read_pixels(Picture *picture, Heif *heif, Error *err)
 {
     struct heif_decoding_options *options = heif_decoding_options_alloc();
     if (!options)
@@ -167,8 +210,9 @@ static Status read_pixels(Picture *picture, const Heif *heif, Error *err)
     enum heif_chroma layout =
         picture->raster.shape.channels == 4 ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
     struct heif_image *image = NULL;
-    Status status =
-        judge(picture, heif_decode_image(heif->handle, &image, heif_colorspace_RGB, layout, options), err);
+    heif->has_read_zero_tail = false; /* metadata may end in zeros */
+    struct heif_error error = heif_decode_image(heif->handle, &image, heif_colorspace_RGB, layout, options);
+    Status status = heif->has_read_zero_tail ? picture_incomplete(picture, err) : judge(picture, error, err);
     if (status == STATUS_OK)
         status = copy_pixels(picture, heif, image, err);
     if (image)
@@ -183,9 +227,26 @@ static Status heif_probe(Picture *picture, Error *err)
                                        : with_file(picture, read_headers, err);
 }
 
+/* libde265 reports success for a slice that ends early, and leaves the rest of its planes as malloc gave
+ * them: an earlier caller's image. M_PERTURB fills new blocks with the complement of its byte. It holds for
+ * the whole process, so it is on only while a decode runs. It misses glibc's per-thread cache, whose blocks
+ * of up to 1 KiB are smaller than any plane of libheif's, and before glibc 2.38 never serve libde265's. */
+static void count_decodes(int change)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static int running;
+    pthread_mutex_lock(&lock);
+    running += change;
+    mallopt(M_PERTURB, running ? 0xff : 0);
+    pthread_mutex_unlock(&lock);
+}
+
 static Status heif_decode(Picture *picture, Error *err)
 {
-    return with_file(picture, read_pixels, err);
+    count_decodes(+1);
+    Status status = with_file(picture, read_pixels, err);
+    count_decodes(-1);
+    return status;
 }
 
 const Codec codec_heif = {"HEIF", "libheif", heif_matches, heif_probe, heif_decode};
