@@ -15,6 +15,8 @@
 /* Every scan walks the whole image. Encoders write about ten; only a small image may have over 100. */
 enum { SCANS_ALWAYS_ALLOWED = 100, SCANS_AT_MOST = 1000, SCAN_PIXEL_BUDGET = 400 << 20 };
 enum { ROWS_PER_READ = 16, ARITHMETIC_MAX_ZEROS = 64 };
+/* The Huffman decoder holds up to 64 bits that it has not used, and a scan's last codes may be zeros. */
+enum { READ_AHEAD_BYTES = 8, SCAN_END_MAX_ZEROS = READ_AHEAD_BYTES + 4 };
 
 typedef struct {
     struct jpeg_decompress_struct info; /* first, so that callbacks can cast it back */
@@ -24,6 +26,7 @@ typedef struct {
     Picture *picture;
     Error *err;
     bool is_in_scans, hit_end_of_file, is_past_arithmetic_data;
+    const uint8_t *strays_judged_to;
     Bytes exif;
     Bytes *profile_pieces; /* 256 of them, by their number */
     int profile_piece_count;
@@ -63,20 +66,36 @@ static _Noreturn void on_error(j_common_ptr common)
     longjmp(reader->escape, 1);
 }
 
+/* Bytes that were read ahead before a restart marker are counted, but reported only at some later marker. */
+static size_t padding_before_restarts(Bytes scan)
+{
+    size_t total = 0;
+    for (size_t at = 0; at + 1 < scan.size; at++) {
+        if (scan.data[at] != 0xff || !scan.data[at + 1])
+            continue;
+        size_t zeros = bytes_trailing_zeros((Bytes){scan.data, at});
+        if (zeros && zeros < at && scan.data[at - zeros - 1] == 0xff)
+            zeros--; /* stuffing */
+        total += zeros < READ_AHEAD_BYTES ? zeros : READ_AHEAD_BYTES;
+    }
+    return total;
+}
+
 /* Bytes left over after a scan mean that the decoder lost its place, unless they are a camera's zeros. */
-static bool stray_bytes_are_padding(const Reader *reader, size_t count)
+static bool stray_bytes_are_padding(Reader *reader, size_t count)
 {
     if (reader->is_past_arithmetic_data)
         return count <= ARITHMETIC_MAX_ZEROS;
     const uint8_t *end = reader->info.src->next_input_byte;
     if (reader->hit_end_of_file)
         end = reader->picture->file.data + reader->picture->file.size;
-    if (count > (size_t)(end - reader->picture->file.data))
+    Bytes since = {reader->strays_judged_to, end - reader->strays_judged_to};
+    reader->strays_judged_to = end;
+    size_t zeros = bytes_trailing_zeros(since);
+    /* Zeros are valid codes, so a scan can be finished from those that fill an interrupted download. */
+    if (reader->hit_end_of_file && zeros > count + SCAN_END_MAX_ZEROS)
         return false;
-    for (const uint8_t *at = end - count; at < end; at++)
-        if (*at)
-            return false;
-    return true;
+    return count <= zeros || count <= zeros + padding_before_restarts(since);
 }
 
 static void on_message(j_common_ptr common, int level)
@@ -227,6 +246,7 @@ static Status read_pixels(Reader *reader)
     j_decompress_ptr info = &reader->info;
     jpeg_read_header(info, TRUE);
     reader->is_in_scans = true;
+    reader->strays_judged_to = info->src->next_input_byte;
     reader->progress.progress_monitor = limit_scans;
     info->progress = &reader->progress;
     if (info->arith_code)
