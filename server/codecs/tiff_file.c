@@ -47,6 +47,19 @@ __attribute__((format(printf, 4, 0))) static int on_error(TIFF *tiff, void *user
     return true;
 }
 
+/* libtiff opens a file without these, and takes a palette image that has lost its colours for grey. */
+static bool tells_of_lost_tag(const char *warning)
+{
+    static const char *const tags[] = {
+        "\"ColorMap\"",     "\"ICC Profile\"",         "\"JPEGTables\"",
+        "\"ExtraSamples\"", "\"XResolution\"",         "\"YResolution\"",
+        "\"WhitePoint\"",   "\"ReferenceBlackWhite\"", "\"YCbCrCoefficients\""};
+    for (size_t i = 0; i < sizeof tags / sizeof tags[0]; i++)
+        if (strstr(warning, "IO error") && strstr(warning, tags[i]))
+            return true;
+    return false;
+}
+
 /* The fax and JPEG decoders only warn when they make pixels up, and a warning has no code but its text. */
 __attribute__((format(printf, 4, 0))) static int on_warning(TIFF *tiff, void *user, const char *module,
                                                             const char *format, va_list args)
@@ -58,6 +71,7 @@ __attribute__((format(printf, 4, 0))) static int on_warning(TIFF *tiff, void *us
     TiffFile *file = user;
     char text[sizeof file->complaint];
     vsnprintf(text, sizeof text, format, args);
+    file->lacks_needed_tag |= tells_of_lost_tag(text);
     file->has_untagged_extra |= strstr(text, "ExtraSamples doesn't match") != NULL;
     for (size_t i = 0; i < sizeof losses / sizeof losses[0]; i++)
         if (!file->complaint[0] && strstr(text, losses[i]))
@@ -86,7 +100,11 @@ Status tiff_file_open(TiffFile *file, Picture *picture, Error *err)
     TIFFOpenOptionsFree(options);
     if (!file->tiff)
         return tiff_file_refuse(file, err);
-    /* A broken tag that libtiff could do without loses no pixels. */
+    if (file->lacks_needed_tag) {
+        TIFFClose(file->tiff);
+        return picture_incomplete(picture, err);
+    }
+    /* Any other broken tag that libtiff could do without loses nothing. */
     file->ran_out = false;
     file->complaint[0] = '\0';
     return STATUS_OK;

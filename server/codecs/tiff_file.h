@@ -11,6 +11,7 @@ typedef struct {
     Picture *picture;
     uint64_t position;
     bool ran_out;            /* a read went past the end */
+    bool lacks_needed_tag;   /* the value of a tag that shapes the result lies past the end */
     bool has_untagged_extra; /* there are more samples than colours, and no tag says what they are */
     char complaint[160];     /* the first error, or warning of lost pixels, since the file was opened */
 } TiffFile;

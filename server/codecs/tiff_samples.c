@@ -36,18 +36,19 @@ bool tiff_samples_supported(const TiffSamples *samples)
 
 Status tiff_samples_check(const TiffFile *file, const TiffSamples *samples, Error *err)
 {
-    enum { USUAL_TILE_SIDE = 1024 };
+    enum { USUAL_TILE_SIDE = 1024, TILE_BYTES_ALWAYS_ALLOWED = 32 << 20 /* 2048x2048 of 16-bit RGBA */ };
     const Picture *picture = file->picture;
     Shape shape = picture->raster.shape;
     Tiling tiling = read_tiling(file->tiff, shape);
     if (!tiling.bytes || !tiling.width || !tiling.height)
         return tiff_file_refuse(file, err);
-    /* Tiles overhang the image, and the overhang is decoded too. */
+    /* Tiles overhang the image, and the overhang is decoded too: up to twice each side. */
+    size_t image_bytes = shape_pixels(shape) * samples->count * samples->bits / 8;
     size_t cap = tiff_file_memory_cap(picture);
     uint32_t count = TIFFIsTiled(file->tiff) ? TIFFNumberOfTiles(file->tiff) : TIFFNumberOfStrips(file->tiff);
     if (tiling.width > 2u * max_i32(shape.width, USUAL_TILE_SIDE) ||
         tiling.height > 2u * max_i32(shape.height, USUAL_TILE_SIDE) || tiling.bytes > cap ||
-        tiling.bytes * count > 4 * cap)
+        tiling.bytes > max_size(TILE_BYTES_ALWAYS_ALLOWED, 4 * image_bytes) || tiling.bytes * count > 4 * cap)
         return error_set(
             err, STATUS_IMAGE_TOO_LARGE,
             "the TIFF file has %u pieces of %ux%u pixels with %d samples of %d bits, which is too much "
@@ -81,8 +82,19 @@ static double load_half(const uint8_t *row, size_t i)
     return half >> 15 ? -size : size;
 }
 
-static double load_real(const uint8_t *row, size_t i, int bits)
+/* No real data fills the range of such a type. */
+static bool needs_measuring(const TiffSamples *samples)
 {
+    return samples->format == SAMPLEFORMAT_IEEEFP || samples->bits == 32;
+}
+
+static double load_real(const uint8_t *row, size_t i, const TiffSamples *samples)
+{
+    if (samples->format == SAMPLEFORMAT_INT)
+        return ((const int32_t *)row)[i];
+    if (samples->format != SAMPLEFORMAT_IEEEFP)
+        return ((const uint32_t *)row)[i];
+    int bits = samples->bits;
     return bits == 16 ? load_half(row, i) : bits == 32 ? ((const float *)row)[i] : ((const double *)row)[i];
 }
 
@@ -110,20 +122,20 @@ static void convert_integers(const TiffSamples *samples, Run run)
 }
 
 /* Not a number gives 0. */
-static void convert_reals(int bits, Run run, Range range)
+static void convert_reals(const TiffSamples *samples, Run run, Range range)
 {
     for (int x = 0; x < run.count; x++) {
-        double level = (load_real(run.row, (size_t)x * run.step + run.first, bits) - range.low) /
+        double level = (load_real(run.row, (size_t)x * run.step + run.first, samples) - range.low) /
                        (range.high - range.low);
         run.out[x * run.out_step] = level >= 1 ? 255 : level > 0 ? (uint8_t)lrint(level * 255) : 0;
     }
 }
 
 /* Infinities, and the near-infinite values that stand for "no data" in maps, do not count. */
-static void widen_range(int bits, Run run, Range *range)
+static void widen_range(const TiffSamples *samples, Run run, Range *range)
 {
     for (int x = 0; x < run.count; x++) {
-        double value = load_real(run.row, (size_t)x * run.step + run.first, bits);
+        double value = load_real(run.row, (size_t)x * run.step + run.first, samples);
         if (fabs(value) < 1e30)
             *range =
                 (Range){value < range->low ? value : range->low, value > range->high ? value : range->high};
@@ -136,7 +148,7 @@ typedef struct {
     const Image *image;
     Tiling tiling;
     uint8_t *tile;
-    bool is_measuring; /* a first pass over floating-point samples, to find `range` */
+    bool is_measuring; /* a first pass, to find `range` */
     Range range;
 } Reader;
 
@@ -144,12 +156,12 @@ static void take_run(Reader *reader, Run run, int channel)
 {
     const TiffSamples *samples = reader->samples;
     bool is_alpha = samples->has_alpha && channel == run.out_step - 1;
-    if (samples->format != SAMPLEFORMAT_IEEEFP)
+    if (is_alpha ? samples->format != SAMPLEFORMAT_IEEEFP : !needs_measuring(samples))
         convert_integers(samples, run);
     else if (!reader->is_measuring)
-        convert_reals(samples->bits, run, is_alpha ? (Range){0, 1} : reader->range);
+        convert_reals(samples, run, is_alpha ? (Range){0, 1} : reader->range);
     else if (!is_alpha)
-        widen_range(samples->bits, run, &reader->range);
+        widen_range(samples, run, &reader->range);
 }
 
 static void take_row(Reader *reader, const uint8_t *row, int plane, uint8_t *out, int width)
@@ -201,8 +213,7 @@ Status tiff_samples_read(TiffFile *file, const TiffSamples *samples, const Image
     reader.tile = calloc(reader.tiling.bytes + sizeof(uint32_t), 1); /* load_integer() reads whole words */
     if (!reader.tile)
         return picture_out_of_memory(file->picture, err);
-    bool ok =
-        (samples->format != SAMPLEFORMAT_IEEEFP || read_tiles(&reader, true)) && read_tiles(&reader, false);
+    bool ok = (!needs_measuring(samples) || read_tiles(&reader, true)) && read_tiles(&reader, false);
     free(reader.tile);
     return ok ? STATUS_OK : tiff_file_refuse(file, err);
 }

@@ -18,7 +18,8 @@ bool tiff_samples_supported(const TiffSamples *samples);
 Status tiff_samples_check(const TiffFile *file, const TiffSamples *samples, Error *err);
 
 /* Fills `image` with the first of each pixel's samples, as many as it has channels. Integers are
- * scaled from their type's range; floating point from 0 to 1, widened to the colour samples' extremes. */
+ * scaled from their type's range; floating point and 32-bit colours from 0 to 1, widened to the colour
+ * samples' extremes. */
 Status tiff_samples_read(TiffFile *file, const TiffSamples *samples, const Image *image, Error *err);
 
 #endif

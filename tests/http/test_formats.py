@@ -280,6 +280,7 @@ def test_webp(server, rng, channels):
 @pytest.mark.parametrize("bits", [1, 4, 8, 12, 16, 32])
 def test_tiff_layouts_and_depths(server, rng, bits, layout):
     rgba = random_samples(rng, bits, 4)
+    rgba[0, 0] = (1 << bits) - 1  # 32-bit samples are scaled by the highest
     want, within = scaled(rgba, (1 << bits) - 1), bits // 32
     expect(server, files.tiff(rgba[..., 0], 1, bits, **layout), want[..., 0], within)
     expect(server, files.tiff(rgba[..., 0], 0, bits, **layout), 255 - want[..., 0], within)
@@ -305,6 +306,13 @@ def test_tiff_floats_and_signed_samples(server):
     expect(
         server, files.tiff(np.array([[-32768, 0, 32767]]), 1, 16, tags={339: [2]}), np.array([[0, 128, 255]])
     )
+
+
+def test_tiff_32_bit_integers_are_scaled_by_their_range(server):
+    want = np.array([[0, 51, 255]])
+    for values in ([0, 13107, 65535], [-100, 0, 400]):
+        expect(server, encode(np.array([values], "i4"), "TIFF"), want)
+    expect(server, files.tiff(np.array([[0, 200, 1000]]), 1, 32), want)
 
 
 @pytest.mark.parametrize(
