@@ -1,6 +1,8 @@
 """Files with pixels missing are refused, harmless oddities are not, and every refusal says what to do."""
 
 import base64
+import io
+import re
 import struct
 import subprocess
 import zlib
@@ -12,6 +14,7 @@ import numpy as np
 import pytest
 from harness import Server, encode
 from PIL import Image
+from wire import ONE_WORKER
 
 END = b"\xff\xd9"
 GREYS = [[level] * 3 for level in range(256)]
@@ -97,6 +100,77 @@ def test_cut_jpeg_with_an_end_marker(server, rgb, kind):
     for size in [len(data) // 2, near_end, *restarts, *files.jpeg_scan_starts(data)[1:]]:
         assert "incomplete" in refusal(server, data[:size] + END, 422)
         assert "incomplete" in refusal(server, data[:size], 422)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in WRITERS if "jpeg" in kind] + ["heic", "avif"])
+def test_interrupted_download_that_ends_in_zeros(server, photo, kind):
+    data = WRITERS[kind](photo)
+    for size in (len(data) // 2, len(data) * 9 // 10, len(data) * 49 // 50):
+        assert "incomplete" in refusal(server, data[:size].ljust(len(data), b"\0"), 422)
+
+
+@pytest.mark.parametrize("options", [{}, {"optimize": True}, {"progressive": True}], ids=str)
+def test_jpeg_with_enough_zeros_to_finish_its_scan(server, rng, options):
+    """A block of noise takes more bytes than a block that is decoded from zeros."""
+    data = encode(rng.integers(0, 256, (128, 128, 3), "u1"), "JPEG", quality=100, **options)
+    for size in (len(data) // 2, len(data) - 1000):
+        assert "incomplete" in refusal(server, data[:size].ljust(len(data), b"\0"), 422)
+
+
+def test_zeros_that_are_data(server, photo):
+    """The shortest codes are zeros, and a flat area uses no others."""
+    flat_below = np.pad(photo[:64, :, 0], ((0, 448), (0, 0)), constant_values=128)
+    clean = encode(flat_below, "JPEG", optimize=True)
+    assert bytes(500) in clean[-600:]
+    for data in (clean[:-2], clean[:-2] + bytes(300) + END, clean + bytes(300)):
+        assert np.array_equal(server.filter("", data).pixels(), np.array(Image.open(io.BytesIO(clean))))
+    heic = heif_files.heif(photo[:64, :64], "HEIC", exif=files.exif({274: [1]}) + bytes(300))
+    assert heic.endswith(bytes(300)) and server.filter("", heic).image().size == (64, 64)
+
+
+@pytest.mark.parametrize("side", [256, 512])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_damaged_heic_shows_nothing_of_an_earlier_request(rng, photo, channels, side):
+    pixels = photo[:side, :side, :channels]
+    damaged = heif_files.with_short_slice(heif_files.heif(pixels, "HEIC"), 0.2)
+    secrets = [heif_files.heif(rng.integers(0, 256, pixels.shape, "u1"), "HEIC") for _ in range(3)]
+    answers = set()
+    with Server(*ONE_WORKER) as server:
+        for secret in secrets * 2:
+            assert server.filter("", secret).status == 200
+            answers.add(zlib.crc32(server.filter("", damaged).pixels()))
+    assert len(answers) == 1
+
+
+def test_tiff_cut_inside_its_last_tag(server, rgb):
+    palette = encode(Image.fromarray(rgb).quantize(), "TIFF", compression="tiff_lzw")
+    profile = files.display_p3_profile()
+    tagged = encode(rgb, "TIFF", compression="tiff_lzw", icc_profile=profile)
+    assert tagged.endswith(profile)
+    for data in (palette, tagged):
+        assert "incomplete" in refusal(server, data[:-100], 422)
+    described = encode(rgb, "TIFF", compression="tiff_lzw", description="words " * 50)
+    assert np.array_equal(server.filter("", described[:-100]).pixels(), rgb)
+
+
+def test_tiff_tile_out_of_proportion(server):
+    pixels = np.full((16, 16), 7, "u1")
+    assert np.array_equal(server.filter("", files.tiff(pixels, 1, tile=2048, deflate=True)).pixels(), pixels)
+    bands = {258: [8] * 128, 277: [128], 338: [2] + [0] * 126}
+    assert "smaller strips or tiles" in refusal(
+        server, files.tiff(pixels, 1, tile=2048, deflate=True, tags=bands), 413
+    )
+
+
+@pytest.mark.parametrize("flags", ["-restart 1", "-restart 3B", "-restart 1 -progressive"])
+def test_jpeg_with_zeros_before_restart_markers(server, rgb, flags):
+    clean = files.cjpeg(rgb, *flags.split())
+    want = server.filter("", clean).pixels()
+    for count in (1, 2, 3, 5, 8, 40):
+        for marker in (b"\xff\xd1", rb"\xff[\xd0-\xd7]"):
+            data = re.sub(b"(?=%s)" % marker, bytes(count), clean)
+            assert np.array_equal(server.filter("", data).pixels(), want), count
+    refusal(server, clean.replace(b"\xff\xd1", b"left over bytes\0\xff\xd1"), 422)
 
 
 def test_jpeg_without_its_last_component(server, rgb, tmp_path):
