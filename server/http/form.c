@@ -54,13 +54,37 @@ Status form_check_declared(const char *content_type, const Request *request, Err
     return STATUS_OK;
 }
 
-/* A browser sends a file input that was left empty as a file of no bytes. */
-static bool may_be_image(const FormPart *part, const Request *request)
+static bool is_named_by_step(const FormPart *part, const Request *request)
 {
     for (int i = 0; i < request->part_count; i++)
         if (is_named(part, request->part_names[i]))
-            return false;
-    return part->is_file && part->content.size && !is_named(part, "pipeline");
+            return true;
+    return false;
+}
+
+/* Other fields belong to the caller's page, but these were meant to change the answer. */
+static Status refuse_misplaced_field(const FormPart *part, Error *err)
+{
+    if (is_named(part, "steps"))
+        return error_set(err, STATUS_BAD_REQUEST,
+                         "the form has a field 'steps'; steps go in the path, as in /blur:2/sobel, or as "
+                         "JSON in a field named 'pipeline'");
+    const Param *filter_option = params_find(request_options(NULL), part->name);
+    const Param *option = filter_option
+                              ? filter_option
+                              : params_find(request_options(&(AnalysisKind){ANALYSIS_BLOBS}), part->name);
+    if (!option)
+        return STATUS_OK;
+    return error_set(err, STATUS_BAD_REQUEST,
+                     "the form has a field '%s'; options go in the query, as in /v1/%s?%s=VALUE",
+                     option->name, filter_option ? "filter" : "blobs", option->name);
+}
+
+/* A browser sends a file input that was left empty as a file of no bytes. */
+static bool may_be_image(const FormPart *part, const Request *request)
+{
+    return part->is_file && part->content.size && !is_named(part, "pipeline") &&
+           !is_named_by_step(part, request);
 }
 
 static Status find_image(const Form *form, const Request *request, Bytes *image, Error *err)
@@ -100,6 +124,10 @@ Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes
         (pipeline.data && (pipeline.size || !request->step_count) &&
          request_parse_json(request, pipeline, err)))
         return err->status;
+    for (int i = 0; i < form.count; i++)
+        if (!form.parts[i].is_file && !is_named_by_step(&form.parts[i], request) &&
+            refuse_misplaced_field(&form.parts[i], err))
+            return err->status;
     for (int i = 0; i < request->part_count; i++) {
         if (find_part(&form, request->part_names[i], &parts[i], err))
             return err->status;

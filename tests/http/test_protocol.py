@@ -69,6 +69,10 @@ def test_image_is_found_in_a_form(server, parts):
     assert is_inverted(server.send("/v1/filter/invert", *form(**parts)))
 
 
+def test_parts_that_only_look_misplaced(cpu_server):
+    assert is_inverted(cpu_server.send("/v1/filter/invert", *form(format=PNG, pipeline="", submit="Send")))
+
+
 @pytest.mark.parametrize("pipeline", ['[{"op": "invert"}]', b'[{"op": "invert"}]'], ids=["field", "file"])
 def test_pipeline_in_a_form(server, pipeline):
     assert is_inverted(server.send("/v1/filter", *form(pipeline=pipeline, file=PNG)))
@@ -103,6 +107,14 @@ def test_part_that_a_step_names_is_not_the_image(server):
         ("", (form(image=PNG)[0][:-14] + form(image=PNG)[0], form()[1]), 400, "several parts"),
         ("", (PNG, form()[1]), 400, "boundary"),
         ("", form(**{f"field{i}": "x" for i in range(65)}), 400, "64 parts"),
+        ("", form(image=PNG, pipeline=""), 400, "pipeline"),
+        ("", form(image=PNG, pipeline=b""), 400, "pipeline"),
+        ("", form(image=PNG, steps="blur:2"), 400, "steps go in the path"),
+        ("", form(image=PNG, format="jpeg"), 400, "/v1/filter?format="),
+        ("", form(image=PNG, Quality="80"), 400, "/v1/filter?quality="),
+        ("", form(image=PNG, depth="8"), 400, "/v1/filter?depth="),
+        ("", form(image=PNG, min_area="9"), 400, "/v1/blobs?min_area="),
+        ("", form(image=PNG, limit="9"), 400, "/v1/blobs?limit="),
         ("invert/overlay:logo", (PNG, {}), 400, "-F logo=@"),
         ("overlay:logo", form(image=PNG), 400, "-F logo=@"),
         ("overlay:logo", form(image=PNG, logo=PNG[:60]), 422, "'logo'"),
