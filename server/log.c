@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,10 +59,41 @@ static void *write_batches(void *unused)
     return unused;
 }
 
+static ssize_t log_library_text(void *unused, const char *text, size_t length)
+{
+    (void)unused;
+    int shown = (int)length - (length && text[length - 1] == '\n');
+    if (shown)
+        log_message("warning", "%.*s", shown, text);
+    return (ssize_t)length;
+}
+
+/* A failed assertion's text is still in the buffer. Nothing aborts while it holds `lock`. */
+static void flush_and_abort(int signal_number)
+{
+    log_flush();
+    raise(signal_number);
+}
+
+/* Codecs print their complaints to the stream `stderr`, which glibc lets a program replace. Sanitizers write
+ * to the descriptor, which stays as it is. */
+static void capture_stderr(void)
+{
+    FILE *stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = log_library_text});
+    if (!stream)
+        return;
+    setvbuf(stream, NULL, _IOLBF, 0);
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = flush_and_abort, .sa_flags = SA_RESETHAND}, NULL);
+    stderr = stream;
+}
+
 bool log_start(void)
 {
     pthread_t writer;
-    return pthread_create(&writer, NULL, write_batches, NULL) == 0 && pthread_detach(writer) == 0;
+    if (pthread_create(&writer, NULL, write_batches, NULL) != 0 || pthread_detach(writer) != 0)
+        return false;
+    capture_stderr();
+    return true;
 }
 
 void log_flush(void)

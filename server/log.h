@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Lines logged before this wait in the buffer. */
+/* Lines logged before this wait in the buffer. From here on, text printed to `stderr` becomes log lines. */
 bool log_start(void);
 
 /* Waits up to a second for the lines so far to be written. */

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 
+import heif_files
 import pytest
 from harness import BUILD, ROOT, Server, encode
 from wire import PIXELS, PNG, await_metric, connect, log_lines, metrics, read_reply, until
@@ -72,6 +73,15 @@ def test_client_text_stays_text_in_the_log(used):
     [line] = until(lambda: lines_with_id(used, "odd"))
     assert line["path"] == '/"\\\ufffd%0A%1B[2J%s' and "\n\x1b[2J" in line["detail"]
     assert "\x1b" not in used.log()
+
+
+def test_what_a_codec_prints_becomes_a_log_line():
+    avif = heif_files.heif(PIXELS, "AVIF")
+    at = avif.index(b"mdat") + 4  # the first unit becomes a frame header with no bytes
+    with Server() as server:
+        server.filter("", avif[:at] + b"\x1a" + avif[at + 1 :], {"X-Request-Id": "bad"}).problem(422)
+        until(lambda: lines_with_id(server, "bad"))
+        assert [line for line in log_lines(server) if "OBU" in line.get("message", "")]
 
 
 def test_log_of_errors_only():
