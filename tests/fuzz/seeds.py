@@ -104,6 +104,17 @@ def jpegs():
     yield encode(Image.fromarray(RGB).convert("CMYK"), "JPEG", icc_profile=files.cmyk_profile())
 
 
+def jpeg_scans():
+    """Noise at a high quality spans many pieces, and a flat image puts many blocks in one."""
+    yield from jpegs()
+    noise = RNG.integers(0, 256, (40, 56, 3), "u1")
+    for sampling in ("1x1", "2x1", "1x2", "2x2"):
+        for flags in ([], ["-optimize"], ["-restart", "2B"], ["-quality", "100", "-restart", "1"]):
+            yield files.cjpeg(noise, "-sample", sampling, *flags)
+    yield files.cjpeg(noise[..., 0], "-sample", "2x2", "-restart", "3B")
+    yield files.cjpeg(np.full((300, 300), 77, "u1"), "-optimize")
+
+
 def images():
     for source in (jpegs, pngs, bmps, pnms, tiffs):
         yield from source()
@@ -131,7 +142,7 @@ def exifs():
 
 
 SOURCES = {"path": paths, "json": pipelines, "multipart": forms, "exif": exifs, "image": images}
-SOURCES |= {"png": pngs, "bmp": bmps, "pnm": pnms, "tiff": tiffs}
+SOURCES |= {"png": pngs, "bmp": bmps, "pnm": pnms, "tiff": tiffs, "jpeg_scan": jpeg_scans}
 
 if __name__ == "__main__":
     for target, source in SOURCES.items():
