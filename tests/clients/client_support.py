@@ -17,6 +17,7 @@ BUSY = (
     b'{"status": 503, "title": "Service Unavailable", "code": "busy", "detail": "the queue is full"}',
 )
 BAD_GATEWAY = (502, {"Content-Type": "text/html"}, b"<h1>Bad Gateway</h1>")
+DROP, STALL = "close without an answer", "say nothing until the client leaves"
 
 
 def environment(extra=None):
@@ -75,6 +76,11 @@ class FrontHandler(BaseHTTPRequestHandler):
         front.arrivals.append(time.monotonic())
         front.peers.add(self.client_address)
         answer = front.script.pop(0) if front.script else None
+        if answer in (DROP, STALL):
+            if answer == STALL:
+                self.rfile.read()
+            self.close_connection = True
+            return
         if answer is None:
             reply = front.real.send(self.path, body, dict(self.headers), self.command)
             answer = reply.status, dict(reply.headers), reply.body

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from client_support import BAD_GATEWAY, BUSY, TOKEN, run
+from client_support import BAD_GATEWAY, BUSY, DROP, STALL, TOKEN, run
 from harness import encode, free_port
 from PIL import Image, ImageCms
 
@@ -47,6 +47,7 @@ def test_arrays_keep_their_channels_even_as_strided_views(client, rng, channels)
 def test_masks_and_deep_grey(client):
     assert np.array_equal(client.filter(GREY > 100).array(), (GREY > 100) * 255)
     assert np.array_equal(client.filter(GREY.astype(np.uint16) * 257).array(), GREY)
+    assert np.array_equal(client.filter((GREY.astype(np.uint16) * 256 + 128).astype(">u2")).array(), GREY)
     assert np.array_equal(client.filter(Image.fromarray(GREY.astype(np.int32) * 257)).array(), GREY)
     assert np.array_equal(client.filter(GREY, "threshold:100").array(), (GREY > 100) * 255)
 
@@ -97,6 +98,17 @@ def test_listed_steps_and_parts(client):
     assert (marked.getpixel((1, 1)), marked.getpixel((2, 2))) == (255, GREY[2, 2])
 
 
+def test_steps_take_numpy_numbers(client):
+    x, y, w, h = np.array([1, 0, 3, 2])
+    steps = [
+        {"op": "crop", "x": x, "y": y, "w": w, "h": h},
+        {"op": "conv", "kernel": np.array([2]), "divisor": np.float32(1)},
+    ]
+    assert np.array_equal(client.filter(GREY, steps).array(), 2 * GREY[:2, 1:4])
+    with pytest.raises(TypeError, match="not set"):
+        client.filter(GREY, [{"op": "blur", "sigma": {2}}])
+
+
 def test_analysis(client):
     assert client.stats(GREY, "invert")["max"] == [255]
     spots = np.zeros((16, 16), np.uint8)
@@ -142,6 +154,26 @@ def test_waits_as_told_and_keeps_its_connection(filterd, front):
             assert np.array_equal(patient.filter(GREY).array(), GREY)
     assert (len(front.arrivals), len(front.peers)) == (4, 1)
     assert front.arrivals[1] - front.arrivals[0] >= 1
+
+
+def test_a_dropped_connection_is_tried_again_once(filterd, front):
+    front.script = [None, DROP, None, DROP, DROP]
+    with filterd.Client(front.url) as client:
+        for _ in range(2):
+            assert np.array_equal(client.filter(GREY).array(), GREY)
+        with pytest.raises(filterd.ConnectionFailed):
+            client.filter(GREY)
+    assert len(front.arrivals) == 5
+
+
+def test_a_timeout_is_not_tried_again(filterd, front):
+    front.script = [STALL]
+    with (
+        filterd.Client(front.url, timeout=1) as client,
+        pytest.raises(filterd.ConnectionFailed, match="timed out"),
+    ):
+        client.filter(GREY)
+    assert len(front.arrivals) == 1
 
 
 def test_gives_up_and_survives_a_proxys_error_page(filterd, front):

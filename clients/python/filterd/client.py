@@ -22,6 +22,17 @@ Parts = Mapping[str, Source]
 Format = Literal["png", "jpeg", "webp"]
 
 
+class _Retry(urllib3.Retry):
+    """Of what urllib3 calls read errors, repeats only a dropped connection: after a timeout the server may
+    still be at work, and the caller's time is up."""
+
+    def increment(self, *args: Any, **kwargs: Any) -> Any:
+        error = kwargs.get("error")
+        if error and not any(isinstance(cause, ConnectionError) for cause in error.args):
+            return urllib3.Retry.increment(self.new(read=0), *args, **kwargs)
+        return super().increment(*args, **kwargs)
+
+
 class Client:
     """Keeps up to `connections` connections alive, and may be shared between threads.
 
@@ -39,7 +50,7 @@ class Client:
     ) -> None:
         self.url = url.rstrip("/")
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
-        retry = urllib3.Retry(
+        retry = _Retry(
             total=None,
             connect=0,
             read=1,  # The server may close an idle connection just as it is reused.
@@ -155,10 +166,17 @@ def _quote_steps(steps: str) -> str:
     return quote(steps, safe="/:,=")
 
 
+def _plain(value: object) -> object:
+    """numpy's numbers and arrays, as Python's."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a step takes numbers, text and lists of numbers, not {type(value).__name__}")
+
+
 def _body(image: Source, steps: Steps, parts: Parts) -> tuple[bytes, str]:
     form: dict[str, Any] = {name: (name, sources.read(part)) for name, part in parts.items()}
     if steps and not isinstance(steps, str):
-        form["pipeline"] = json.dumps([dict(step) for step in steps])
+        form["pipeline"] = json.dumps([dict(step) for step in steps], default=_plain)
     if not form:
         return sources.read(image), "application/octet-stream"
     encode: Callable[..., tuple[bytes, str]] = urllib3.encode_multipart_formdata

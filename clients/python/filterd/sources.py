@@ -20,7 +20,7 @@ class Array(Protocol):
 
 Source = bytes | bytearray | memoryview | str | os.PathLike[str] | Image.Image | Array
 
-PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B"}
+PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16"}
 
 
 def read(source: Source) -> bytes:
@@ -53,7 +53,7 @@ def _from_array(array: Array) -> Image.Image:
 def _encode(image: Image.Image) -> bytes:
     if image.mode == "F":
         raise ValueError('a floating-point image has no fixed range: scale it to 0..255 and convert("L")')
-    if image.mode in ("I", "I;16L"):
+    if image.mode in ("I", "I;16L", "I;16B"):
         image = image.convert("I").convert("I;16")
     elif image.mode not in PNG_MODES | {"CMYK"}:
         image = image.convert("RGBA" if image.mode in ("PA", "RGBa") else "RGB")
