@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 import pytest
-from client_support import BUSY, TOKEN, environment, run
+from client_support import BUSY, STALL, TOKEN, environment, run
 from harness import encode, free_port
 from PIL import Image
 
@@ -26,7 +26,7 @@ def fill(folder, files):
 
 
 def levels(folder):
-    """Every file but the stamp, so that a leftover would show."""
+    """Every file but the ledger, so that a leftover would show."""
     files = [path for path in folder.rglob("*") if path.is_file() and path.name != ".filterd-batch"]
     return {str(path.relative_to(folder)): Image.open(path).convert("L").getpixel((0, 0)) for path in files}
 
@@ -80,6 +80,71 @@ def test_names_that_would_collide_keep_their_suffix(batch, tmp_path):
 def test_results_inside_the_source_are_not_taken_as_input(batch):
     batch("in", "in/out")
     assert "0 filtered, 2 already done" in batch("in", "in/out").stdout
+
+
+def test_other_folders_of_results_are_not_taken_as_input(batch, tmp_path):
+    batch("in", "in/thumbs")
+    assert "skipped: in/thumbs" in batch("in", "in/large").stderr
+    assert "0 filtered, 2 already done" in batch("in", "in/thumbs").stdout
+    assert levels(tmp_path / "in/large") == {"a.png": 10, "deep/été 2.png": 20}
+    assert "2 filtered" in batch("in/large", "out").stdout
+
+
+def test_linked_folders_are_followed_but_not_in_circles(batch, tmp_path):
+    fill(tmp_path, {"far/b.png": flat(30), "beside.png": flat(40)})
+    links = {"in/link": "far", "far/back": "in", "far/self": "far", "in/up": ".", "in/made": "out/deep"}
+    for link, goal in links.items():
+        (tmp_path / link).symlink_to(tmp_path / goal)
+    batch("in", "out")
+    assert "0 filtered, 3 already done" in batch("in", "out").stdout
+    assert levels(tmp_path / "out") == {"a.png": 10, "deep/été 2.png": 20, "link/b.png": 30}
+
+
+def test_replaces_only_what_it_wrote_unless_told_to(batch, tmp_path):
+    small = tmp_path / "in/small"
+    fill(small, {"a.png": flat(77)})
+    assert "--overwrite" in batch("in", "in/small", status=1).stderr
+    assert levels(small) == {"a.png": 77, "deep/été 2.png": 20}
+    fill(small, {"deep/été 2.png": flat(88)})
+    assert "2 failed" in batch("in", "in/small", "--force", status=1).stdout
+    assert levels(small) == {"a.png": 77, "deep/été 2.png": 88}
+    batch("in", "in/small", "--overwrite")
+    assert levels(small) == {"a.png": 10, "deep/été 2.png": 20}
+
+
+def test_a_result_is_done_only_for_the_file_that_made_it(batch, tmp_path):
+    files = {"A/1.bmp": flat(1, "BMP"), "B/1.bmp": flat(2, "BMP"), "B/2.bmp": flat(3, "BMP")}
+    fill(tmp_path, files)
+    tomorrow = time.time() + 86400
+    for name in files:
+        os.utime(tmp_path / name, (tomorrow, tomorrow))
+    batch("A", "out")
+    assert "0 filtered, 1 already done" in batch("A", "out").stdout
+    batch("B", "out")
+    assert levels(tmp_path / "out") == {"1.png": 2, "2.png": 3}
+    (tmp_path / "B/2.bmp").replace(tmp_path / "B/1.bmp")
+    batch("B", "out")
+    assert levels(tmp_path / "out")["1.png"] == 3
+
+
+def test_killed_then_resumed(batch, venv, front, tmp_path):
+    batch("in", "out")
+    front.script = [None, None, STALL]
+    command = [venv / "filterd-batch", "in", "out", "invert", "-j", "1", "--url", front.url]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment()) as process:
+        while front.script and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert "1 filtered, 1 already done" in batch("in", "out", "invert").stdout
+    assert levels(tmp_path / "out") == {"a.png": 245, "deep/été 2.png": 235}
+
+
+def test_a_result_whose_last_record_was_cut_short_is_redone(batch, tmp_path):
+    batch("in", "out")
+    ledger = tmp_path / "out/.filterd-batch"
+    ledger.write_bytes(ledger.read_bytes()[:-20])
+    assert "1 filtered, 1 already done, 0 failed" in batch("in", "out").stdout
+    assert "2 already done" in batch("in", "out").stdout
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Filters every image under a folder through filterd, into a folder of the same shape.
 
-A second run skips results that are newer than their image and were made with the same settings.
+A second run skips results that were made from the same file with the same settings.
 Exit status: 0 if all went well, 1 if some files failed, 2 if the run could not go on.
 """
 
@@ -23,6 +23,7 @@ from tqdm import tqdm
 from . import folder
 from .client import DEFAULT_URL, Client
 from .errors import ConnectionFailed, FilterdError, Refused, TooLarge, Unprocessable
+from .ledger import Ledger
 from .results import Result
 from .sources import Source
 
@@ -53,6 +54,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--part", action="append", default=[], metavar="NAME=FILE", help="an image that a step names")
     add("-j", "--jobs", type=int, default=8, help="requests at a time (default: 8)")
     add("--force", action="store_true", help="redo finished results too")
+    add("--overwrite", action="store_true", help="replace files that filterd-batch did not write")
     add("--url", default=os.environ.get("FILTERD_URL", DEFAULT_URL), help=f"or FILTERD_URL ({DEFAULT_URL})")
     add("--token", default=os.environ.get("FILTERD_TOKEN"), help="or FILTERD_TOKEN")
     args = parser.parse_args(argv)
@@ -68,13 +70,15 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     return args
 
 
-def filter_file(client: Client, apply: Callable[[Source], Result], job: folder.Job) -> tuple[int, int] | str:
+def filter_file(
+    client: Client, apply: Callable[[Source], Result], ledger: Ledger, job: folder.Job
+) -> tuple[int, int] | str:
     """The bytes sent and received, or what is wrong with the file. Raises if the server has gone."""
     try:
+        origin = ledger.origin(job.source)  # Before reading, so that a change from now on shows in a rerun.
         data = job.source.read_bytes()
         result = apply(data)
-        job.target.parent.mkdir(parents=True, exist_ok=True)
-        result.save(job.target)
+        ledger.save(result, job.target, origin)
         return len(data), len(result.data)
     except ConnectionFailed as error:
         client.ops()
@@ -109,10 +113,15 @@ def filter_all(work: Callable[[folder.Job], tuple[int, int] | str], found: folde
         report(found, tally)
 
 
+def printable(text: Path | str) -> str:
+    return str(text) if str(text).isprintable() else ascii(str(text))
+
+
 def report(found: folder.Survey, tally: Tally) -> None:
+    for path in found.other_results:
+        print(f"skipped: {printable(path)}: a folder of results", file=sys.stderr)
     for path, cause in sorted(found.failures.items()):
-        name = str(path) if str(path).isprintable() else ascii(str(path))
-        print(f"failed: {name}: {cause}", file=sys.stderr)
+        print(f"failed: {printable(path)}: {printable(cause)}", file=sys.stderr)
     others = f", {found.others} ignored (not named as images)" if found.others else ""
     print(f"{tally.files} filtered, {found.finished} already done, {len(found.failures)} failed{others}")
     if tally.files:
@@ -131,9 +140,11 @@ def run(args: argparse.Namespace, client: Client) -> int:
 
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in parts.items()}
     settings = {"steps": args.steps, "format": args.format, "quality": args.quality, "parts": digests}
-    since_ns = folder.stamp(args.target, json.dumps(settings, sort_keys=True), args.force)
-    found = folder.survey(args.source, args.target, SUFFIXES[args.format], since_ns)
-    filter_all(partial(filter_file, client, apply), found, args.jobs)
+    ledger = Ledger(
+        args.target, json.dumps(settings, sort_keys=True), force=args.force, overwrite=args.overwrite
+    )
+    found = folder.survey(args.source, args.target, SUFFIXES[args.format], ledger)
+    filter_all(partial(filter_file, client, apply, ledger), found, args.jobs)
     return 1 if found.failures else 0
 
 

@@ -69,12 +69,16 @@ class Result:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes `data` as it is, atomically: readers see the whole file or none of it."""
-        partial = Path(path).with_name(f".{uuid.uuid4().hex}.partial")
-        try:
-            partial.write_bytes(self.data)
-            os.replace(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_atomically(Path(path), self.data)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(data)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 class Stats(TypedDict):
