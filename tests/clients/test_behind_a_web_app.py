@@ -80,3 +80,17 @@ def test_nginx_passes_errors_and_the_playground_but_not_metrics(nginx, photo):
     url, _ = nginx
     assert fetch(f"{url}/v1/filter/blurr:2", encode(photo)).problem(400)["step"] == 1
     assert [fetch(url + path).status for path in ("/", "/playground/app.js", "/metrics")] == [200, 200, 404]
+
+
+def test_nginx_hides_metrics_however_they_are_spelt(nginx):
+    url, _ = nginx
+    for path in (
+        "/metrics/",
+        "/Metrics",
+        "/METRICS/?a=1",
+        "//metrics",
+        "/%6Detrics",
+        "/metrics%2F",
+        "/%256Detrics",
+    ):
+        assert fetch(url + path).status == 404, path
