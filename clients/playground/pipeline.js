@@ -23,10 +23,10 @@ function parseStep(text, ops) {
   const list = op.params.find((param) => param.type === "list");
   /** @type {Record<string, string>} */
   const values = {};
-  let position = 0;
   for (const argument of rest ? rest.split(",") : []) {
     const [, key, value] = /^(?:([^=]*)=)?(.*)$/s.exec(argument) ?? [];
-    const param = key ? op.params.find((p) => p.name === key.toLowerCase()) : (list ?? op.params[position++]);
+    const next = list ?? op.params.find((p) => !(p.name in values));
+    const param = key ? op.params.find((p) => p.name === key.toLowerCase()) : next;
     if (!param || (param.name in values && param !== list)) return { text };
     values[param.name] = param.name in values ? `${values[param.name]},${value}` : value;
   }

@@ -113,6 +113,12 @@ const scenarios = {
     assert.equal(await page.getAttribute("#download", "download"), "sample-filtered.jpg");
   },
 
+  async "arguments by position pass over those already named"(page) {
+    await open(page, "#crop:y=10,5,300,200");
+    await addressBecomes(page, "#crop:5,10,300,200");
+    assert.equal(await page.getByLabel("x value").inputValue(), "5");
+  },
+
   async "every operation and every example works as it is offered"(page) {
     await open(page, "#/");
     const { ops } = await (await page.request.get(`${OPEN_URL}/v1/ops`)).json();
