@@ -82,7 +82,10 @@ static Status mosaic_append(MosaicStyle style, Region region, int size, Plan *pl
     pass.scratch_bytes = cells * sizeof(Rgba);
     pass.work =
         0.5 * shape_pixels(pass.out) + ns_per_pixel[style] * region.width * region.height + 20.0 * cells;
-    return plan_append(plan, &pass, err);
+    bool is_mask = plan->is_mask && style == MOSAIC_BLACK;
+    Status status = plan_append(plan, &pass, err);
+    plan->is_mask = is_mask;
+    return status;
 }
 
 static const Param pixelate_params[] = {

@@ -127,3 +127,16 @@ def test_redact_wipes_colour_hidden_under_alpha(server, rng, mode):
 def test_redact_outside_is_an_error(server, photo, region):
     detail = server.filter("redact:" + region, photo).problem(422)["detail"]
     assert "redact" in detail and region in detail and "512x512" in detail
+
+
+def test_a_mask_stays_one_bit_under_a_black_box_only(server, photo):
+    want = server.filter("adaptive:51,15", photo).pixels().copy()
+    want[20:50, 10:110] = 0
+    reply = server.filter("adaptive:51,15/redact:10,20,100,30", photo)
+    assert reply.image().mode == "1" and np.array_equal(reply.pixels(), want)
+    for steps in (
+        "adaptive:51,15/redact:0,0,99,99,pixelate",
+        "canny:9,50/redact:0,0,99,99,blur",
+        "gray/redact:0,0,9,9",
+    ):
+        assert server.filter(steps, photo).image().mode == "L"
