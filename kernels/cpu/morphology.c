@@ -22,7 +22,8 @@ VECTORISED static void extremes(uint8_t *out, const uint8_t *a, const uint8_t *b
             out[i] = a[i] < b[i] ? a[i] : b[i];
 }
 
-/* Each trip doubles the span that a sample stands for; the last overlaps to reach the size exactly. */
+/* Each trip doubles the span that a sample stands for; the last overlaps to reach the size exactly.
+ * The others run into the lines' slack, which is quicker than ending byte by byte. */
 static void sweep_row(uint8_t *row, Shape shape, const Sweep *sweep)
 {
     int channels = shape.channels, radius = sweep->size / 2, span = 1, turn = 0;
@@ -30,7 +31,8 @@ static void sweep_row(uint8_t *row, Shape shape, const Sweep *sweep)
     line_repeat_edges(sweep->lines[0] + radius * channels, shape.width, channels, radius);
     for (; 2 * span < sweep->size; span *= 2, turn = !turn)
         extremes(sweep->lines[!turn], sweep->lines[turn], sweep->lines[turn] + span * channels,
-                 (shape.width + sweep->size - 2 * span) * channels, sweep->dilates);
+                 (int)align_up((shape.width + sweep->size - 2 * span) * channels, LINE_SLACK),
+                 sweep->dilates);
     extremes(row, sweep->lines[turn], sweep->lines[turn] + (sweep->size - span) * channels,
              shape_row_bytes(shape), sweep->dilates);
 }

@@ -9,9 +9,12 @@
 void line_repeat_edges(void *line, int width, size_t pixel_bytes, int margin)
 {
     uint8_t *first = line, *last = first + (width - 1) * pixel_bytes;
-    for (int k = 1; k <= margin; k++) {
-        memcpy(first - k * pixel_bytes, first, pixel_bytes);
-        memcpy(last + k * pixel_bytes, last, pixel_bytes);
+    /* Each trip copies all the copies so far, so a wide margin costs little more than a narrow one. */
+    for (int done = 1; done <= margin; done *= 2) {
+        size_t bytes = min_i32(done, margin + 1 - done) * pixel_bytes;
+        uint8_t *left = first - (done - 1) * pixel_bytes;
+        memcpy(left - bytes, left, bytes);
+        memcpy(last + done * pixel_bytes, last, bytes);
     }
 }
 
