@@ -2,6 +2,8 @@
 #include "kernels/cpu/vector.h"
 #include "kernels/cpu/window.h"
 
+#include <string.h>
+
 static void sum_taps(uint32_t *sums, Window *window, int y, const Convolve *convolve)
 {
     const uint16_t *lines[CONVOLVE_MAX_SIZE * CONVOLVE_MAX_SIZE];
@@ -20,6 +22,13 @@ static void sum_taps(uint32_t *sums, Window *window, int y, const Convolve *conv
     lines_sum(sums, lines, weights, count, shape_row_bytes(shape));
 }
 
+ALWAYS_INLINE void keep_alpha(uint8_t *restrict out, const uint8_t *own, Shape shape)
+{
+    if (shape_has_alpha(shape))
+        for (int i = shape.channels - 1; i < shape_row_bytes(shape); i += shape.channels)
+            out[i] = own[i];
+}
+
 VECTORISED static void finish_row(uint8_t *restrict out, const uint8_t *own, const uint32_t *sums,
                                   Shape shape, const Convolve *convolve)
 {
@@ -31,20 +40,41 @@ VECTORISED static void finish_row(uint8_t *restrict out, const uint8_t *own, con
     }
     for (int i = 0; i < length; i++)
         out[i] = convolve_finish(CONVOLVE_ZERO + sums[i], convolve->scale, convolve->bias);
-    if (shape_has_alpha(shape))
-        for (int i = shape.channels - 1; i < length; i += shape.channels)
-            out[i] = own[i];
+    keep_alpha(out, own, shape);
+}
+
+VECTORISED static void fine_row(const PassIo *io, uint64_t *restrict sums, Window *window, int y,
+                                const Convolve *convolve)
+{
+    Shape shape = io->src.shape;
+    int length = shape_row_bytes(shape), radius = convolve->size / 2;
+    const uint64_t *weight = (const uint64_t *)(io->tables + convolve->fine_table);
+    memset(sums, 0, length * sizeof *sums);
+    for (int dy = -radius; dy <= radius; dy++) {
+        const uint16_t *row = window_row(window, y + dy);
+        for (int dx = -radius; dx <= radius; dx++, weight++)
+            for (int i = 0; i < length; i++)
+                sums[i] += *weight * row[i + dx * shape.channels];
+    }
+    uint8_t *out = image_row(&io->dst, y);
+    for (int i = 0; i < length; i++)
+        out[i] = convolve_finish_fine(sums[i], convolve->bias);
+    keep_alpha(out, image_row(&io->src, y), shape);
 }
 
 void cpu_convolve(const PassIo *io, const Convolve *convolve)
 {
     Shape shape = io->src.shape;
     uint8_t *scratch = io->scratch;
-    uint32_t *sums = scratch_take(&scratch, line_bytes(shape, 0, sizeof *sums));
+    void *sums = scratch_take(&scratch, line_bytes(shape, 0, sizeof(uint64_t)));
     Window window = window_open(&io->src, convolve->weights_by_alpha ? WINDOW_WEIGHTED : WINDOW_WORDS,
                                 convolve->size, convolve->size / 2, &scratch);
     for (int y = 0; y < shape.height; y++) {
-        sum_taps(sums, &window, y, convolve);
-        finish_row(image_row(&io->dst, y), image_row(&io->src, y), sums, shape, convolve);
+        if (convolve->is_fine) {
+            fine_row(io, sums, &window, y, convolve);
+        } else {
+            sum_taps(sums, &window, y, convolve);
+            finish_row(image_row(&io->dst, y), image_row(&io->src, y), sums, shape, convolve);
+        }
     }
 }

@@ -80,6 +80,26 @@ __global__ void weighted_kernel(Image dst, Image src, Convolve convolve)
     store_pixel(dst, x, y, out);
 }
 
+/* A thread owns one byte. */
+__global__ void fine_kernel(Image dst, Image src, const uint64_t *weight, int radius, uint64_t bias)
+{
+    int i = blockIdx.x * THREADS + threadIdx.x, y = blockIdx.y, channels = src.shape.channels;
+    int x = i / channels, c = i % channels;
+    if (x >= src.shape.width)
+        return;
+    if (is_alpha_channel(c, channels)) {
+        image_row(&dst, y)[i] = image_row(&src, y)[i];
+        return;
+    }
+    uint64_t sum = 0;
+    for (int dy = -radius; dy <= radius; dy++) {
+        const uint8_t *row = clamped_row(src, y + dy) + c;
+        for (int dx = -radius; dx <= radius; dx++)
+            sum += *weight++ * row[clamp_i32(x + dx, 0, src.shape.width - 1) * channels];
+    }
+    image_row(&dst, y)[i] = convolve_finish_fine(sum, bias);
+}
+
 } // namespace
 
 void cuda_convolve(const PassIo *io, const Convolve *convolve, cudaStream_t stream)
@@ -89,6 +109,10 @@ void cuda_convolve(const PassIo *io, const Convolve *convolve, cudaStream_t stre
         launch(shape.channels == 2 ? &weighted_kernel<2> : &weighted_kernel<4>,
                dim3(div_up(shape.width, THREADS), shape.height), THREADS, 0, stream, io->dst, io->src,
                *convolve);
+    else if (convolve->is_fine)
+        launch(fine_kernel, dim3(div_up(shape_row_bytes(shape), THREADS), shape.height), THREADS, 0, stream,
+               io->dst, io->src, (const uint64_t *)(io->tables + convolve->fine_table), convolve->size / 2,
+               convolve->bias);
     else
         convolve_sized<1>(io, convolve, stream);
 }

@@ -57,7 +57,7 @@ static Status append_gaussian(Plan *plan, double sigma, int amount, Error *err)
     int radius = pass.gaussian.taps.radius, shift = pass.gaussian.knot_shift;
     double tap_ns = shift || shape_has_alpha(shape) ? 0.4 : 0.16;
     double sample_ns = (shape_has_alpha(shape) ? 2.5 : 0.5) + tap_ns * ldexp(radius, -2 * shift);
-    pass.work = sample_ns * (double)shape_bytes(shape);
+    pass.work = sample_ns * shape.channels * padded_pixels(shape, shift ? 1 << shift : 0);
     return plan_append(plan, &pass, err);
 }
 
@@ -118,7 +118,8 @@ static Status box_plan(const Value *args, Plan *plan, Error *err)
 {
     Pass pass = {.kind = PASS_BOX, .out = plan->out, .box = box_of_size((int)args[BOX_SIZE].number)};
     pass.scratch_bytes = box_scratch_bytes(&pass.box, plan->out);
-    pass.work = (shape_has_alpha(plan->out) ? 3 : 1) * (double)shape_bytes(plan->out);
+    pass.work =
+        (shape_has_alpha(plan->out) ? 3 : 1) * plan->out.channels * padded_pixels(plan->out, pass.box.radius);
     return plan_append(plan, &pass, err);
 }
 
@@ -164,6 +165,37 @@ static double kernel_magnification(const Kernel *kernel)
     return copysign(floor(most / power) * power, kernel->divisor);
 }
 
+/* Rounding the result adds another half, and the two together must stay within one level. */
+static const double KERNEL_MAX_ERROR_LEVELS = 0.5;
+
+/* The most that the 16-bit weights and their scale can move a result: white under every weight that errs
+ * one way, and black under the rest. */
+static double kernel_error_levels(const Kernel *kernel, const Convolve *convolve)
+{
+    double over = 0, under = 0;
+    for (int i = 0; i < kernel->size * kernel->size; i++) {
+        double error = 0x1p-32 * convolve->scale * convolve->weight[i] - kernel->weights[i] / kernel->divisor;
+        over += fmax(error, 0);
+        under += fmax(-error, 0);
+    }
+    return 255 * fmax(over, under);
+}
+
+/* These err by at most 225 * 255 * 2^-33 levels. */
+static Status convolve_refine(Convolve *convolve, const Kernel *kernel, Plan *plan, Error *err)
+{
+    int count = kernel->size * kernel->size;
+    Status status = plan_add_table(plan, count * sizeof(uint64_t), &convolve->fine_table, err);
+    if (status != STATUS_OK)
+        return status;
+    uint64_t *weights = (uint64_t *)(plan->tables + convolve->fine_table);
+    for (int i = 0; i < count; i++)
+        weights[i] = (uint64_t)llround(0x1p32 * kernel->weights[i] / kernel->divisor);
+    convolve->bias = (uint64_t)llround(0x1p32 * (kernel->offset + 0.5));
+    convolve->is_fine = true;
+    return STATUS_OK;
+}
+
 static Status append_convolve(Plan *plan, const Kernel *kernel, Error *err)
 {
     Pass pass = {.kind = PASS_CONVOLVE, .out = plan->out};
@@ -182,8 +214,15 @@ static Status append_convolve(Plan *plan, const Kernel *kernel, Error *err)
         total += kernel->weights[i] * factor;
         convolve->weight[i] = (int16_t)(lround(total) - before);
     }
+    /* An average needs no check: its errors alternate, so total under 113 * 255 / INT16_MAX < 1 level. */
+    if (!convolve->weights_by_alpha && kernel_error_levels(kernel, convolve) > KERNEL_MAX_ERROR_LEVELS) {
+        Status status = convolve_refine(convolve, kernel, plan, err);
+        if (status != STATUS_OK)
+            return status;
+    }
     pass.scratch_bytes = convolve_scratch_bytes(kernel->size, plan->out);
-    pass.work = (1 + 0.05 * kernel->size * kernel->size) * (double)shape_bytes(plan->out);
+    double tap_ns = convolve->is_fine ? 0.4 : 0.05;
+    pass.work = (1 + tap_ns * kernel->size * kernel->size) * plan->out.channels * padded_pixels(plan->out, 0);
     return plan_append(plan, &pass, err);
 }
 

@@ -20,7 +20,8 @@ static Status median_plan(const Value *args, Plan *plan, Error *err)
     int size = (int)args[MEDIAN_SIZE].number;
     Pass pass = {.kind = PASS_MEDIAN, .out = plan->out, .median = {size}};
     pass.scratch_bytes = median_scratch_bytes(size, plan->out);
-    pass.work = (size <= MEDIAN_MAX_NETWORK_SIZE ? 0.2 * size : 15) * (double)shape_bytes(plan->out);
+    pass.work = (size <= MEDIAN_MAX_NETWORK_SIZE ? 0.2 * size : 15) * plan->out.channels *
+                padded_pixels(plan->out, size / 2);
     bool was_mask = plan->is_mask;
     Status status = plan_append(plan, &pass, err);
     plan->is_mask = was_mask;
@@ -72,7 +73,8 @@ static Status bilateral_plan(const Value *args, Plan *plan, Error *err)
         range[distance] = bell(distance, args[BILATERAL_COLOR].number, BILATERAL_RANGE_BITS);
 
     pass.scratch_bytes = bilateral_scratch_bytes(radius, plan->out);
-    pass.work = (10.0 + taps) * (double)shape_pixels(plan->out);
+    /* The CPU filters LINE_SLACK pixels of a row at a time, however few are left. */
+    pass.work = (10.0 + taps) * (double)align_up(plan->out.width, LINE_SLACK) * plan->out.height;
     return plan_append(plan, &pass, err);
 }
 

@@ -21,7 +21,7 @@ static Status append_gradient(Plan *plan, const Gradient *gradient, Error *err)
 {
     Pass pass = {.kind = PASS_GRADIENT, .out = edge_shape(plan->out), .gradient = *gradient};
     pass.scratch_bytes = gradient_scratch_bytes(plan->out);
-    pass.work = 2 * (double)shape_pixels(plan->out);
+    pass.work = 2 * padded_pixels(plan->out, 1);
     return plan_append(plan, &pass, err);
 }
 
@@ -88,7 +88,7 @@ static Status canny_plan(const Value *args, Plan *plan, Error *err)
     Pass pass = {
         .kind = PASS_CANNY, .out = edge_shape(plan->out), .canny = {(int)(low * low), (int)(high * high)}};
     pass.scratch_bytes = canny_scratch_bytes(plan->out);
-    pass.work = (6 + plan->out.channels) * (double)shape_pixels(plan->out);
+    pass.work = (6 + plan->out.channels) * padded_pixels(plan->out, 1);
     return append_mask(plan, &pass, err);
 }
 
@@ -118,7 +118,7 @@ static Status adaptive_plan(const Value *args, Plan *plan, Error *err)
     pass.box.thresholds = true;
     pass.box.margin = (int)ceil(args[ADAPTIVE_C].number);
     pass.scratch_bytes = box_scratch_bytes(&pass.box, plan->out);
-    pass.work = 2 * (double)shape_pixels(plan->out);
+    pass.work = 2 * padded_pixels(plan->out, pass.box.radius);
     return append_mask(plan, &pass, err);
 }
 

@@ -19,7 +19,8 @@ static Status append_morphology(const Value *args, bool dilates_first, Morpholog
     int size = (int)args[MORPHOLOGY_SIZE].number;
     Pass pass = {.kind = PASS_MORPHOLOGY, .out = plan->out, .morphology = {size, dilates_first, mode}};
     pass.scratch_bytes = morphology_scratch_bytes(size, plan->out);
-    pass.work = (mode == MORPHOLOGY_ONCE ? 0.4 : 0.8) * (double)shape_bytes(plan->out);
+    pass.work =
+        (mode == MORPHOLOGY_ONCE ? 0.4 : 0.8) * plan->out.channels * padded_pixels(plan->out, size / 2);
     bool was_mask = plan->is_mask;
     Status status = plan_append(plan, &pass, err);
     plan->is_mask = was_mask;

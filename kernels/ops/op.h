@@ -65,6 +65,13 @@ typedef struct {
     Value args[OP_MAX_PARAMS];
 } Step;
 
+/* The pixels that a window of this radius pays for. The CPU also works through the margins of each row, the
+ * rest of its last vector, and the rows that fill the first window: most of the cost on a thin image. */
+static inline double padded_pixels(Shape shape, int radius)
+{
+    return (double)(shape.width + 2 * radius + LINE_SLACK) * (shape.height + radius);
+}
+
 /* Plans the steps in order. A failure sets err->step and puts the step's name before the detail. */
 Status steps_plan(const Step *steps, int count, Plan *plan, Error *err);
 

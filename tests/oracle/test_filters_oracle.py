@@ -141,6 +141,21 @@ def test_conv_leaves_alpha_alone(server, rng, images):
 
 
 @layouts
+def test_conv_with_weights_too_fine_for_16_bits(server, rng, images):
+    peak = np.full((15, 15), -1.003)
+    peak[7, 7] = 225.672
+    decimals = rng.uniform(-9, 9, (15, 15)).round(4)
+    decimals[7, 7] += 1 - decimals.sum()
+    steep = np.array([[0, 0.37, 0], [-4000.04, 0.63, 4000.04], [0, 0, 0]])
+    # Nearly flat, so that these gains leave results between black and white.
+    for image in (*images, images[3] // 128 + 200):
+        for kernel, divisor, offset in ((peak, 1, 0), (decimals.round(4), -1, 300.25), (steep, 1, -3)):
+            want = correlate(kernel / divisor)(split(image)[0]) + offset
+            steps = f"{conv(kernel)},divisor={divisor},offset={offset}"
+            check(server, steps, image, with_alpha_of(image, want), 0.501)
+
+
+@layouts
 def test_conv_that_averages_weights_by_alpha(server, rng, images):
     for image in images:
         size = 2 * rng.integers(0, 8) + 1

@@ -36,6 +36,7 @@ static const Case cases[] = {
     {"conv:3,divisor=2", 256, 0, 32},
     {"conv:1,2,1,2,4,2,1,2,1", 256, 0, 32},
     {"conv:-4096,0,4096,0,1,0,4096,0,-4096,offset=100", 256, 0, 32},
+    {"conv:0,0.37,0,-4000.04,0.63,4000.04,0,0,0,offset=-3", 256, 0, 2}, /* needs fine weights */
     {"emboss", 256, 0, 32},
     {"sobel", 0, 256, 32},
     {"scharr:y", 0, 16, 4},
@@ -92,6 +93,24 @@ static void compare_kernels_of_size(Random *random, int size, int channels)
     compare(random, steps, (Shape){256 / channels + random_between(random, 1, 9), 33, channels});
 }
 
+/* The centre leaves 16 bits too few for the decimals around it. The image is nearly flat, or the gain would
+ * turn every result black or white. */
+static void compare_fine_kernel(Random *random, int channels)
+{
+    char steps[8 * 15 * 15];
+    int length = 0, count = 15 * 15;
+    for (int i = 0; i < count; i++)
+        length += snprintf(steps + length, sizeof steps - length, "%s%.3f",
+                           i ? "," : "conv:", i == count / 2 ? 1 + 1.003 * (count - 1) : -1.003);
+    Shape shape = {256 / channels + random_between(random, 1, 9), 17, channels};
+    Image image = twins_image(random, shape, PATTERN_NOISE);
+    for (int y = 0; y < shape.height; y++)
+        for (int i = 0; i < shape_row_bytes(shape); i++)
+            image_row(&image, y)[i] = image_row(&image, y)[i] < 32 ? 101 : 100;
+    CHECK(twins_compare_steps(&image, steps, NULL, NULL) == STATUS_OK, "%s was refused", steps);
+    twins_recycle();
+}
+
 /* Rows end at every place within a vector. */
 static void compare_row_ends(Random *random, int channels)
 {
@@ -122,6 +141,7 @@ int main(void)
             compare_case(&random, &cases[i], channels);
         for (int size = 5; size <= 15; size += 2)
             compare_kernels_of_size(&random, size, channels);
+        compare_fine_kernel(&random, channels);
         compare_row_ends(&random, channels);
     }
     compare_long_hysteresis(&random, (Shape){twins_effort(150, 2000), twins_effort(72, 1600), 1});

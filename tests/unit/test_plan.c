@@ -59,6 +59,44 @@ static void check_limits(void)
               plan.passes[i].scratch_bytes);
 }
 
+static double work_of(const char *path, Shape shape)
+{
+    CHECK(plan_path(path, shape) == STATUS_OK, "%s", err.detail);
+    return plan.work;
+}
+
+static void check_work_on_thin_images(void)
+{
+    Shape column = {1, 16384, 1}, chunk = {LINE_SLACK, 16384, 1}, row = {16384, 1, 1}, square = {128, 128, 1};
+    CHECK(work_of("bilateral:16,50", column) == work_of("bilateral:16,50", chunk), "a chunk has one price");
+    static const char *const wide[] = {"box:255", "adaptive:255,2", "close:255", "median:31", "blur:200"};
+    for (size_t i = 0; i < sizeof wide / sizeof *wide; i++) {
+        double ordinary = work_of(wide[i], square);
+        CHECK(work_of(wide[i], column) > 8 * ordinary && work_of(wide[i], row) > 8 * ordinary, "%s", wide[i]);
+    }
+
+    char slow[PLAN_MAX_STEPS * 20], *end = slow;
+    for (int i = 0; i < PLAN_MAX_STEPS; i++)
+        end = stpcpy(end, "/bilateral:16,50");
+    CHECK(plan_path(slow, (Shape){1, 65535, 3}) == STATUS_TOO_MUCH_WORK, "%.0f ns were accepted", plan.work);
+}
+
+static bool conv_is_fine(const char *path)
+{
+    CHECK(plan_path(path, (Shape){9, 9, 3}) == STATUS_OK, "%s", err.detail);
+    return plan.passes[0].convolve.is_fine;
+}
+
+static void check_conv_precision(void)
+{
+    static const char *const ordinary[] = {
+        "emboss", "conv:1,2,1,2,4,2,1,2,1", "conv:-4096,0,4096,0,1,0,4096,0,-4096",
+        "conv:0,-0.3333333,0,-0.3333333,2.3333333,-0.3333333,0,-0.3333333,0"};
+    for (size_t i = 0; i < sizeof ordinary / sizeof *ordinary; i++)
+        CHECK(!conv_is_fine(ordinary[i]), "%s left the fast path", ordinary[i]);
+    CHECK(conv_is_fine("conv:0,0.37,0,-4000.04,0.63,4000.04,0,0,0"), "16 bits cannot hold these");
+}
+
 static void check_windows(const ResampleAxis *axis, int outputs)
 {
     for (int i = 0; i < outputs; i++) {
@@ -125,6 +163,8 @@ int main(void)
         check_resample(&random);
     check_fusion();
     check_limits();
+    check_work_on_thin_images();
+    check_conv_precision();
     plan_release(&plan);
     return 0;
 }
