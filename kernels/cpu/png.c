@@ -26,10 +26,11 @@ ALWAYS_INLINE void bits_put(BitWriter *writer, uint32_t value, int count)
 
 #define EMIT_FN ALWAYS_INLINE
 #include "kernels/png/emit.h"
+#include "kernels/png/repeats.h"
 
 typedef struct {
     Tokens tokens[SEGMENT_PIECES];
-    Match matches[SEGMENT_PIECES][PIECE_WORDS];
+    Match matches[SEGMENT_PIECES][PIECE_PAIRS];
     uint32_t counts[SYMBOLS];
 } Segment;
 
@@ -43,7 +44,7 @@ typedef struct {
 static Scratch scratch_lay_out(PngRows rows, uint8_t *memory)
 {
     Arena arena = {memory, 0};
-    Scratch scratch = {.stream = arena_take(&arena, GROUP_BYTES + rows.row_bytes + 1)};
+    Scratch scratch = {.stream = arena_take(&arena, GROUP_BYTES + rows.row_bytes + LOOK_BYTES)};
     scratch.zeros = arena_take(&arena, rows.row_bytes);
     scratch.packed = arena_take(&arena, shape_bytes(png_packed_shape(rows)));
     scratch.segments = arena_take(&arena, GROUP_SEGMENTS * sizeof(Segment));
@@ -76,25 +77,44 @@ ALWAYS_INLINE Texture find_runs(const uint32_t *words, int size, Segment *segmen
         Texture texture = piece_texture(words + p * PIECE_WORDS, equal[p + 1], segment->tokens[p].literals);
         total.literals += texture.literals;
         total.sharp_words += texture.sharp_words;
-        total.rough_bytes += texture.rough_bytes;
+        total.echoes += texture.echoes;
     }
     return total;
 }
 
-ALWAYS_INLINE void find_repeats(const uint8_t *bytes, int size, Segment *segment)
+ALWAYS_INLINE void link_cells(Cell *cells, int count, PngRows rows)
 {
-    uint32_t first_seen[1 << HASH_BITS];
-    for (int i = 0; i < 1 << HASH_BITS; i++)
-        first_seen[i] = NO_POSITION;
-    for (int p = 0; p < div_up(size, PIECE_BYTES); p++) {
-        for (uint64_t left = piece_hashed_bytes(segment->tokens[p].literals, p, size); left;
-             left &= left - 1) {
-            int at = p * PIECE_BYTES + lowest_one(left);
-            uint32_t *seen = &first_seen[hash_bytes(bytes + at)];
-            *seen = min_i32((int)*seen, at);
+    Latest latest = {0};
+    for (int first = 0; first < count; first += LINK_BATCH) {
+        Cell batch[LINK_BATCH];
+        int used = min_i32(LINK_BATCH, count - first);
+        for (int i = 0; i < used; i++) {
+            batch[i] = cells[first + i];
+            cells[first + i] = cell_links(batch[i], &latest);
         }
-        piece_find_repeats(bytes, size, first_seen, p, &segment->tokens[p], segment->matches[p]);
+        for (int i = 0; i < used; i++)
+            if (batch[i].hash.is_used)
+                latest.of_one[batch[i].hash.of_one] = latest.of_two[batch[i].hash.of_two] =
+                    cell_mark(batch[i], first + i, rows);
     }
+}
+
+ALWAYS_INLINE void find_repeats(const uint8_t *bytes, PngRows rows, int index, Texture texture,
+                                Segment *segment)
+{
+    Cell cells[SEGMENT_BYTES];
+    uint64_t starts[SEGMENT_PIECES];
+    uint8_t costs[256];
+    int pieces = div_up(png_segment_bytes(rows, index), PIECE_BYTES);
+    for (int byte = 0; byte < 256; byte++)
+        costs[byte] = literal_cost(segment->counts[byte], texture);
+    for (int p = 0; p < pieces; p++) {
+        starts[p] = piece_match_starts(rows, index, p, segment->tokens[p].literals);
+        piece_hash(rows, bytes, p, starts[p], cells);
+    }
+    link_cells(cells, pieces * PIECE_BYTES >> cell_shift(rows), rows);
+    for (int p = 0; p < pieces; p++)
+        piece_find_repeats(rows, bytes, p, starts[p], cells, costs, &segment->tokens[p], segment->matches[p]);
 }
 
 /* Four tables, because neighbours are often equal and would wait on each other's increments. */
@@ -103,9 +123,16 @@ ALWAYS_INLINE void count_symbols(const uint8_t *bytes, int size, Segment *segmen
     uint32_t counts[4][SYMBOLS] = {0};
     for (int p = 0; p < div_up(size, PIECE_BYTES); p++, bytes += PIECE_BYTES) {
         Tokens tokens = segment->tokens[p];
-        for (int i = 0; tokens.literals && i < PIECE_BYTES; i += 4, tokens.literals >>= 4)
-            for (int k = 0; k < 4; k++)
-                counts[k][bytes[i + k]] += tokens.literals >> k & 1;
+        if (count_ones(tokens.literals) > PIECE_BYTES / 2) { /* cheaper to count all and take the rest back */
+#pragma GCC unroll 64
+            for (int i = 0; i < PIECE_BYTES; i++)
+                counts[i % 4][bytes[i]]++;
+            for (uint64_t left = ~tokens.literals; left; left &= left - 1)
+                counts[lowest_one(left) % 4][bytes[lowest_one(left)]]--;
+        } else {
+            for (uint64_t left = tokens.literals; left; left &= left - 1)
+                counts[lowest_one(left) % 4][bytes[lowest_one(left)]]++;
+        }
         for (; tokens.matches; tokens.matches &= tokens.matches - 1) {
             Match match = segment->matches[p][lowest_one(tokens.matches)];
             counts[0][FIRST_LENGTH + match.length_symbol]++;
@@ -116,12 +143,19 @@ ALWAYS_INLINE void count_symbols(const uint8_t *bytes, int size, Segment *segmen
         segment->counts[s] = counts[0][s] + counts[1][s] + counts[2][s] + counts[3][s];
 }
 
-VECTORISED static void tokenise(uint32_t *words, int size, Segment *segment)
+VECTORISED static void tokenise(uint32_t *words, PngRows rows, int index, Segment *segment)
 {
-    memset((uint8_t *)words + size, 0, -size & (PIECE_BYTES - 1));
-    if (texture_has_repeats(find_runs(words, size, segment), size))
-        find_repeats((const uint8_t *)words, size, segment);
-    count_symbols((const uint8_t *)words, size, segment);
+    uint8_t *bytes = (uint8_t *)words;
+    int size = png_segment_bytes(rows, index);
+    memset(bytes + size, 0, -size & (PIECE_BYTES - 1));
+    Texture texture = find_runs(words, size, segment);
+    count_symbols(bytes, size, segment);
+    for (int byte = 0; byte < 256; byte++)
+        texture.count_squares += (int)(segment->counts[byte] * segment->counts[byte]);
+    if (texture_has_repeats(texture, rows, size)) {
+        find_repeats(bytes, rows, index, texture, segment);
+        count_symbols(bytes, size, segment);
+    }
 }
 
 VECTORISED static void build_code(const Segment *segments, PngRows rows, int group, GroupCode *code)
@@ -182,9 +216,9 @@ static uint8_t *write_chunk(const Scratch *scratch, PngRows rows, int group, uin
 {
     for (int i = 0; i < png_group_segments(rows, group); i++) {
         uint32_t *words = scratch->stream + i * (SEGMENT_BYTES / 4);
-        int size = png_segment_bytes(rows, group * GROUP_SEGMENTS + i);
-        *adler = libdeflate_adler32(*adler, words, size);
-        tokenise(words, size, &scratch->segments[i]);
+        int index = group * GROUP_SEGMENTS + i;
+        *adler = libdeflate_adler32(*adler, words, png_segment_bytes(rows, index));
+        tokenise(words, rows, index, &scratch->segments[i]);
     }
     GroupCode code;
     build_code(scratch->segments, rows, group, &code);

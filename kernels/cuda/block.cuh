@@ -2,6 +2,8 @@
 #ifndef KERNELS_CUDA_BLOCK_CUH
 #define KERNELS_CUDA_BLOCK_CUH
 
+#include <stdint.h>
+
 #include "kernels/cuda/launch.cuh"
 
 struct Add {

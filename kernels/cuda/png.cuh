@@ -5,6 +5,7 @@
 #include "kernels/arena.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/png/huffman.h"
+#include "kernels/png/repeats.h"
 
 enum { GROUP_CHUNK_BYTES = GROUP_BYTES + GROUP_OVERHEAD_BYTES };
 
@@ -20,8 +21,9 @@ struct PngJob {
     PngRows rows;
     uint8_t *packed_mask;
     uint8_t *stream;
-    Tokens *tokens;   /* for each piece */
-    Match *matches;   /* for each word */
+    Tokens *tokens; /* for each piece */
+    Match *matches; /* for each pair of bytes */
+    Cell *cells;
     uint16_t *counts; /* SYMBOLS for each segment */
     PngGroup *groups;
     uint8_t *chunks; /* one every GROUP_CHUNK_BYTES */
@@ -31,7 +33,8 @@ PngJob cuda_png_lay_out(PngRows rows, Arena *arena);
 
 /* In this order. The first also resets the groups. */
 void cuda_png_filter(const PngJob *job, const Image *image, cudaStream_t stream);
-void cuda_png_deflate(const PngJob *job, cudaStream_t stream);
+void cuda_png_tokenise(const PngJob *job, cudaStream_t stream);
+void cuda_png_emit(const PngJob *job, cudaStream_t stream);
 
 /* Adds the checksums and writes the chunks and their total size to pinned host memory. A kernel does the
  * copying because only the device knows the size. */

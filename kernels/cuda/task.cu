@@ -204,7 +204,8 @@ struct Run {
         } else {
             timeline.begin("encode", &result->encode_ms);
             cuda_png_filter(&output.png, &image, slot->stream);
-            cuda_png_deflate(&output.png, slot->stream);
+            cuda_png_tokenise(&output.png, slot->stream);
+            cuda_png_emit(&output.png, slot->stream);
             timeline.begin("d2h", &result->d2h_ms);
             cuda_png_deliver(&output.png, task->out, &slot->staging->out_bytes, slot->stream);
         }

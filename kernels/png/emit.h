@@ -46,16 +46,13 @@ EMIT_FN void emit_piece(BitWriter *writer, const uint32_t *codes, const uint32_t
                         const Match *matches)
 {
     UNROLL
-    for (int w = 0; w < PIECE_WORDS; w++) {
-        UNROLL
-        for (int i = 0; i < 4; i += 2) {
-            uint32_t present = (uint32_t)(tokens.literals >> (4 * w + i));
-            uint32_t first = codes[words[w] >> 8 * i & 255] & -(present & 1);
-            uint32_t second = codes[words[w] >> (8 * i + 8) & 255] & -(present >> 1 & 1);
-            emit_symbol(writer, first, second >> 8, second & 255);
-        }
-        if (tokens.matches >> w & 1)
-            emit_match(writer, codes, matches[w]);
+    for (int pair = 0; pair < PIECE_PAIRS; pair++) {
+        uint32_t present = (uint32_t)(tokens.literals >> 2 * pair), bytes = words[pair / 2] >> pair % 2 * 16;
+        uint32_t first = codes[bytes & 255] & -(present & 1);
+        uint32_t second = codes[bytes >> 8 & 255] & -(present >> 1 & 1);
+        emit_symbol(writer, first, second >> 8, second & 255);
+        if (tokens.matches >> pair & 1)
+            emit_match(writer, codes, matches[pair]);
     }
 }
 

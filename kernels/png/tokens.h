@@ -1,8 +1,11 @@
-/* Turns a piece of the filtered stream into literals and matches (RFC 1951). Runs of one byte are found with
- * bit masks everywhere; repeats are searched for only in segments that look drawn, since photographs have
- * none worth the time. In a mask, bit i stands for the piece's byte i. */
+/* Turns a piece of the filtered stream into literals and runs of one byte (RFC 1951), found with bit masks.
+ * In a mask, bit i stands for the piece's byte i. */
 #ifndef KERNELS_PNG_TOKENS_H
 #define KERNELS_PNG_TOKENS_H
+
+#if defined(__SSE2__) && !defined(__cplusplus)
+#include <emmintrin.h>
+#endif
 
 #include "kernels/bits.h"
 #include "kernels/png/stream.h"
@@ -14,17 +17,15 @@ enum {
     FIRST_DISTANCE = 288, /* both alphabets share one table */
     DISTANCE_SYMBOLS = 28,
     SYMBOLS = 320,
-    MIN_MATCH = 4, /* so at most one starts in each word, and after that word's literals */
+    MIN_MATCH = 3, /* so at most one starts in each pair of bytes, and after that pair's literal */
+    PIECE_PAIRS = PIECE_BYTES / 2,
     MAX_MATCH = 258,
     MIN_RUN = 6, /* shorter runs cost a blurred photograph more than their literals do */
-    HASH_BITS = 12,
-    HASH_BYTES = 6,
-    NO_POSITION = 0xffff,
 };
 
 typedef struct {
     uint64_t literals;
-    uint32_t matches; /* bit w: a match starts in word w */
+    uint32_t matches; /* bit i: a match starts in pair i */
 } Tokens;
 
 /* Symbols and extra bits, ready to be written. */
@@ -56,13 +57,24 @@ PIXEL_FN void tokens_add_match(Tokens *tokens, Match *matches, int at, int lengt
     Match match = {length == MAX_MATCH ? 28 : 4 * length_bits + (over >> length_bits),
                    length == MAX_MATCH ? 0 : over & ((1 << length_bits) - 1),
                    2 * distance_bits + (back >> distance_bits), back & ((1 << distance_bits) - 1)};
-    matches[at / 4] = match;
-    tokens->matches |= 1 << at / 4;
+    matches[at / 2] = match;
+    tokens->matches |= 1u << at / 2;
 }
 
 /* The bytes that equal the one before. `before` is the preceding word. */
 PIXEL_FN uint64_t piece_equal_bytes(const uint32_t *words, uint32_t before)
 {
+#if defined(__SSE2__) && !defined(__cplusplus)
+    uint64_t equal = 0;
+    __m128i last = _mm_cvtsi32_si128((int)(before >> 24));
+    for (int i = 0; i < PIECE_BYTES / 16; i++) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)words + i);
+        equal |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_slli_si128(bytes, 1) | last))
+                 << 16 * i;
+        last = _mm_srli_si128(bytes, 15);
+    }
+    return equal;
+#else
     uint32_t halves[2] = {0, 0};
     UNROLL
     for (int w = 0; w < PIECE_WORDS; w++) {
@@ -71,6 +83,7 @@ PIXEL_FN uint64_t piece_equal_bytes(const uint32_t *words, uint32_t before)
         halves[w / 8] |= same * 0x00204081 >> 28 << w % 8 * 4; /* gathers the four top bits */
     }
     return (uint64_t)halves[1] << 32 | halves[0];
+#endif
 }
 
 /* The bytes in runs of at least MIN_RUN, given the equal bytes of this piece and of its neighbours. */
@@ -124,72 +137,6 @@ PIXEL_FN Tokens piece_find_runs(const uint64_t *run_bytes, int piece, int enteri
             tokens_add_match(&tokens, matches, cut, min_i32(end - cut, MAX_MATCH), 1);
     }
     return tokens;
-}
-
-/* What a segment is made of; summed over its pieces. */
-typedef struct {
-    int literals;
-    int sharp_words; /* with a residual beyond about +-16 */
-    int rough_bytes; /* unlike both neighbours, which never happens to grey stored as RGB */
-} Texture;
-
-PIXEL_FN Texture piece_texture(const uint32_t *words, uint64_t equal_bytes, uint64_t literals)
-{
-    Texture texture = {count_ones(literals), 0, count_ones(literals & ~equal_bytes & ~equal_bytes >> 1)};
-    UNROLL
-    for (int w = 0; w < PIECE_WORDS; w++)
-        texture.sharp_words += ((words[w] ^ words[w] << 1) & 0xe0e0e0e0) != 0;
-    return texture;
-}
-
-/* Text and line art are sharp edges between long runs. Grey stored as RGB repeats too: it has few triples. */
-PIXEL_FN bool texture_has_repeats(Texture texture, int segment_bytes)
-{
-    bool is_drawn = texture.literals < segment_bytes * 7 / 8 && texture.sharp_words * 32 > texture.literals;
-    bool is_grey = texture.rough_bytes * 128 < texture.literals;
-    return texture.literals >= 64 && (is_drawn || is_grey);
-}
-
-/* Where a match may start: at a literal with HASH_BYTES of the segment still to come. */
-PIXEL_FN uint64_t piece_hashed_bytes(uint64_t literals, int piece, int segment_bytes)
-{
-    return literals & bits_below(segment_bytes - piece * PIECE_BYTES - HASH_BYTES + 1);
-}
-
-PIXEL_FN int hash_bytes(const uint8_t *at)
-{
-    uint32_t low = at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24, high = at[4] | at[5] << 8;
-    return (int)((low * 0x9e3779b1 + high * 0x85ebca6b) >> (32 - HASH_BITS));
-}
-
-/* Roughly what a residual costs as a literal. */
-PIXEL_FN int literal_bits_estimate(uint8_t residual)
-{
-    int size = min_i32(residual, 256 - residual);
-    return size ? 4 + highest_one(size) : 2;
-}
-
-/* Replaces literals with matches, greedily. `first_seen` gives each hash's first position in the segment,
- * which unlike its latest can be found in parallel. A match stays within the piece's own literals. */
-PIXEL_FN void piece_find_repeats(const uint8_t *segment, int segment_bytes, const uint32_t *first_seen,
-                                 int piece, Tokens *tokens, Match *matches)
-{
-    const int match_bits_estimate = 20;
-    int base = piece * PIECE_BYTES;
-    for (uint64_t left = piece_hashed_bytes(tokens->literals, piece, segment_bytes); left;) {
-        int at = lowest_one(left);
-        const uint8_t *here = segment + base + at, *there = segment + first_seen[hash_bytes(here)];
-        uint64_t blocked = ~(tokens->literals >> at);
-        int room = there == here ? 0 : blocked ? lowest_one(blocked) : (int)PIECE_BYTES;
-        int length = 0, saved_bits = 0;
-        while (length < room && here[length] == there[length])
-            saved_bits += literal_bits_estimate(here[length++]);
-        if (length >= MIN_MATCH && saved_bits > match_bits_estimate) {
-            tokens_add_match(tokens, matches, at, length, (int)(here - there));
-            tokens->literals &= ~(bits_below(length) << at);
-        }
-        left &= tokens->literals & ~bits_below(at + 1);
-    }
 }
 
 #endif

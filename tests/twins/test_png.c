@@ -34,6 +34,13 @@ static void stamp_glyphs(Random *random, const Image *image)
     }
 }
 
+static void repeat_first_channel(const Image *image)
+{
+    for (int y = 0; y < image->shape.height; y++)
+        for (int i = 0; i < shape_row_bytes(image->shape); i++)
+            image_row(image, y)[i] = image_row(image, y)[i - i % image->shape.channels];
+}
+
 static void compare_patterns(Random *random, Shape shape)
 {
     for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
@@ -42,6 +49,9 @@ static void compare_patterns(Random *random, Shape shape)
         if (pattern == PATTERN_MASK && shape.channels == 1)
             compare(&image, OUTPUT_PNG_MASK);
         if (pattern == PATTERN_NOISE) {
+            Image grey = twins_image(random, shape, PATTERN_SMOOTH);
+            repeat_first_channel(&grey);
+            compare(&grey, OUTPUT_PNG);
             stamp_glyphs(random, &image);
             compare(&image, OUTPUT_PNG);
             memset(image.pixels, 0, shape_bytes(shape));

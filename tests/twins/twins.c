@@ -4,7 +4,7 @@
 
 #include "api/request.h"
 
-enum { POOL_BYTES = 1200 << 20, GUARD_BYTES = 64, GUARD = 0x6B };
+enum { POOL_BYTES = 1600 << 20, GUARD_BYTES = 64, GUARD = 0x6B };
 
 typedef struct {
     Slot *slot;
