@@ -29,17 +29,17 @@ def parse_arguments():
     parser.add_argument("--requests", type=int, default=50_000, help="warm-up included (default 50000)")
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument(
-        "--workers", type=int, help="also the streams and the queue (default: half the cores)"
+        "--workers", type=int, help="also the streams and the queue (default: a quarter of the cores)"
     )
     parser.add_argument("--variant", choices=["asan", "tsan"], default="", help="its memory is not judged")
     args = parser.parse_args()
-    args.workers = args.workers or min(max(len(os.sched_getaffinity(0)) // 2, 3), 8)
+    args.workers = args.workers or min(max(len(os.sched_getaffinity(0)) // 4, 3), 8)
     return args
 
 
 def load(server, cases, requests, workers, seed):
     clients = 2 * (workers + workers)
-    processes = min(workers, len(os.sched_getaffinity(0)))
+    processes = min(clients, len(os.sched_getaffinity(0)))
     counts = [len(range(index, requests, clients)) for index in range(clients)]
     shares = [(server.port, cases, counts[i::processes], f"{seed}/{i}") for i in range(processes)]
     with multiprocessing.get_context("fork").Pool(processes) as pool:
