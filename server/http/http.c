@@ -14,7 +14,7 @@
 
 enum {
     /* Bodies arrive in pieces of half this, and it is zeroed after every request. */
-    CONNECTION_MEMORY_BYTES = 256 << 10,
+    CONNECTION_MEMORY_BYTES = 128 << 10,
     /* Too small for a huge page, yet with room for thread-local storage, of which the emulator has much. */
     CONNECTION_STACK_BYTES = 1920 << 10,
     /* Beyond --max-connections, so that probes and a 503 still get through. Each lasts briefly. */

@@ -86,8 +86,9 @@ static std::vector<NppCall> npp_calls(NppJob job, int size, Image dst, Image src
         Npp32u sizes[2] = {};
         nppiFilterMedianBorderGetBufferSize_8u_C3R_Ctx(whole, mask, &sizes[0], NPP_BORDER_REPLICATE, context);
         nppiFilterMedianGetBufferSize_8u_C3R_Ctx(inner, mask, &sizes[1], context);
-        /* At 15x15, NPP 13.0 overruns the size that it asks for. */
-        Npp8u *buffer = (Npp8u *)npp_buffer((size_t)16 * std::max(sizes[0], sizes[1]));
+        /* At 15x15, NPP 13.0 asks for 15 MB and then writes a window for every pixel. */
+        size_t windows_bytes = shape_pixels(src.shape) * size * size;
+        Npp8u *buffer = (Npp8u *)npp_buffer(std::max<size_t>({sizes[0], sizes[1], windows_bytes}));
         return {bordered(nppiFilterMedianBorder_8u_C3R_Ctx, mask, anchor, buffer), [=] {
                     return nppiFilterMedian_8u_C3R_Ctx(src.pixels + radius * (step + 3), step, dst.pixels,
                                                        step, inner, mask, anchor, buffer, context);

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Runs wrk against a server on loopback at 32, 128 and 1,000 connections, the last also with a queue so short
-that most are refused. Fails on any socket error, or if answers a second fall over 15% below their peak."""
+that most are refused. Fails on any socket error, or if answers a second fall over 15% below their peak.
+The server and wrk get half of the cores each, so that a starved client does not pass for a slow server."""
 
 import argparse
 import json
@@ -20,6 +21,8 @@ from wire import await_metric
 
 ROUNDS = [((), 32), ((), 128), ((), 1000), (("--queue", "64"), 1000)]
 LEAST_SHARE = 0.85
+CORES = sorted(os.sched_getaffinity(0))
+SERVER_CORES, WRK_CORES = CORES[: len(CORES) // 2] or CORES, CORES[len(CORES) // 2 :]
 
 
 def parse_arguments():
@@ -41,7 +44,8 @@ def make_photo():
 
 
 def run_wrk(args, server, image, connections, seconds):
-    threads = min(max(len(os.sched_getaffinity(0)) // 2, 1), 8)
+    os.sched_setaffinity(0, WRK_CORES)
+    threads = min(len(WRK_CORES), connections)
     command = [args.wrk, f"-t{threads}", f"-c{connections}", f"-d{seconds}", "--timeout=30"]
     command += [
         "-s",
@@ -58,6 +62,7 @@ def run_wrk(args, server, image, connections, seconds):
 def measure(args, image):
     """Yields a row for each round."""
     for flags in dict(ROUNDS):
+        os.sched_setaffinity(0, SERVER_CORES)
         with Server(*flags, backend=args.backend) as server:
             run_wrk(args, server, image, 32, 1)
             for connections in (count for wanted, count in ROUNDS if wanted == flags):
