@@ -1,6 +1,7 @@
 /* The PNG encoder on the CPU, a group at a time so that its bytes stay in the cache. */
 #include "kernels/cpu/png.h"
 
+#include <assert.h>
 #include <libdeflate.h>
 #include <string.h>
 
@@ -243,6 +244,7 @@ static Image pack_mask(const Image *mask, PngRows rows, uint8_t *memory)
 
 size_t cpu_png_encode(const Image *image, PngRows rows, uint8_t *memory, uint8_t *out)
 {
+    assert(memory);
     Scratch scratch = scratch_lay_out(rows, memory);
     memset(scratch.zeros, 0, rows.row_bytes);
     Image source = rows.is_mask ? pack_mask(image, rows, scratch.packed) : *image;
