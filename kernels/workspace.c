@@ -46,10 +46,10 @@ size_t task_output_bytes(const Task *task)
 }
 
 /* A pixel takes 4 bytes in each of two images and in the parts. The scratch is largest for the PNG encoder,
- * at 22 bytes, or for a JPEG: 9 bytes and its file, as it came and unstuffed, with the decoder's states. The
+ * at 26 bytes, or for a JPEG: 9 bytes and its file, as it came and unstuffed, with the decoder's states. The
  * rest covers tables, padded rows and analysis results. */
 size_t slot_bytes_for_limits(size_t max_pixels, size_t max_file_bytes)
 {
-    size_t scratch_bytes = max_size(22 * max_pixels, 10 * max_pixels + 3 * max_file_bytes);
+    size_t scratch_bytes = max_size(26 * max_pixels, 10 * max_pixels + 3 * max_file_bytes);
     return 12 * max_pixels + scratch_bytes + ((size_t)64 << 20);
 }

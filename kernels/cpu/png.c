@@ -58,7 +58,7 @@ size_t cpu_png_scratch_bytes(PngRows rows)
     return scratch_lay_out(rows, NULL).size_bytes;
 }
 
-ALWAYS_INLINE Texture find_runs(const uint32_t *words, int size, Segment *segment)
+ALWAYS_INLINE Texture find_runs(const uint32_t *words, int size, int min_run, Segment *segment)
 {
     int pieces = div_up(size, PIECE_BYTES);
     uint64_t equal[SEGMENT_PIECES + 2] = {0}, run_bytes[SEGMENT_PIECES] = {0};
@@ -68,7 +68,7 @@ ALWAYS_INLINE Texture find_runs(const uint32_t *words, int size, Segment *segmen
             piece_equal_bytes(own, p ? own[-1] : ~own[0] << 24) & bits_below(size - p * PIECE_BYTES);
     }
     for (int p = 0; p < pieces; p++)
-        run_bytes[p] = piece_run_bytes(equal[p], equal[p + 1], equal[p + 2]);
+        run_bytes[p] = piece_run_bytes(equal[p], equal[p + 1], equal[p + 2], min_run);
 
     Texture total = {0};
     for (int p = 0, start = 0; p < pieces; p++) {
@@ -83,7 +83,7 @@ ALWAYS_INLINE Texture find_runs(const uint32_t *words, int size, Segment *segmen
     return total;
 }
 
-ALWAYS_INLINE void link_cells(Cell *cells, int count, PngRows rows)
+ALWAYS_INLINE void link_cells(Cell *cells, int count)
 {
     Latest latest = {0};
     for (int first = 0; first < count; first += LINK_BATCH) {
@@ -91,12 +91,11 @@ ALWAYS_INLINE void link_cells(Cell *cells, int count, PngRows rows)
         int used = min_i32(LINK_BATCH, count - first);
         for (int i = 0; i < used; i++) {
             batch[i] = cells[first + i];
-            cells[first + i] = cell_links(batch[i], &latest);
+            cells[first + i] = cell_linked(batch[i], &latest);
         }
         for (int i = 0; i < used; i++)
-            if (batch[i].hash.is_used)
-                latest.of_one[batch[i].hash.of_one] = latest.of_two[batch[i].hash.of_two] =
-                    cell_mark(batch[i], first + i, rows);
+            for (int k = 0; batch[i].position && k < LINKS; k++)
+                latest.at[k][batch[i].links[k]] = batch[i].position;
     }
 }
 
@@ -113,7 +112,7 @@ ALWAYS_INLINE void find_repeats(const uint8_t *bytes, PngRows rows, int index, T
         starts[p] = piece_match_starts(rows, index, p, segment->tokens[p].literals);
         piece_hash(rows, bytes, p, starts[p], cells);
     }
-    link_cells(cells, pieces * PIECE_BYTES >> cell_shift(rows), rows);
+    link_cells(cells, pieces * PIECE_BYTES >> cell_shift(rows));
     for (int p = 0; p < pieces; p++)
         piece_find_repeats(rows, bytes, p, starts[p], cells, costs, &segment->tokens[p], segment->matches[p]);
 }
@@ -149,11 +148,14 @@ VECTORISED static void tokenise(uint32_t *words, PngRows rows, int index, Segmen
     uint8_t *bytes = (uint8_t *)words;
     int size = png_segment_bytes(rows, index);
     memset(bytes + size, 0, -size & (PIECE_BYTES - 1));
-    Texture texture = find_runs(words, size, segment);
+    Texture texture = find_runs(words, size, MIN_RUN, segment);
+    bool is_drawn = texture_is_drawn(texture, size);
+    if (is_drawn)
+        texture = find_runs(words, size, DRAWN_MIN_RUN, segment);
     count_symbols(bytes, size, segment);
     for (int byte = 0; byte < 256; byte++)
         texture.count_squares += (int)(segment->counts[byte] * segment->counts[byte]);
-    if (texture_has_repeats(texture, rows, size)) {
+    if (is_drawn || texture_has_echoes(texture, rows)) {
         find_repeats(bytes, rows, index, texture, segment);
         count_symbols(bytes, size, segment);
     }

@@ -27,22 +27,33 @@ static __device__ __forceinline__ const uint8_t *segment_of(const PngJob &job)
     return job.stream + (size_t)blockIdx.x * SEGMENT_BYTES;
 }
 
-static __device__ __forceinline__ Tokens find_runs(const PngJob &job, const Piece &piece, Match *matches,
-                                                   Texture *texture)
+/* Leaves `texture` without its count_squares. No sum over the pieces passes 2^14. */
+template <int MIN_BYTES>
+static __device__ __forceinline__ Tokens find_runs(const Piece &piece, const uint64_t *equal,
+                                                   uint64_t *run_bytes, Match *matches, Texture *texture)
 {
-    __shared__ uint64_t equal[SEGMENT_PIECES + 2], run_bytes[SEGMENT_PIECES];
+    int p = threadIdx.x;
+    uint64_t runs = run_bytes[p] = piece_run_bytes(equal[p], equal[p + 1], equal[p + 2], MIN_BYTES);
+    int entering_start = block_scan(piece_last_run_start(runs, p), Greatest()).before;
+    Tokens tokens = piece_find_runs(run_bytes, p, entering_start, piece.bytes, matches);
+    Texture own = piece_texture(piece.words, equal[p + 1], tokens.literals);
+    uint64_t sums =
+        block_total(own.literals | (uint64_t)own.sharp_words << 16 | (uint64_t)own.echoes << 32, Add());
+    *texture = {(uint16_t)sums, (uint16_t)(sums >> 16), (int)(sums >> 32)};
+    return tokens;
+}
+
+/* Fills an entry for each piece, between two that are 0. Ends with a barrier. */
+static __device__ __forceinline__ void find_equal_bytes(const PngJob &job, const Piece &piece,
+                                                        uint64_t *equal)
+{
     int p = threadIdx.x;
     uint32_t before =
         p ? __ldg((const uint32_t *)segment_of(job) + p * PIECE_WORDS - 1) : ~piece.words[0] << 24;
-    uint64_t own = equal[p + 1] = piece_equal_bytes(piece.words, before) & bits_below(piece.bytes);
+    equal[p + 1] = piece_equal_bytes(piece.words, before) & bits_below(piece.bytes);
     if (p == 0)
         equal[0] = equal[SEGMENT_PIECES + 1] = 0;
     __syncthreads();
-    uint64_t runs = run_bytes[p] = piece_run_bytes(equal[p], own, equal[p + 2]);
-    int entering_start = block_scan(piece_last_run_start(runs, p), Greatest()).before;
-    Tokens tokens = piece_find_runs(run_bytes, p, entering_start, piece.bytes, matches);
-    *texture = piece_texture(piece.words, own, tokens.literals);
-    return tokens;
 }
 
 /* Begins and ends with a barrier. */
@@ -65,16 +76,6 @@ static __device__ __forceinline__ void count_symbols(const Piece &piece, Tokens 
     __syncthreads();
 }
 
-/* A thread brings its piece's part and the count of one literal. No sum of pieces passes 2^14. */
-static __device__ __forceinline__ Texture total_texture(Texture own, uint32_t count)
-{
-    static_assert(SEGMENT_PIECES == 256);
-    uint64_t sums =
-        block_total(own.literals | (uint64_t)own.sharp_words << 16 | (uint64_t)own.echoes << 32, Add());
-    return {(uint16_t)sums, (uint16_t)(sums >> 16), (int)(sums >> 32),
-            block_total((int)(count * count), Add())};
-}
-
 /* One warp's work, since each batch needs the one before. Several are loaded at once to hide the latency. */
 static __device__ __forceinline__ void link_cells(Cell *cells, PngRows rows, Latest *latest)
 {
@@ -84,16 +85,15 @@ static __device__ __forceinline__ void link_cells(Cell *cells, PngRows rows, Lat
         Cell held[ahead];
 #pragma unroll
         for (int i = 0; i < ahead; i++)
-            held[i].all = cells[first + i * LINK_BATCH].all;
+            held[i] = cells[first + i * LINK_BATCH];
 #pragma unroll
         for (int i = 0; i < ahead; i++) {
-            int index = first + i * LINK_BATCH;
-            cells[index].all = cell_links(held[i], latest).all;
+            cells[first + i * LINK_BATCH] = cell_linked(held[i], latest);
             __syncwarp();
-            if (held[i].hash.is_used) {
-                atomicMax(&latest->of_one[held[i].hash.of_one], cell_mark(held[i], index, rows));
-                atomicMax(&latest->of_two[held[i].hash.of_two], cell_mark(held[i], index, rows));
-            }
+#pragma unroll
+            for (int k = 0; k < LINKS; k++)
+                if (held[i].position)
+                    atomicMax(&latest->at[k][held[i].links[k]], (uint32_t)held[i].position);
             __syncwarp();
         }
     }
@@ -106,8 +106,8 @@ static __device__ __forceinline__ void find_repeats(const PngJob &job, uint8_t o
     __shared__ uint8_t costs[256];
     int p = threadIdx.x;
     costs[p] = own_cost;
-    for (int i = p; i < 1 << HASH_BITS; i += SEGMENT_PIECES)
-        latest.of_one[i] = latest.of_two[i] = 0;
+    for (int i = p; i < LINKS << HASH_BITS; i += SEGMENT_PIECES)
+        latest.at[i >> HASH_BITS][i % (1 << HASH_BITS)] = 0;
     Cell *cells = job.cells + (size_t)blockIdx.x * (SEGMENT_BYTES >> cell_shift(job.rows));
     uint64_t starts = piece_match_starts(job.rows, blockIdx.x, p, tokens->literals);
     piece_hash(job.rows, segment_of(job), p, starts, cells);
@@ -177,16 +177,22 @@ static __device__ __forceinline__ void build_code(const PngJob &job, int group)
 
 static __global__ __launch_bounds__(SEGMENT_PIECES, 4) void tokenise_kernel(PngJob job)
 {
+    __shared__ uint64_t equal[SEGMENT_PIECES + 2], run_bytes[SEGMENT_PIECES];
     __shared__ uint32_t counts[SYMBOLS];
     int group = blockIdx.x / GROUP_SEGMENTS;
     Piece piece(job);
     add_adler(job, piece, &job.groups[group]);
     Match *matches = job.matches + piece.index * PIECE_PAIRS;
+    find_equal_bytes(job, piece, equal);
     Texture texture;
-    Tokens tokens = find_runs(job, piece, matches, &texture);
+    Tokens tokens = find_runs<MIN_RUN>(piece, equal, run_bytes, matches, &texture);
+    bool is_drawn = texture_is_drawn(texture, piece.segment_bytes);
+    if (is_drawn)
+        tokens = find_runs<DRAWN_MIN_RUN>(piece, equal, run_bytes, matches, &texture);
     count_symbols(piece, tokens, matches, counts);
-    texture = total_texture(texture, counts[threadIdx.x]);
-    if (texture_has_repeats(texture, job.rows, piece.segment_bytes)) {
+    static_assert(SEGMENT_PIECES == 256, "a thread for each literal");
+    texture.count_squares = block_total((int)(counts[threadIdx.x] * counts[threadIdx.x]), Add());
+    if (is_drawn || texture_has_echoes(texture, job.rows)) {
         find_repeats(job, literal_cost(counts[threadIdx.x], texture), &tokens, matches);
         count_symbols(Piece(job), tokens, matches,
                       counts); /* read again, which frees its registers till now */

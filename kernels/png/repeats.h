@@ -1,7 +1,7 @@
 /* Matches beyond runs, for the segments that repay the search: drawings, and photographs whose channels move
  * together, as they do in grey and after JPEG has flattened the colour. A pixel is compared with the latest
- * earlier one that hashes alike, and with the latest that does so together with its successor. The latest
- * matters: a common pixel then gets a short distance. */
+ * earlier ones that hash alike over one pixel, two, and HASHED_BYTES. The latest matters: a common pixel then
+ * gets a short distance. */
 #ifndef KERNELS_PNG_REPEATS_H
 #define KERNELS_PNG_REPEATS_H
 
@@ -11,10 +11,13 @@
 
 enum {
     HASH_BITS = 11,
-    LINK_BATCH = 32, /* cells that look back together, and so do not see each other: a warp's */
-    LOOK_BYTES = 16, /* the stream must be readable this far past its end */
-    BIT_PARTS = 4,   /* costs are in quarters of a bit */
-    MATCH_BITS = 7,  /* what a match costs, beyond the logarithm of its distance */
+    LINKS = 3,
+    HASHED_BYTES = 24,  /* at most */
+    DRAWN_MIN_RUN = 24, /* shorter runs are better left inside the matches of whole letters */
+    LINK_BATCH = 32,    /* cells that look back together, and so do not see each other: a warp's */
+    LOOK_BYTES = 16,    /* the stream must be readable this far past its end */
+    BIT_PARTS = 4,      /* costs are in quarters of a bit */
+    MATCH_BITS = 7,     /* what a match costs, beyond the logarithm of its distance */
 };
 
 /* What a segment's literals are made of. Its pieces add up the first three, and its symbols the last. */
@@ -34,15 +37,20 @@ PIXEL_FN Texture piece_texture(const uint32_t *words, uint64_t equal_bytes, uint
     return texture;
 }
 
-/* Text and line art are sharp edges between long runs. Alpha hides the echoes, so it always gets a search. */
-PIXEL_FN bool texture_has_repeats(Texture texture, PngRows rows, int segment_bytes)
+/* Text and line art are sharp edges between long runs. */
+PIXEL_FN bool texture_is_drawn(Texture texture, int segment_bytes)
+{
+    return texture.literals >= PIECE_BYTES && texture.literals < segment_bytes * 7 / 8 &&
+           texture.sharp_words * 32 > texture.literals;
+}
+
+/* Alpha hides the echoes, so it counts as having them. */
+PIXEL_FN bool texture_has_echoes(Texture texture, PngRows rows)
 {
     if (texture.literals < PIECE_BYTES)
         return false;
-    bool is_drawn = texture.literals < segment_bytes * 7 / 8 && texture.sharp_words * 32 > texture.literals;
     int by_chance = texture.count_squares / texture.literals;
-    bool has_echoes = texture.echoes > max_i32(by_chance * 5 / 2, texture.literals / 4);
-    return is_drawn || has_echoes || rows.pixel_bytes % 2 == 0;
+    return rows.pixel_bytes % 2 == 0 || texture.echoes > max_i32(by_chance * 5 / 2, texture.literals / 4);
 }
 
 PIXEL_FN int log2_in_parts(uint32_t value)
@@ -57,14 +65,11 @@ PIXEL_FN uint8_t literal_cost(uint32_t count, Texture texture)
     return (uint8_t)(log2_in_parts(texture.literals) - log2_in_parts(count));
 }
 
-/* A segment has a cell for every 1, 2 or 4 bytes, in which at most one pixel starts. It first holds that
- * pixel's hashes, then the earlier positions that they lead to, each plus 1. An unused cell is all 0. */
-typedef union __attribute__((aligned(4))) {
-    struct {
-        uint32_t of_one : HASH_BITS, of_two : HASH_BITS, position_bits : 2, is_used : 1;
-    } hash;
-    uint16_t links[2];
-    uint32_t all;
+/* A segment has a cell for every 1, 2 or 4 bytes, in which at most one pixel starts. Positions count from 1,
+ * so that 0 is none. */
+typedef struct __attribute__((aligned(8))) {
+    uint16_t position;
+    uint16_t links[LINKS]; /* first the pixel's hashes, then the earlier positions that they lead to */
 } Cell;
 
 PIXEL_FN int cell_shift(PngRows rows)
@@ -85,7 +90,7 @@ PIXEL_FN uint64_t load_eight(const uint8_t *segment, int at)
 #endif
 }
 
-/* The literals that start a pixel and have eight bytes of the segment to come. A row that begins within the
+/* The literals that start a pixel and have HASHED_BYTES of the segment to come. A row that begins within the
  * piece is out of step until the next, which costs only a few matches. */
 PIXEL_FN uint64_t piece_match_starts(PngRows rows, int segment, int piece, uint64_t literals)
 {
@@ -93,43 +98,48 @@ PIXEL_FN uint64_t piece_match_starts(PngRows rows, int segment, int piece, uint6
     uint32_t in_row = ((uint32_t)segment * SEGMENT_BYTES + piece * PIECE_BYTES) % (rows.row_bytes + 1);
     uint64_t every_step = step == 3 ? 0x9249249249249249 : UINT64_MAX / bits_below(step);
     return literals & every_step << (step + 1 - in_row % step) % step &
-           bits_below(png_segment_bytes(rows, segment) - piece * PIECE_BYTES - 7);
+           bits_below(png_segment_bytes(rows, segment) - piece * PIECE_BYTES - HASHED_BYTES + 1);
 }
 
-PIXEL_FN uint32_t hash_of(uint64_t bytes, int count)
+PIXEL_FN uint64_t scramble(uint64_t bytes)
 {
-    return (uint32_t)((bytes << (64 - 8 * count)) * 0x9e3779b97f4a7c15 >> (64 - HASH_BITS));
+    return bytes * 0x9e3779b97f4a7c15;
+}
+
+PIXEL_FN uint16_t hash_of(uint64_t bytes)
+{
+    return (uint16_t)(scramble(bytes) >> (64 - HASH_BITS));
 }
 
 PIXEL_FN void piece_hash(PngRows rows, const uint8_t *segment, int piece, uint64_t starts, Cell *cells)
 {
-    int shift = cell_shift(rows), unit = max_i32(rows.pixel_bytes, MIN_MATCH);
+    const Cell unused = {0, {0}};
+    int shift = cell_shift(rows), pixel_bits = 8 * max_i32(rows.pixel_bytes, MIN_MATCH);
     for (int i = 0; i < PIECE_BYTES >> shift; i++)
-        cells[(piece * PIECE_BYTES >> shift) + i].all = 0;
+        cells[(piece * PIECE_BYTES >> shift) + i] = unused;
     for (; starts; starts &= starts - 1) {
         int at = piece * PIECE_BYTES + lowest_one(starts);
-        uint64_t bytes = load_eight(segment, at);
-        Cell cell = {{hash_of(bytes, unit), hash_of(bytes, 2 * unit), at & 3u, 1}};
+        uint64_t near = load_eight(segment, at), all = near;
+        for (int i = 8; i < HASHED_BYTES; i += 8)
+            all = (scramble(all) >> 29) + scramble(all) + load_eight(segment, at + i);
+        Cell cell = {
+            (uint16_t)(at + 1),
+            {hash_of(near << (64 - pixel_bits)), hash_of(near << (64 - 2 * pixel_bits)), hash_of(all)}};
         cells[at >> shift] = cell;
     }
 }
 
-/* For each hash, the latest position so far, plus 1. Starts as zeros. */
+/* For each hash, the latest position so far. Starts as zeros. */
 typedef struct {
-    uint32_t of_one[1 << HASH_BITS], of_two[1 << HASH_BITS];
+    uint32_t at[LINKS][1 << HASH_BITS];
 } Latest;
 
-PIXEL_FN Cell cell_links(Cell cell, const Latest *latest)
+PIXEL_FN Cell cell_linked(Cell cell, const Latest *latest)
 {
-    Cell linked;
-    linked.all = latest->of_one[cell.hash.of_one] | latest->of_two[cell.hash.of_two] << 16;
-    return linked;
-}
-
-/* What the cell puts into Latest; 0 if it is unused. */
-PIXEL_FN uint32_t cell_mark(Cell cell, int index, PngRows rows)
-{
-    return cell.hash.is_used ? (index << cell_shift(rows) | cell.hash.position_bits) + 1 : 0;
+    UNROLL
+    for (int i = 0; i < LINKS; i++)
+        cell.links[i] = (uint16_t)latest->at[i][cell.links[i]];
+    return cell;
 }
 
 PIXEL_FN int match_length(const uint8_t *segment, int at, int link, int room)
@@ -153,7 +163,7 @@ PIXEL_FN void piece_find_repeats(PngRows rows, const uint8_t *segment, int piece
         Cell cell = cells[at >> cell_shift(rows)];
         int length = 0, saved = 0, best_gain = 0, best_length = 0, best_distance = 0;
         UNROLL
-        for (int i = 0; i < 2; i++) {
+        for (int i = 0; i < LINKS; i++) {
             int reach = match_length(segment, at, cell.links[i], room), distance = at + 1 - cell.links[i];
             for (; length < reach; length++)
                 saved += costs[segment[at + length]];

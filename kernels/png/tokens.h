@@ -86,18 +86,19 @@ PIXEL_FN uint64_t piece_equal_bytes(const uint32_t *words, uint32_t before)
 #endif
 }
 
-/* The bytes in runs of at least MIN_RUN, given the equal bytes of this piece and of its neighbours. */
-PIXEL_FN uint64_t piece_run_bytes(uint64_t previous, uint64_t own, uint64_t next)
+/* The bytes in runs of at least `min_run`, a constant, given the equal bytes of this piece and of its
+ * neighbours. */
+PIXEL_FN uint64_t piece_run_bytes(uint64_t previous, uint64_t own, uint64_t next, int min_run)
 {
     uint64_t starts = own, earlier_starts = previous;
     UNROLL
-    for (int i = 1; i < MIN_RUN; i++) {
+    for (int i = 1; i < min_run; i++) {
         starts &= own >> i | next << (64 - i);
         earlier_starts &= previous >> i | own << (64 - i);
     }
     uint64_t covered = starts;
     UNROLL
-    for (int i = 1; i < MIN_RUN; i++)
+    for (int i = 1; i < min_run; i++)
         covered |= starts << i | earlier_starts >> (64 - i);
     return covered;
 }
