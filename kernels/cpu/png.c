@@ -83,23 +83,27 @@ ALWAYS_INLINE Texture find_runs(const uint32_t *words, int size, int min_run, Se
     return total;
 }
 
-ALWAYS_INLINE void link_cells(Cell *cells, int count)
+ALWAYS_INLINE void note_cell(Latest *latest, Cell cell)
 {
-    Latest latest = {0};
+    for (int k = 0; cell.position && k < LINKS; k++)
+        latest->at[k][cell.links[k]] = cell.position;
+}
+
+ALWAYS_INLINE void link_cells(Cell *cells, int count, Latest *latest)
+{
     for (int first = 0; first < count; first += LINK_BATCH) {
         Cell batch[LINK_BATCH];
         int used = min_i32(LINK_BATCH, count - first);
         for (int i = 0; i < used; i++) {
             batch[i] = cells[first + i];
-            cells[first + i] = cell_linked(batch[i], &latest);
+            cells[first + i] = cell_linked(batch[i], latest);
         }
         for (int i = 0; i < used; i++)
-            for (int k = 0; batch[i].position && k < LINKS; k++)
-                latest.at[k][batch[i].links[k]] = batch[i].position;
+            note_cell(latest, batch[i]);
     }
 }
 
-ALWAYS_INLINE void find_repeats(const uint8_t *bytes, PngRows rows, int index, Texture texture,
+ALWAYS_INLINE void find_repeats(const uint8_t *bytes, PngRows rows, int index, Texture texture, bool is_drawn,
                                 Segment *segment)
 {
     Cell cells[SEGMENT_BYTES];
@@ -112,7 +116,11 @@ ALWAYS_INLINE void find_repeats(const uint8_t *bytes, PngRows rows, int index, T
         starts[p] = piece_match_starts(rows, index, p, segment->tokens[p].literals);
         piece_hash(rows, bytes, p, starts[p], cells);
     }
-    link_cells(cells, pieces * PIECE_BYTES >> cell_shift(rows));
+    Latest latest = {0};
+    for (int p = 0; is_drawn && p < SEGMENT_PIECES; p++)
+        for (uint64_t left = earlier_piece_starts(rows, bytes, index, p); left; left &= left - 1)
+            note_cell(&latest, cell_at(rows, bytes, p * PIECE_BYTES + lowest_one(left) - SEGMENT_BYTES));
+    link_cells(cells, pieces * PIECE_BYTES >> cell_shift(rows), &latest);
     for (int p = 0; p < pieces; p++)
         piece_find_repeats(rows, bytes, p, starts[p], cells, costs, &segment->tokens[p], segment->matches[p]);
 }
@@ -156,7 +164,7 @@ VECTORISED static void tokenise(uint32_t *words, PngRows rows, int index, Segmen
     for (int byte = 0; byte < 256; byte++)
         texture.count_squares += (int)(segment->counts[byte] * segment->counts[byte]);
     if (is_drawn || texture_has_echoes(texture, rows)) {
-        find_repeats(bytes, rows, index, texture, segment);
+        find_repeats(bytes, rows, index, texture, is_drawn, segment);
         count_symbols(bytes, size, segment);
     }
 }

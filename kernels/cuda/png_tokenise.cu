@@ -76,6 +76,14 @@ static __device__ __forceinline__ void count_symbols(const Piece &piece, Tokens 
     __syncthreads();
 }
 
+static __device__ __forceinline__ void note_cell(Latest *latest, Cell cell)
+{
+#pragma unroll
+    for (int k = 0; k < LINKS; k++)
+        if (cell.position)
+            atomicMax(&latest->at[k][cell.links[k]], (uint32_t)cell.position);
+}
+
 /* One warp's work, since each batch needs the one before. Several are loaded at once to hide the latency. */
 static __device__ __forceinline__ void link_cells(Cell *cells, PngRows rows, Latest *latest)
 {
@@ -90,17 +98,14 @@ static __device__ __forceinline__ void link_cells(Cell *cells, PngRows rows, Lat
         for (int i = 0; i < ahead; i++) {
             cells[first + i * LINK_BATCH] = cell_linked(held[i], latest);
             __syncwarp();
-#pragma unroll
-            for (int k = 0; k < LINKS; k++)
-                if (held[i].position)
-                    atomicMax(&latest->at[k][held[i].links[k]], (uint32_t)held[i].position);
+            note_cell(latest, held[i]);
             __syncwarp();
         }
     }
 }
 
-static __device__ __forceinline__ void find_repeats(const PngJob &job, uint8_t own_cost, Tokens *tokens,
-                                                    Match *matches)
+static __device__ __forceinline__ void find_repeats(const PngJob &job, uint8_t own_cost, bool is_drawn,
+                                                    Tokens *tokens, Match *matches)
 {
     __shared__ Latest latest;
     __shared__ uint8_t costs[256];
@@ -111,6 +116,11 @@ static __device__ __forceinline__ void find_repeats(const PngJob &job, uint8_t o
     Cell *cells = job.cells + (size_t)blockIdx.x * (SEGMENT_BYTES >> cell_shift(job.rows));
     uint64_t starts = piece_match_starts(job.rows, blockIdx.x, p, tokens->literals);
     piece_hash(job.rows, segment_of(job), p, starts, cells);
+    __syncthreads();
+    for (uint64_t left = is_drawn ? earlier_piece_starts(job.rows, segment_of(job), blockIdx.x, p) : 0; left;
+         left &= left - 1)
+        note_cell(&latest,
+                  cell_at(job.rows, segment_of(job), p * PIECE_BYTES + lowest_one(left) - SEGMENT_BYTES));
     __syncthreads();
     if (p < WARP_LANES)
         link_cells(cells, job.rows, &latest);
@@ -193,7 +203,7 @@ static __global__ __launch_bounds__(SEGMENT_PIECES, 4) void tokenise_kernel(PngJ
     static_assert(SEGMENT_PIECES == 256, "a thread for each literal");
     texture.count_squares = block_total((int)(counts[threadIdx.x] * counts[threadIdx.x]), Add());
     if (is_drawn || texture_has_echoes(texture, job.rows)) {
-        find_repeats(job, literal_cost(counts[threadIdx.x], texture), &tokens, matches);
+        find_repeats(job, literal_cost(counts[threadIdx.x], texture), is_drawn, &tokens, matches);
         count_symbols(Piece(job), tokens, matches,
                       counts); /* read again, which frees its registers till now */
     }

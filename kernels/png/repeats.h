@@ -14,10 +14,12 @@ enum {
     LINKS = 3,
     HASHED_BYTES = 24,  /* at most */
     DRAWN_MIN_RUN = 24, /* shorter runs are better left inside the matches of whole letters */
-    LINK_BATCH = 32,    /* cells that look back together, and so do not see each other: a warp's */
-    LOOK_BYTES = 16,    /* the stream must be readable this far past its end */
-    BIT_PARTS = 4,      /* costs are in quarters of a bit */
-    MATCH_BITS = 7,     /* what a match costs, beyond the logarithm of its distance */
+    FIRST_POSITION =
+        SEGMENT_BYTES + 1, /* of a segment's first byte; the one before starts at 1, and 0 is none */
+    LINK_BATCH = 32,       /* cells that look back together, and so do not see each other: a warp's */
+    LOOK_BYTES = 16,       /* the stream must be readable this far past its end */
+    BIT_PARTS = 4,         /* costs are in quarters of a bit */
+    MATCH_BITS = 7,        /* what a match costs, beyond the logarithm of its distance */
 };
 
 /* What a segment's literals are made of. Its pieces add up the first three, and its symbols the last. */
@@ -65,8 +67,7 @@ PIXEL_FN uint8_t literal_cost(uint32_t count, Texture texture)
     return (uint8_t)(log2_in_parts(texture.literals) - log2_in_parts(count));
 }
 
-/* A segment has a cell for every 1, 2 or 4 bytes, in which at most one pixel starts. Positions count from 1,
- * so that 0 is none. */
+/* A segment has a cell for every 1, 2 or 4 bytes, in which at most one pixel starts. */
 typedef struct __attribute__((aligned(8))) {
     uint16_t position;
     uint16_t links[LINKS]; /* first the pixel's hashes, then the earlier positions that they lead to */
@@ -77,12 +78,12 @@ PIXEL_FN int cell_shift(PngRows rows)
     return rows.pixel_bytes / 2;
 }
 
-/* `segment` is 8-byte aligned. */
+/* `segment` is 8-byte aligned; `at` may be negative. */
 PIXEL_FN uint64_t load_eight(const uint8_t *segment, int at)
 {
 #ifdef __CUDA_ARCH__
-    const uint64_t *pair = (const uint64_t *)segment + at / 8;
-    return pair[0] >> at % 8 * 8 | pair[1] << 1 << (63 - at % 8 * 8);
+    const uint64_t *pair = (const uint64_t *)segment + (at >> 3);
+    return pair[0] >> (at & 7) * 8 | pair[1] << 1 << (63 - (at & 7) * 8);
 #else
     uint64_t bytes;
     memcpy(&bytes, segment + at, sizeof bytes);
@@ -111,22 +112,39 @@ PIXEL_FN uint16_t hash_of(uint64_t bytes)
     return (uint16_t)(scramble(bytes) >> (64 - HASH_BITS));
 }
 
+PIXEL_FN Cell cell_at(PngRows rows, const uint8_t *segment, int at)
+{
+    int pixel_bits = 8 * max_i32(rows.pixel_bytes, MIN_MATCH);
+    uint64_t near = load_eight(segment, at), all = near;
+    for (int i = 8; i < HASHED_BYTES; i += 8)
+        all = (scramble(all) >> 29) + scramble(all) + load_eight(segment, at + i);
+    Cell cell = {(uint16_t)(FIRST_POSITION + at),
+                 {hash_of(near << (64 - pixel_bits)), hash_of(near << (64 - 2 * pixel_bits)), hash_of(all)}};
+    return cell;
+}
+
 PIXEL_FN void piece_hash(PngRows rows, const uint8_t *segment, int piece, uint64_t starts, Cell *cells)
 {
     const Cell unused = {0, {0}};
-    int shift = cell_shift(rows), pixel_bits = 8 * max_i32(rows.pixel_bytes, MIN_MATCH);
+    int shift = cell_shift(rows);
     for (int i = 0; i < PIECE_BYTES >> shift; i++)
         cells[(piece * PIECE_BYTES >> shift) + i] = unused;
     for (; starts; starts &= starts - 1) {
         int at = piece * PIECE_BYTES + lowest_one(starts);
-        uint64_t near = load_eight(segment, at), all = near;
-        for (int i = 8; i < HASHED_BYTES; i += 8)
-            all = (scramble(all) >> 29) + scramble(all) + load_eight(segment, at + i);
-        Cell cell = {
-            (uint16_t)(at + 1),
-            {hash_of(near << (64 - pixel_bits)), hash_of(near << (64 - 2 * pixel_bits)), hash_of(all)}};
-        cells[at >> shift] = cell;
+        cells[at >> shift] = cell_at(rows, segment, at);
     }
+}
+
+/* A drawing also looks into the group's previous segment, since one holds barely a line of text. These are
+ * the places to note in a piece of that one: its pixels, but for stretches of zeros. */
+PIXEL_FN uint64_t earlier_piece_starts(PngRows rows, const uint8_t *segment, int index, int piece)
+{
+    if (index % GROUP_SEGMENTS == 0)
+        return 0;
+    uint64_t inked = 0;
+    for (int i = 0; i < PIECE_BYTES; i += 8)
+        inked |= load_eight(segment, piece * PIECE_BYTES + i - SEGMENT_BYTES) ? (uint64_t)255 << i : 0;
+    return piece_match_starts(rows, index - 1, piece, inked | inked >> 8);
 }
 
 /* For each hash, the latest position so far. Starts as zeros. */
@@ -146,7 +164,7 @@ PIXEL_FN int match_length(const uint8_t *segment, int at, int link, int room)
 {
     int length = 0;
     for (uint64_t change = 0; link && !change && length < room;) {
-        change = load_eight(segment, at + length) ^ load_eight(segment, link - 1 + length);
+        change = load_eight(segment, at + length) ^ load_eight(segment, link - FIRST_POSITION + length);
         length += change ? lowest_one(change) / 8 : 8;
     }
     return min_i32(length, room);
@@ -164,7 +182,8 @@ PIXEL_FN void piece_find_repeats(PngRows rows, const uint8_t *segment, int piece
         int length = 0, saved = 0, best_gain = 0, best_length = 0, best_distance = 0;
         UNROLL
         for (int i = 0; i < LINKS; i++) {
-            int reach = match_length(segment, at, cell.links[i], room), distance = at + 1 - cell.links[i];
+            int reach = match_length(segment, at, cell.links[i], room),
+                distance = FIRST_POSITION + at - cell.links[i];
             for (; length < reach; length++)
                 saved += costs[segment[at + length]];
             int gain = saved - BIT_PARTS * (MATCH_BITS + highest_one(distance));

@@ -1,8 +1,8 @@
 /* How the PNG encoders cut up an image. Both back ends follow it and write the same bytes.
  *
  * The filtered rows, each led by its filter's number, form one stream. A thread takes a piece of it, a block
- * of threads a segment, and no match crosses a segment. A group of segments shares a Huffman code and becomes
- * one IDAT chunk that ends on a byte, so groups need nothing from each other but their lengths. */
+ * of threads a segment, and no match crosses the end of one. A group of segments shares a Huffman code and
+ * becomes one IDAT chunk that ends on a byte, so groups need nothing from each other but their lengths. */
 #ifndef KERNELS_PNG_STREAM_H
 #define KERNELS_PNG_STREAM_H
 

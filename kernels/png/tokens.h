@@ -15,7 +15,7 @@ enum {
     FIRST_LENGTH = 257,
     LITERAL_SYMBOLS = 286,
     FIRST_DISTANCE = 288, /* both alphabets share one table */
-    DISTANCE_SYMBOLS = 28,
+    DISTANCE_SYMBOLS = 30,
     SYMBOLS = 320,
     MIN_MATCH = 3, /* so at most one starts in each pair of bytes, and after that pair's literal */
     PIECE_PAIRS = PIECE_BYTES / 2,
