@@ -1,5 +1,7 @@
 #include "server/queue.h"
 
+#include "kernels/clock.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,11 +11,20 @@ typedef struct Lane {
     atomic_int count;
 } Lane;
 
+#define STANDBY_TICK_NS (500 * MILLISECOND_NS)
+
+typedef struct Standby {
+    pthread_cond_t wake;
+    bool is_called;
+    TAILQ_ENTRY(Standby) link;
+} Standby;
+
 struct Queue {
     pthread_mutex_t lock;
     int capacity, free_permits;
     Lane arrivals, large;
     _Atomic(Taker *) idle; /* a stack: the worker that slept last has the warmest cache */
+    TAILQ_HEAD(, Standby) standbys;
     bool is_closed;
 };
 
@@ -25,6 +36,7 @@ Queue *queue_create(int capacity, int permits)
     *queue = (Queue){PTHREAD_MUTEX_INITIALIZER, capacity, permits};
     TAILQ_INIT(&queue->arrivals.items);
     TAILQ_INIT(&queue->large.items);
+    TAILQ_INIT(&queue->standbys);
     return queue;
 }
 
@@ -55,6 +67,42 @@ int queue_depth(const Queue *queue)
 bool queue_has_room(const Queue *queue)
 {
     return queue->idle || queue_depth(queue) < queue->capacity;
+}
+
+static bool is_under_half_full(const Queue *queue)
+{
+    return 2 * queue_depth(queue) < queue->capacity + (queue->idle != NULL);
+}
+
+/* The ticks matter only if all who were called left without pushing, so that no pop calls the rest. */
+bool queue_stand_by(Queue *queue, int64_t deadline_ns)
+{
+    Standby self = {PTHREAD_COND_INITIALIZER};
+    pthread_mutex_lock(&queue->lock);
+    bool waits = !TAILQ_EMPTY(&queue->standbys) || !is_under_half_full(queue);
+    TAILQ_INSERT_TAIL(&queue->standbys, &self, link);
+    for (int64_t now_ns; waits && !self.is_called && (now_ns = clock_now_ns()) < deadline_ns;) {
+        int64_t tick_ns = now_ns + STANDBY_TICK_NS;
+        if (!clock_wait(&self.wake, &queue->lock, tick_ns < deadline_ns ? tick_ns : deadline_ns) &&
+            queue->idle)
+            break;
+    }
+    if (!self.is_called)
+        TAILQ_REMOVE(&queue->standbys, &self, link);
+    pthread_mutex_unlock(&queue->lock);
+    return waits;
+}
+
+/* One call for each pop keeps the number at work steady, and a second lets it grow while workers lack work.
+ */
+static void call_standbys(Queue *queue)
+{
+    int calls = queue_depth(queue) ? is_under_half_full(queue) : 2;
+    for (Standby *first; calls-- && (first = TAILQ_FIRST(&queue->standbys));) {
+        TAILQ_REMOVE(&queue->standbys, first, link);
+        first->is_called = true;
+        pthread_cond_signal(&first->wake);
+    }
 }
 
 bool queue_push(Queue *queue, QueueItem *item)
@@ -106,6 +154,7 @@ void *queue_pop(Queue *queue, Taker *taker)
         taker->next_idle = queue->idle;
         queue->idle = taker;
     }
+    call_standbys(queue);
     pthread_mutex_unlock(&queue->lock);
     while (sleeps && sem_wait(&taker->wake) != 0)
         continue;

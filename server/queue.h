@@ -6,6 +6,7 @@
 
 #include <semaphore.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/queue.h>
 
 typedef struct Queue Queue;
@@ -31,6 +32,10 @@ void queue_destroy(Queue *queue);
 
 /* A hint, to refuse before an upload: it reserves nothing. */
 bool queue_has_room(const Queue *queue);
+
+/* Sleeps behind earlier callers until the queue is under half full, which leaves the other half to those who
+ * come straight in, or until the deadline. Reserves nothing. False if there was no need to wait. */
+bool queue_stand_by(Queue *queue, int64_t deadline_ns);
 
 bool queue_push(Queue *queue, QueueItem *item);
 

@@ -21,7 +21,7 @@ typedef struct {
     bool is_spare;               /* over --max-connections */
     int64_t patience_ns;         /* for each of the request and the reply */
     _Atomic int64_t deadline_ns; /* when the main thread shuts the socket */
-    int64_t retry_ns;            /* when its last Retry-After runs out */
+    int64_t retry_ns;            /* a request before this time stands by for room in the queue */
 } Peer;
 
 typedef enum {

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { WARM_UP_TICK_MS = 20, WATCH_TICK_MS = 200, HOLD_TICK_MS = 500 };
+enum { WARM_UP_TICK_MS = 20, WATCH_TICK_MS = 200 };
 
 static enum MHD_Result parse_option(void *context, enum MHD_ValueKind kind, const char *key, size_t key_size,
                                     const char *value, size_t value_size)
@@ -35,28 +35,36 @@ static Status parse_request(Exchange *exchange, const AnalysisKind *analysis, co
     return form_check_declared(exchange_header(exchange, "Content-Type"), &exchange->request, err);
 }
 
-/* Time that the server makes a client wait does not count against its upload. */
-static void hold_until(Exchange *exchange, int64_t end_ns)
+static int64_t begin_hold(Exchange *exchange)
 {
-    int64_t span_ns = end_ns - clock_now_ns();
-    if (span_ns <= 0)
-        return;
-    exchange->upload_deadline_ns += span_ns;
-    exchange->peer.deadline_ns = exchange->upload_deadline_ns;
-    clock_sleep_until(end_ns);
+    exchange->peer.deadline_ns = NEVER_NS;
+    return clock_now_ns();
 }
 
-/* Discarding a body is far from free, and a client that ignores Retry-After would have the cores doing
- * little else. So it waits that time out here, unless the overload ends first. */
-static void sit_out_retry(Exchange *exchange, const Engine *engine)
+/* Time that the server makes a client wait does not count against its upload. */
+static void end_hold(Exchange *exchange, int64_t start_ns)
 {
-    int64_t retry_ns = exchange->peer.retry_ns;
-    for (int64_t now_ns; (now_ns = clock_now_ns()) < retry_ns;) {
-        int64_t tick_ns = now_ns + HOLD_TICK_MS * MILLISECOND_NS;
-        hold_until(exchange, tick_ns < retry_ns ? tick_ns : retry_ns);
-        if (!queue_depth(engine->queue) && queue_has_room(engine->queue))
-            return;
-    }
+    exchange->upload_deadline_ns += clock_now_ns() - start_ns;
+    exchange->peer.deadline_ns = exchange->upload_deadline_ns;
+}
+
+/* Discarding a body is far from free, and clients that ignore Retry-After would have the cores doing little
+ * else. So they wait here with their bodies unread, and go on doing so until the overload ends. */
+static void stand_by(Exchange *exchange, const Engine *engine)
+{
+    int64_t start_ns = begin_hold(exchange);
+    if (queue_stand_by(engine->queue, exchange->peer.retry_ns))
+        exchange->peer.retry_ns = clock_now_ns() + engine_retry_seconds(engine) * SECOND_NS;
+    end_hold(exchange, start_ns);
+}
+
+static void await_warm_up(Exchange *exchange)
+{
+    const Service *service = exchange->service;
+    int64_t start_ns = begin_hold(exchange);
+    while (!service->engine && clock_now_ns() < exchange->start_ns + service->config->timeout_ns)
+        clock_sleep_until(clock_now_ns() + WARM_UP_TICK_MS * MILLISECOND_NS);
+    end_hold(exchange, start_ns);
 }
 
 static Status refuse_as_full(const Engine *engine, Error *err)
@@ -75,8 +83,8 @@ static Status check_capacity(Exchange *exchange, Error *err)
     Service *service = exchange->service;
     if (exchange->peer.is_spare)
         return error_set(err, STATUS_BUSY, "the server has all the connections it allows; retry shortly");
-    while (!service->engine && clock_now_ns() < exchange->start_ns + service->config->timeout_ns)
-        hold_until(exchange, clock_now_ns() + WARM_UP_TICK_MS * MILLISECOND_NS);
+    if (!service->engine)
+        await_warm_up(exchange);
     const Engine *engine = service->engine;
     if (!engine)
         return error_set(err, STATUS_BUSY, "the server is still warming up; retry shortly");
@@ -84,8 +92,8 @@ static Status check_capacity(Exchange *exchange, Error *err)
         return err->status;
     if (exchange->is_late)
         return refuse_as_draining(err);
-    if (!queue_has_room(engine->queue))
-        sit_out_retry(exchange, engine);
+    if (clock_now_ns() < exchange->peer.retry_ns)
+        stand_by(exchange, engine);
     return queue_has_room(engine->queue) ? STATUS_OK : refuse_as_full(engine, err);
 }
 

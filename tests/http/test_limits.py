@@ -175,6 +175,16 @@ def test_client_that_ignores_retry_after_is_held():
         assert time.monotonic() - start >= 1
 
 
+def test_held_client_is_served_once_there_is_room():
+    with Server(*ONE_WORKER, "--queue", "1") as server, connect(server) as link:
+        with occupy_worker(server), connect(server, head() + PNG):
+            await_metric(server, "filterd_queue_depth", 1)
+            link.sendall(head() + PNG)
+            read_reply(link).problem(503)
+            link.sendall(head() + PNG)
+        assert read_reply(link).status == 200
+
+
 def test_request_whose_turn_never_comes():
     with Server(*ONE_WORKER, "--timeout", "0.5") as server, occupy_worker(server):
         assert "turn" in server.filter("invert", PNG).problem(503)["detail"]

@@ -1,3 +1,4 @@
+#include "kernels/clock.h"
 #include "server/queue.h"
 #include "tests/unit/check.h"
 
@@ -50,8 +51,36 @@ static void test_large_items_step_aside(void)
     queue_destroy(queue);
 }
 
+static void *stand_by_without_deadline(void *queue)
+{
+    queue_stand_by(queue, NEVER_NS);
+    return NULL;
+}
+
+/* A deadline of 0 asks only whether a newcomer would have to wait. */
+static void test_standing_by(void)
+{
+    Queue *queue = queue_create(4, 1);
+    Taker taker = {0};
+    push_range(queue, 0, 1);
+    CHECK(!queue_stand_by(queue, 0), "a quarter full, yet it waited");
+    push_range(queue, 1, 3);
+    CHECK(queue_stand_by(queue, 0), "over half full, yet it did not wait");
+
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, stand_by_without_deadline, queue) == 0, "no thread");
+    queue_pop(queue, &taker);
+    clock_sleep_until(clock_now_ns() + 50 * MILLISECOND_NS);
+    CHECK(pthread_tryjoin_np(thread, NULL) != 0, "it was called while the queue was half full");
+    queue_pop(queue, &taker);
+    pthread_join(thread, NULL);
+    CHECK(!queue_stand_by(queue, 0), "the line did not empty");
+    queue_destroy(queue);
+}
+
 int main(void)
 {
+    test_standing_by();
     test_order_and_bound();
     test_large_items_step_aside();
 }
