@@ -107,7 +107,7 @@ static json_t *refusal_response(const Refusal *refusal)
 static json_t *problem_codes(void)
 {
     json_t *codes = json_array();
-    for (Status status = STATUS_OK + 1; status < STATUS_IRREGULAR_SCAN; status++)
+    for (Status status = STATUS_OK + 1; status < STATUS_IRREGULAR_DATA; status++)
         json_array_append_new(codes, json_string(reply_problem_kind(status).code));
     return codes;
 }

@@ -79,7 +79,7 @@ ProblemKind reply_problem_kind(Status status)
         return (ProblemKind){503, "device_lost", "Service Unavailable"};
     case STATUS_OK:
     case STATUS_INTERNAL:
-    case STATUS_IRREGULAR_SCAN:
+    case STATUS_IRREGULAR_DATA:
         break;
     }
     return (ProblemKind){500, "internal", "Internal Server Error"};

@@ -25,7 +25,8 @@ typedef enum {
     STATUS_DRAINING,
     STATUS_INTERNAL,
     STATUS_DEVICE_LOST,    /* the CUDA context is poisoned; only a new process cures it */
-    STATUS_IRREGULAR_SCAN, /* never sent: the device declines this JPEG, so libjpeg-turbo must judge it */
+    STATUS_IRREGULAR_DATA, /* never sent: the device declines this file, so the host's decoder must judge it
+                            */
 } Status;
 
 typedef struct {

@@ -25,6 +25,7 @@ typedef struct {
     Orientation orientation;
     /* Only for a back end that `decodes`: each row is a valid PNG filter type, then upright residuals. */
     bool is_png_filtered;
+    uint32_t adler; /* what those rows must sum to; the task is irregular otherwise */
 } Raster;
 
 typedef struct {

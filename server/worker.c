@@ -45,14 +45,14 @@ static Status check_wanted(Attempt *attempt)
     return engine_check_sound(attempt->engine, attempt->err);
 }
 
-static Status probe(Attempt *attempt)
+static Status probe(Attempt *attempt, bool may_decode_on_device)
 {
     const Job *job = attempt->job;
     const Request *request = job->request;
     DecodeLimits limits = {attempt->engine->config->max_pixels,
                            request->is_analysis && request->analysis.kind == ANALYSIS_STATS &&
                                !request->step_count,
-                           attempt->engine->backend->decodes};
+                           may_decode_on_device};
     for (int i = 0; i <= request->part_count; i++) {
         attempt->picture_count++;
         if (picture_probe(i ? job->parts[i - 1] : job->image, &limits, &attempt->pictures[i], attempt->err))
@@ -209,7 +209,7 @@ static Status produce(Attempt *attempt)
 /* Reads only headers, so limits refuse before anything is decoded. */
 static Status prepare(Attempt *attempt, bool may_decode_on_device)
 {
-    if (check_wanted(attempt) || probe(attempt) || plan_task(attempt))
+    if (check_wanted(attempt) || probe(attempt, may_decode_on_device) || plan_task(attempt))
         return attempt->err->status;
     const Picture *source = &attempt->pictures[0];
     attempt->decodes_on_device =
@@ -252,8 +252,8 @@ void worker_serve(Engine *engine, Taker *taker, Job *job)
     engine->last_wait_ns = clock_now_ns() - job->queued_ns;
     if (!attempt_job(engine, taker, job, backend->decodes))
         return;
-    /* The device declined the scan, so libjpeg-turbo gives the verdict. */
-    if (job->error.status == STATUS_IRREGULAR_SCAN && !attempt_job(engine, taker, job, false))
+    /* The device declined the data, so the host's decoder gives the verdict. */
+    if (job->error.status == STATUS_IRREGULAR_DATA && !attempt_job(engine, taker, job, false))
         return;
     sem_post(&job->is_done);
 }

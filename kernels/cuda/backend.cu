@@ -113,7 +113,7 @@ static Status run(Slot *opaque, const Task *task, TaskResult *result, Error *err
         return report(is_sticky(later) ? later : error, "running the task", err);
     }
     if (slot->staging->is_irregular)
-        return error_set(err, STATUS_IRREGULAR_SCAN, "the JPEG's scan is irregular");
+        return error_set(err, STATUS_IRREGULAR_DATA, "the image's coded data is irregular");
     return STATUS_OK;
 }
 

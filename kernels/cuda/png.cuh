@@ -40,6 +40,4 @@ void cuda_png_emit(const PngJob *job, cudaStream_t stream);
  * copying because only the device knows the size. */
 void cuda_png_deliver(const PngJob *job, uint8_t *out, size_t *out_bytes, cudaStream_t stream);
 
-enum { ADLER_MODULUS = 65521 };
-
 #endif

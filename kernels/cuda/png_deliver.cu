@@ -68,9 +68,8 @@ static __device__ uint32_t block_adler(const PngJob &job)
         sum += job.groups[group].adler_sum;
         weighted += job.groups[group].adler_weighted;
     }
-    uint32_t low = (1 + block_total(sum, Add())) % ADLER_MODULUS;
-    uint32_t high = (png_stream_bytes(job.rows) + block_total(weighted, Add())) % ADLER_MODULUS;
-    return high << 16 | low;
+    sum = block_total(sum, Add());
+    return adler_of_sums(png_stream_bytes(job.rows), sum, block_total(weighted, Add()));
 }
 
 /* The bus is efficient only with whole aligned lines, so the destination sets the alignment. `from` is

@@ -4,9 +4,41 @@
  * waits only for a block that took its ticket earlier, which is therefore running or done. */
 #include "kernels/cuda/unpack.cuh"
 
+#include "kernels/cuda/block.cuh"
 #include "kernels/cuda/png_predict.cuh"
 
 enum { BAND_ROWS = WARP_LANES, TILE_PIXELS = WARP_LANES, WARPS = 4 };
+
+/* Starts as zeros, and is followed by the tiles that each band has finished. */
+struct Counters {
+    uint32_t tickets, arrivals, adler_sum, adler_weighted;
+};
+
+/* A thread's share of Adler-32, taken as the bytes pass, which spares the host reading them again. A band has
+ * at most 2^21 pixels, each summing to under 2^10 and weighing under 2^31, so its total fits 64 bits. */
+struct Checksum {
+    uint64_t sum, weighted;
+
+    __device__ void add(uint32_t bytes, size_t to_end)
+    {
+        uint32_t total = __dp4a(bytes, 0x01010101u, 0u);
+        sum += total;
+        weighted += to_end * total - __dp4a(bytes, 0x03020100u, 0u);
+    }
+
+    __device__ void verify(const Raster &raster, Counters *all, uint32_t *is_irregular) const
+    {
+        uint64_t block_sum = block_total(sum, Add()), block_weighted = block_total(weighted, Add());
+        if (threadIdx.x == 0) {
+            atomicAdd(&all->adler_sum, (uint32_t)(block_sum % ADLER_MODULUS));
+            atomicAdd(&all->adler_weighted, (uint32_t)(block_weighted % ADLER_MODULUS));
+        }
+        if (block_arrives_last(&all->arrivals, gridDim.x) && threadIdx.x == 0 &&
+            adler_of_sums(raster_bytes(&raster), __ldcg(&all->adler_sum), __ldcg(&all->adler_weighted)) !=
+                raster.adler)
+            *is_irregular = 1;
+    }
+};
 
 template <typename Load>
 static __device__ __forceinline__ uint32_t gather_pixel(int channels, Load load)
@@ -28,14 +60,14 @@ static __device__ uint32_t pixel_above(const Image &dst, int x, int top, const u
     return gather_pixel(channels, [&](int c) { return __ldcg(image_row(&dst, top - 1) + x * channels + c); });
 }
 
-/* `counters` holds the next ticket, then the tiles that each band has finished. */
 static __global__ __launch_bounds__(WARPS *WARP_LANES) void unfilter_kernel(Image dst, Raster raster,
-                                                                            uint32_t *counters)
+                                                                            Counters *counters,
+                                                                            uint32_t *is_irregular)
 {
     __shared__ uint32_t tile[BAND_ROWS][TILE_PIXELS + 1];
     __shared__ int band;
     if (threadIdx.x == 0)
-        band = atomicAdd(counters, 1u);
+        band = atomicAdd(&counters->tickets, 1u);
     __syncthreads();
     Shape shape = dst.shape;
     int lane = threadIdx.x % WARP_LANES, warp = threadIdx.x / WARP_LANES, top = band * BAND_ROWS;
@@ -45,19 +77,24 @@ static __global__ __launch_bounds__(WARPS *WARP_LANES) void unfilter_kernel(Imag
         return x >= 0 && x < shape.width && y < shape.height ? shape.channels : 0;
     };
 
+    uint32_t *progress = (uint32_t *)(counters + 1) + band;
+    Checksum checksum = {};
+    checksum.add(warp ? 0 : filter, raster_bytes(&raster) - (top + lane) * raster.stride);
     Neighbours near = {};
     for (int done = 0; done < tiles; done++) {
         int column = done * TILE_PIXELS + lane;
 #pragma unroll
         for (int i = 0; i < BAND_ROWS / WARPS; i++) {
             int row = i * WARPS + warp, x = column - row, y = top + row;
-            tile[row][lane] = gather_pixel(channels_at(x, y), [&](int c) {
-                return __ldg(raster.data + y * raster.stride + 1 + x * shape.channels + c);
-            });
+            size_t at = y * raster.stride + 1 + x * shape.channels;
+            uint32_t residuals =
+                gather_pixel(channels_at(x, y), [&](int c) { return __ldg(raster.data + at + c); });
+            tile[row][lane] = residuals;
+            checksum.add(residuals, raster_bytes(&raster) - at);
         }
         uint32_t above = 0;
         if (warp == 0 && band > 0)
-            above = pixel_above(dst, column, top, &counters[band], min(done + 2, tiles));
+            above = pixel_above(dst, column, top, progress - 1, min(done + 2, tiles));
         __syncthreads();
 
 #pragma unroll 8
@@ -78,18 +115,20 @@ static __global__ __launch_bounds__(WARPS *WARP_LANES) void unfilter_kernel(Imag
         __threadfence();
         __syncthreads();
         if (threadIdx.x == 0)
-            *(volatile uint32_t *)&counters[1 + band] = done + 1;
+            *(volatile uint32_t *)progress = done + 1;
     }
+    checksum.verify(raster, counters, is_irregular);
 }
 
 size_t cuda_png_unfilter_scratch_bytes(Shape shape)
 {
-    return (1 + div_up(shape.height, BAND_ROWS)) * sizeof(uint32_t);
+    return sizeof(Counters) + div_up(shape.height, BAND_ROWS) * sizeof(uint32_t);
 }
 
-void cuda_png_unfilter(const Raster *raster, const Image *dst, uint8_t *scratch, cudaStream_t stream)
+void cuda_png_unfilter(const Raster *raster, const Image *dst, uint8_t *scratch, uint32_t *is_irregular,
+                       cudaStream_t stream)
 {
     cudaMemsetAsync(scratch, 0, cuda_png_unfilter_scratch_bytes(dst->shape), stream);
     launch(unfilter_kernel, div_up(dst->shape.height, BAND_ROWS), WARPS * WARP_LANES, 0, stream, *dst,
-           *raster, (uint32_t *)scratch);
+           *raster, (Counters *)scratch, is_irregular);
 }

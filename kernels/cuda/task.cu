@@ -136,7 +136,7 @@ struct Run {
         timeline.begin("decode", &result->decode_ms);
         raster.data = landing.rows;
         if (raster.is_png_filtered)
-            cuda_png_unfilter(&raster, image, landing.scratch, slot->stream);
+            cuda_png_unfilter(&raster, image, landing.scratch, &slot->staging->is_irregular, slot->stream);
         else
             cuda_unpack(&raster, image, slot->stream);
     }

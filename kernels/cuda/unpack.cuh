@@ -7,8 +7,10 @@
 /* The raster's bytes are on the device, and `dst` has its upright shape. */
 void cuda_unpack(const Raster *raster, const Image *dst, cudaStream_t stream);
 
-/* The same, for a raster that is_png_filtered. */
+/* The same, for a raster that is_png_filtered. Sets *is_irregular, in pinned memory, if its checksum fails.
+ */
 size_t cuda_png_unfilter_scratch_bytes(Shape shape);
-void cuda_png_unfilter(const Raster *raster, const Image *dst, uint8_t *scratch, cudaStream_t stream);
+void cuda_png_unfilter(const Raster *raster, const Image *dst, uint8_t *scratch, uint32_t *is_irregular,
+                       cudaStream_t stream);
 
 #endif

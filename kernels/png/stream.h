@@ -22,6 +22,8 @@ enum {
     GROUP_OVERHEAD_BYTES = GROUP_SEGMENTS * STORED_HEAD_BYTES + 48,
 };
 
+enum { ADLER_MODULUS = 65521 };
+
 enum { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH, FILTER_COUNT };
 
 typedef struct {
@@ -90,6 +92,12 @@ PIXEL_FN uint8_t png_pack_mask(const uint8_t *row, int width, int index)
     for (int bit = 0; bit < min_i32(8, width - 8 * index); bit++)
         packed |= (row[8 * index + bit] & 128) >> bit;
     return (uint8_t)packed;
+}
+
+/* Adler-32, from the sum of the bytes and the sum of each times the bytes from it to the end. */
+PIXEL_FN uint32_t adler_of_sums(size_t size, uint64_t sum, uint64_t weighted)
+{
+    return (uint32_t)((size + weighted) % ADLER_MODULUS << 16 | (1 + sum) % ADLER_MODULUS);
 }
 
 PIXEL_FN void store_big_endian(uint8_t *at, uint32_t value)

@@ -9,7 +9,8 @@
 #include "server/codecs/samples.h"
 
 enum { DEFLATE_MAX_RATIO = 1032 }; /* a match of 258 bytes in two bits */
-enum { MIN_DEVICE_SIDE = 256 };    /* the GPU's time grows with width plus height, the host's with area */
+enum { ZLIB_HEAD_BYTES = 2, ADLER_BYTES = 4 };
+enum { MIN_DEVICE_SIDE = 256 }; /* the GPU's time grows with width plus height, the host's with area */
 
 /* The buffer holds the pixels; the filtered rows, which overlap them but start a band later; and the
  * joined IDAT chunks, if there are several and the limit leaves room for them. */
@@ -132,12 +133,33 @@ static Status png_probe(Picture *picture, Error *err)
     return STATUS_OK;
 }
 
-static bool suits_device(const Picture *picture, const PngChunks *png)
+/* The GPU takes over the zlib stream's checksum, so its header is checked here: deflate, and no dictionary.
+ */
+static bool suits_device(const Picture *picture, const PngChunks *png, Bytes stream)
 {
     Shape shape = picture->raster.shape;
     return picture->limits.allow_filtered_rows && !uses_palette(png) &&
            picture->raster.orientation == ORIENT_UPRIGHT &&
-           min_i32(shape.width, shape.height) >= MIN_DEVICE_SIDE;
+           min_i32(shape.width, shape.height) >= MIN_DEVICE_SIDE &&
+           stream.size > ZLIB_HEAD_BYTES + ADLER_BYTES && (load_be16(stream.data) & 0x8f20) == 0x0800 &&
+           load_be16(stream.data) % 31 == 0;
+}
+
+static enum libdeflate_result inflate_for_device(Bytes stream, uint8_t *out, size_t size, Raster *raster)
+{
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        return LIBDEFLATE_BAD_DATA;
+    const uint8_t *in = stream.data + ZLIB_HEAD_BYTES;
+    size_t used = 0;
+    enum libdeflate_result result = libdeflate_deflate_decompress_ex(
+        inflater, in, stream.size - ZLIB_HEAD_BYTES - ADLER_BYTES, out, size, &used, NULL);
+    libdeflate_free_decompressor(inflater);
+    if (result == LIBDEFLATE_SUCCESS) {
+        raster->is_png_filtered = true;
+        raster->adler = load_be32(in + used);
+    }
+    return result;
 }
 
 static Status unpack_rows(Picture *picture, const PngChunks *png, const Layout *layout, const Image *image,
@@ -151,10 +173,9 @@ static Status unpack_rows(Picture *picture, const PngChunks *png, const Layout *
                          png->samples};
     if (!png_filters_are_known(&rows))
         return picture_damaged(picture, err, "a row has an unknown filter type");
-    if (suits_device(picture, png)) {
+    if (picture->raster.is_png_filtered) {
         picture->raster.data = rows.in;
         picture->raster.stride = rows.row_bytes + 1;
-        picture->raster.is_png_filtered = true;
         return STATUS_OK;
     }
     png_unfilter(&rows);
@@ -175,7 +196,10 @@ static Status inflate_rows(Picture *picture, const PngChunks *png, const Layout 
         return err->status;
     Image image = picture_canvas(picture, picture->raster.shape.channels);
     Bytes stream = joined ? (Bytes){joined, png->data_bytes} : png->first_data;
-    switch (inflate_zlib(stream, image.pixels + layout->filtered_at, layout->filtered_bytes, NULL)) {
+    uint8_t *rows = image.pixels + layout->filtered_at;
+    switch (suits_device(picture, png, stream)
+                ? inflate_for_device(stream, rows, layout->filtered_bytes, &picture->raster)
+                : inflate_zlib(stream, rows, layout->filtered_bytes, NULL)) {
     case LIBDEFLATE_SUCCESS:
         return unpack_rows(picture, png, layout, &image, err);
     case LIBDEFLATE_INSUFFICIENT_SPACE:

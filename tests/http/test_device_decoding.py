@@ -1,10 +1,12 @@
 """Which uploads the device decodes, and that the answer never depends on it. Runs on the emulator too."""
 
 import io
+import zlib
 
 import numpy as np
 import pytest
 from harness import Server, encode, form
+from image_files import png_chunk
 from PIL import Image, ImageOps
 
 
@@ -60,6 +62,20 @@ def test_libjpeg_judges_an_irregular_scan(device, photo):
 def test_png_large_enough_to_unfilter_there(device, cpu_server, photo, mode, orientation):
     data = encode(Image.fromarray(photo[:259, :271]).convert(mode), exif=turned(orientation))
     assert np.array_equal(device.filter("", data).pixels(), cpu_server.filter("", data).pixels())
+
+
+@pytest.mark.parametrize("at", [0, 1, 5000, -1], ids=["method", "flags", "pixel", "checksum"])
+def test_png_whose_stream_is_damaged_under_sound_chunks(device, photo, at):
+    rows = np.insert(photo[:256, :256, 0], 0, 0, axis=1)
+    stream = bytearray(zlib.compress(rows.tobytes(), 0))
+    head = encode(photo[:256, :256, 0])[:33]
+
+    def send():
+        return device.filter("", head + png_chunk(b"IDAT", bytes(stream)) + png_chunk(b"IEND", b""))
+
+    assert np.array_equal(send().pixels(), rows[:, 1:])
+    stream[at] ^= 1
+    assert "checksum" in send().problem(422)["detail"]
 
 
 def test_png_as_an_overlay(device, cpu_server, photo):

@@ -1,5 +1,6 @@
 /* Every stored layout and orientation, and every mix of PNG's row filters, unpacks to the same upright image.
  */
+#include <libdeflate.h>
 #include <string.h>
 
 #include "kernels/png/stream.h"
@@ -41,10 +42,13 @@ static void compare_filtered_rows(Random *random, Shape shape, int residual_mask
     plan_init(&plan, shape, SIZE_MAX);
     Raster raster = {rows, stride, shape, shape.channels, false, ORIENT_UPRIGHT, .is_png_filtered = true};
     Task task = {.source = raster, .plan = &plan, .output = OUTPUT_PIXELS};
-    twins_run(&backend_cuda, &task, &(TaskResult){0});
+    task.source.adler = libdeflate_adler32(1, rows, stride * shape.height);
+    CHECK(!twins_run(&backend_cuda, &task, &(TaskResult){0}), "a sound checksum was declined");
     for (int y = 0; y < shape.height; y++)
         CHECK(!memcmp(image_row(&wanted, y), task.out + y * wanted.stride, row_bytes),
               "%dx%dx%d: row %d differs", shape.width, shape.height, shape.channels, y);
+    task.source.adler ^= 1u << random_between(random, 0, 31);
+    CHECK(twins_run(&backend_cuda, &task, &(TaskResult){0}), "a wrong checksum passed");
     twins_recycle();
 }
 

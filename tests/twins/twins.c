@@ -123,7 +123,7 @@ Status twins_run(const Backend *backend, Task *task, TaskResult *result)
     task->out = memset(twins_memory(capacity + GUARD_BYTES), GUARD, capacity + GUARD_BYTES);
     Error err;
     Status status = backend->run(slot_for(backend, backend->slot_bytes(task)), task, result, &err);
-    CHECK(!status || status == STATUS_IRREGULAR_SCAN, "%s", err.detail);
+    CHECK(!status || status == STATUS_IRREGULAR_DATA, "%s", err.detail);
     for (int i = 0; i < GUARD_BYTES; i++)
         CHECK(task->out[capacity + i] == GUARD, "%s wrote past its output", backend->name);
     compared += backend == &backend_cuda;
