@@ -88,8 +88,10 @@ static bool drain(Service *service, Http *http)
     end_ns = clock_now_ns() + config->drain_timeout_ns;
     int64_t notice_ns = config->drain_timeout_ns < 2 * SECOND_NS ? config->drain_timeout_ns / 2 : SECOND_NS;
     while (!tick(http, DRAIN_TICK_MS) && service->requests && clock_now_ns() < end_ns)
-        if (clock_now_ns() > end_ns - notice_ns)
+        if (clock_now_ns() > end_ns - notice_ns) {
             service->phase = PHASE_CLOSING;
+            queue_call_all(engine->queue);
+        }
     return !service->requests;
 }
 

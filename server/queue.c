@@ -2,6 +2,7 @@
 
 #include "kernels/clock.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -69,9 +70,10 @@ bool queue_has_room(const Queue *queue)
     return queue->idle || queue_depth(queue) < queue->capacity;
 }
 
+/* Of the places that large items leave, since a newcomer may be small and need not wait for those. */
 static bool is_under_half_full(const Queue *queue)
 {
-    return 2 * queue_depth(queue) < queue->capacity + (queue->idle != NULL);
+    return 2 * queue->arrivals.count < queue->capacity - queue->large.count + (queue->idle != NULL);
 }
 
 /* The ticks matter only if all who were called left without pushing, so that no pop calls the rest. */
@@ -93,16 +95,20 @@ bool queue_stand_by(Queue *queue, int64_t deadline_ns)
     return waits;
 }
 
-/* One call for each pop keeps the number at work steady, and a second lets it grow while workers lack work.
- */
-static void call_standbys(Queue *queue)
+static void call_standbys(Queue *queue, int calls)
 {
-    int calls = queue_depth(queue) ? is_under_half_full(queue) : 2;
     for (Standby *first; calls-- && (first = TAILQ_FIRST(&queue->standbys));) {
         TAILQ_REMOVE(&queue->standbys, first, link);
         first->is_called = true;
         pthread_cond_signal(&first->wake);
     }
+}
+
+void queue_call_all(Queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    call_standbys(queue, INT_MAX);
+    pthread_mutex_unlock(&queue->lock);
 }
 
 bool queue_push(Queue *queue, QueueItem *item)
@@ -154,7 +160,8 @@ void *queue_pop(Queue *queue, Taker *taker)
         taker->next_idle = queue->idle;
         queue->idle = taker;
     }
-    call_standbys(queue);
+    /* One call keeps the number at work steady, and a second lets it grow while workers lack work. */
+    call_standbys(queue, queue->arrivals.count ? is_under_half_full(queue) : 2);
     pthread_mutex_unlock(&queue->lock);
     while (sleeps && sem_wait(&taker->wake) != 0)
         continue;

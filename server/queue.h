@@ -37,6 +37,9 @@ bool queue_has_room(const Queue *queue);
  * come straight in, or until the deadline. Reserves nothing. False if there was no need to wait. */
 bool queue_stand_by(Queue *queue, int64_t deadline_ns);
 
+/* Ends the wait of all who stand by. */
+void queue_call_all(Queue *queue);
+
 bool queue_push(Queue *queue, QueueItem *item);
 
 /* False if a worker has the item. */

@@ -94,6 +94,8 @@ static Status check_capacity(Exchange *exchange, Error *err)
         return refuse_as_draining(err);
     if (clock_now_ns() < exchange->peer.retry_ns)
         stand_by(exchange, engine);
+    if (service->phase == PHASE_CLOSING)
+        return refuse_as_draining(err);
     return queue_has_room(engine->queue) ? STATUS_OK : refuse_as_full(engine, err);
 }
 

@@ -78,3 +78,13 @@ def test_drain_timeout_answers_those_still_waiting():
             assert read_reply(waiting).problem(503)["code"] == "draining"
         assert server.process.wait(30) == 0
         assert "unfinished" in log_lines(server)[-1]["message"]
+
+
+def test_drain_timeout_answers_those_who_stand_in_line():
+    flags = (*ONE_WORKER, "--queue", "0", "--drain-timeout", "0.6")
+    with Server(*flags) as server, occupy_worker(server), connect(server, head() + PNG) as link:
+        read_reply(link).problem(503)
+        link.sendall(head() + PNG)
+        await_metric(server, "filterd_requests_in_flight", 3)  # The scrape counts too.
+        server.process.terminate()
+        assert read_reply(link).problem(503)["code"] == "draining"

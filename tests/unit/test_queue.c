@@ -41,6 +41,7 @@ static void test_large_items_step_aside(void)
         CHECK(claim_next(queue, &second) == CLAIM_DEFERRED, "item %d", i);
     push_range(queue, 4, 5);
     CHECK(claim_next(queue, &second) == CLAIM_REFUSED, "large items took the last place");
+    CHECK(!queue_stand_by(queue, 0), "a newcomer stood by behind large items");
     push_range(queue, 5, 6);
     CHECK(queue_pop(queue, &second) == &items[5], "a small item waited behind large ones");
     for (int i = 1; i < 4; i++)
