@@ -127,7 +127,8 @@ Status engine_create(const Config *config, const Backend *backend, const DeviceL
 
 int engine_retry_seconds(const Engine *engine)
 {
-    return min_i32((int)(engine->last_wait_ns / SECOND_NS) + 1, MAX_RETRY_SECONDS);
+    int64_t backlog_ns = engine->job_ns * queue_depth(engine->queue) / engine->worker_count;
+    return min_i32((int)(backlog_ns / SECOND_NS) + 1, MAX_RETRY_SECONDS);
 }
 
 Status engine_check_sound(const Engine *engine, Error *err)

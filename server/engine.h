@@ -20,15 +20,15 @@ typedef struct {
     int queue_capacity;
     struct Worker *workers;
     int worker_count;
-    _Atomic int64_t last_wait_ns; /* in the queue, of the job that left it last */
-    atomic_bool is_lost;          /* a fault has poisoned the device */
+    _Atomic int64_t job_ns; /* a moving average of the time that a job keeps its worker */
+    atomic_bool is_lost;    /* a fault has poisoned the device */
 } Engine;
 
 /* Returns once every slot is warm. */
 Status engine_create(const Config *config, const Backend *backend, const DeviceList *devices, Engine **engine,
                      Error *err);
 
-/* How long a refused client should stay away: about as long as the accepted ones are waiting. */
+/* How long a refused client should stay away: about as long as the queue will take to empty. */
 int engine_retry_seconds(const Engine *engine);
 
 /* Refuses once the device is lost. */

@@ -249,11 +249,13 @@ void worker_serve(Engine *engine, Taker *taker, Job *job)
     job->timing = (Timing){.backend = backend->name, .encoder = backend->png_encoder};
     job->timing.is_on_gpu = backend != &backend_cpu;
     charge(job, STAGE_QUEUE, job->queued_ns);
-    engine->last_wait_ns = clock_now_ns() - job->queued_ns;
+    int64_t start_ns = clock_now_ns();
     if (!attempt_job(engine, taker, job, backend->decodes))
         return;
     /* The device declined the data, so the host's decoder gives the verdict. */
     if (job->error.status == STATUS_IRREGULAR_DATA && !attempt_job(engine, taker, job, false))
         return;
+    /* Not `+=`: losing another worker's sample is harmless, but both correcting one value would overshoot. */
+    engine->job_ns = (3 * engine->job_ns + clock_now_ns() - start_ns) / 4;
     sem_post(&job->is_done);
 }

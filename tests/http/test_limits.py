@@ -166,6 +166,16 @@ def test_full_queue_gives_503_and_health_still_answers():
         assert server.get("/healthz").status == server.get("/readyz").status == 200
 
 
+def test_retry_after_follows_a_sudden_backlog():
+    with Server(*ONE_WORKER, "--queue", "200") as server, contextlib.ExitStack() as links:
+        assert server.filter("resize:1000x1000/bilateral:4,30", PNG).status == 200
+        links.enter_context(occupy_worker(server))
+        for _ in range(200):
+            links.enter_context(connect(server, head() + PNG))
+        await_metric(server, "filterd_queue_depth", 200)
+        assert 2 <= int(server.filter("invert", PNG).headers["Retry-After"]) <= 5
+
+
 def test_client_that_ignores_retry_after_is_held():
     with Server(*ONE_WORKER, "--queue", "0") as server, occupy_worker(server), connect(server) as link:
         start = time.monotonic()
