@@ -52,6 +52,14 @@ Status plan_append(Plan *plan, const Pass *pass, Error *err)
     return STATUS_OK;
 }
 
+Status plan_append_keeping_mask(Plan *plan, const Pass *pass, Error *err)
+{
+    bool was_mask = plan->is_mask;
+    Status status = plan_append(plan, pass, err);
+    plan->is_mask = was_mask;
+    return status;
+}
+
 Status plan_replace_last(Plan *plan, const Pass *pass, Error *err)
 {
     Pass *last = &plan->passes[--plan->pass_count];

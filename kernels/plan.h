@@ -103,6 +103,9 @@ Status plan_check_shape(const Plan *plan, Shape shape, Error *err);
 /* Refuses a pass whose output or work passes a limit. A change between grey and colour empties `profile`. */
 Status plan_append(Plan *plan, const Pass *pass, Error *err);
 
+/* For a pass that turns a mask into a mask. */
+Status plan_append_keeping_mask(Plan *plan, const Pass *pass, Error *err);
+
 /* For a pass that also does the work of the last one, whose step stays charged with the time. */
 Status plan_replace_last(Plan *plan, const Pass *pass, Error *err);
 

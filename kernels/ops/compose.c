@@ -82,10 +82,7 @@ static Status mosaic_append(MosaicStyle style, Region region, int size, Plan *pl
     pass.scratch_bytes = cells * sizeof(Rgba);
     pass.work =
         0.5 * shape_pixels(pass.out) + ns_per_pixel[style] * region.width * region.height + 20.0 * cells;
-    bool is_mask = plan->is_mask && style == MOSAIC_BLACK;
-    Status status = plan_append(plan, &pass, err);
-    plan->is_mask = is_mask;
-    return status;
+    return style == MOSAIC_BLACK ? plan_append_keeping_mask(plan, &pass, err) : plan_append(plan, &pass, err);
 }
 
 static const Param pixelate_params[] = {

@@ -22,10 +22,7 @@ static Status median_plan(const Value *args, Plan *plan, Error *err)
     pass.scratch_bytes = median_scratch_bytes(size, plan->out);
     pass.work = (size <= MEDIAN_MAX_NETWORK_SIZE ? 0.2 * size : 15) * plan->out.channels *
                 padded_pixels(plan->out, size / 2);
-    bool was_mask = plan->is_mask;
-    Status status = plan_append(plan, &pass, err);
-    plan->is_mask = was_mask;
-    return status;
+    return plan_append_keeping_mask(plan, &pass, err);
 }
 
 enum { BILATERAL_SPACE, BILATERAL_COLOR };

@@ -9,10 +9,8 @@ static Status remap_append(Remap remap, Shape out, Plan *plan, Error *err)
 {
     Pass pass = {.kind = PASS_REMAP, .out = out, .work = 2.0 * shape_pixels(out), .remap = remap};
     int outside = rgba_channel(remap.outside, 0);
-    bool is_mask = plan->is_mask && out.channels == 1 && (outside == 0 || outside == 255);
-    Status status = plan_append(plan, &pass, err);
-    plan->is_mask = is_mask;
-    return status;
+    bool keeps_mask = out.channels == 1 && (outside == 0 || outside == 255);
+    return keeps_mask ? plan_append_keeping_mask(plan, &pass, err) : plan_append(plan, &pass, err);
 }
 
 Status crop_append(Region region, Plan *plan, Error *err)

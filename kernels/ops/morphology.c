@@ -21,10 +21,7 @@ static Status append_morphology(const Value *args, bool dilates_first, Morpholog
     pass.scratch_bytes = morphology_scratch_bytes(size, plan->out);
     pass.work =
         (mode == MORPHOLOGY_ONCE ? 0.4 : 0.8) * plan->out.channels * padded_pixels(plan->out, size / 2);
-    bool was_mask = plan->is_mask;
-    Status status = plan_append(plan, &pass, err);
-    plan->is_mask = was_mask;
-    return status;
+    return plan_append_keeping_mask(plan, &pass, err);
 }
 
 static Status erode_plan(const Value *args, Plan *plan, Error *err)
