@@ -23,7 +23,7 @@ BUILD := build$(if $(VARIANT),/$(VARIANT))
 
 BUILD_PACKAGES := gcc g++ libc6-dev libmicrohttpd-dev libjansson-dev libstb-dev libjpeg-dev libspng-dev \
 	libdeflate-dev libwebp-dev libtiff-dev liblcms2-dev $(if $(filter 1,$(HEIF)),libheif-dev)
-LIBS := -lmicrohttpd -ljansson -ljpeg -lspng -ldeflate -lwebp -lwebpdemux -lwebpmux -ltiff -llcms2 \
+LIBS = -lmicrohttpd -ljansson -ljpeg -lspng -ldeflate -lwebp -lwebpdemux -lwebpmux -ltiff -llcms2 \
 	$(if $(filter 1,$(HEIF)),-lheif) -lm -pthread
 
 FLAGS_ := -O3
@@ -48,8 +48,9 @@ ARCHS := $(filter $(shell $(NVCC) --list-gpu-code | tr -d sm_),$(CUDA_ARCHS))
 CUDA_COMPILE := $(NVCC) -std=c++17 -O3 -lineinfo -fmad=false -Werror all-warnings $(DEFINES) \
 	$(addprefix -Xcompiler=,$(WARNINGS)) $(foreach a,$(ARCHS),-gencode arch=compute_$a,code=sm_$a) \
 	-gencode arch=compute_$(lastword $(ARCHS)),code=compute_$(lastword $(ARCHS))
-CUDA_LIBDIR := $(dir $(realpath $(NVCC)))../lib64
-LIBS += -L$(CUDA_LIBDIR) -lcudart_static -ldl -lrt
+# nvcc may be a wrapper script far from its toolkit, so it is asked; late, as it answers only once gcc is there.
+nvcc_setting = $(shell $(NVCC) --dryrun any.o 2>&1 | sed -n 's/^.. $1=//p')
+LIBS += $(call nvcc_setting,LIBRARIES) -lcudart_static -ldl -lrt
 else ifeq ($(CUDA_BY),emulated)
 CUDA_COMPILE := $(CXX) -x c++ -std=c++17 -g1 -fno-strict-aliasing -ffp-contract=off $(FLAGS_emulated) \
 	$(WARNINGS) -Wno-unknown-pragmas -Itests/emulator $(DEFINES)

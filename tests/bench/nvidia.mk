@@ -2,7 +2,7 @@
 # `make bench-kernels` times the shipped CUDA passes beside NPP and a plain copy; ARGS= keeps only the rows
 # whose steps contain that text. `make bench` also measures a filterd that decodes with nvJPEG.
 
-TOOLKIT ?= $(dir $(realpath $(NVCC)))..
+TOOLKIT ?= $(call nvcc_setting,TOP)
 TOOLKIT_LIBDIR = $(firstword $(wildcard $(TOOLKIT)/lib64 $(TOOLKIT)/lib))
 TOOLKIT_LINK = -L$(TOOLKIT_LIBDIR) -Wl,-rpath,$(TOOLKIT_LIBDIR)
 with_header = $(if $(wildcard $(TOOLKIT)/include/$1),$2)
