@@ -3,35 +3,15 @@
  * all 16 bytes are then in earlier vectors. That needs only SSE2, which every x86-64 has. */
 #include "server/codecs/png_unfilter.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/png_predict.h"
 #include "kernels/cpu/vector.h"
 #include "kernels/png/stream.h"
 
 static const uint8_t *filtered_row(const FilteredRows *rows, int y)
 {
     return rows->in + (size_t)(rows->row_bytes + 1) * y + 1;
-}
-
-static int predict(int filter, int left, int up, int corner)
-{
-    switch (filter) {
-    case FILTER_SUB:
-        return left;
-    case FILTER_UP:
-        return up;
-    case FILTER_AVERAGE:
-        return (left + up) / 2;
-    case FILTER_PAETH: {
-        int from_left = abs(up - corner), from_up = abs(left - corner);
-        int from_corner = abs(left + up - 2 * corner);
-        int nearer = from_left <= from_up ? left : up;
-        return min_i32(from_left, from_up) <= from_corner ? nearer : corner;
-    }
-    default:
-        return 0;
-    }
 }
 
 static void unfilter_row(const FilteredRows *rows, int y)
@@ -41,8 +21,8 @@ static void unfilter_row(const FilteredRows *rows, int y)
     const uint8_t *above = y ? out - rows->out_stride : NULL;
     int filter = in[-1], back = rows->pixel_bytes, row_bytes = rows->row_bytes;
     for (int x = 0; x < row_bytes; x++) {
-        int left = x >= back ? out[x - back] : 0, corner = above && x >= back ? above[x - back] : 0;
-        out[x] = (uint8_t)(in[x] + predict(filter, left, above ? above[x] : 0, corner));
+        uint8_t left = x >= back ? out[x - back] : 0, corner = above && x >= back ? above[x - back] : 0;
+        out[x] = (uint8_t)(in[x] + png_predict(filter, left, above ? above[x] : 0, corner));
     }
 }
 
