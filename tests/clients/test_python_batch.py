@@ -174,7 +174,8 @@ def test_interrupted_on_a_terminal_then_resumed(batch, venv, front, tmp_path):
     front.script = [None, None, None, BUSY, None, BUSY]
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
-    command = [venv / "filterd-batch", "in", "out", "-j", "1", "--url", front.url]
+    # Tests run as a background job inherit an ignored SIGINT, unlike a command on a terminal.
+    command = ["env", "--default-signal=INT", venv / "filterd-batch", "in", "out", "-j1", "--url", front.url]
     with subprocess.Popen(
         command, cwd=tmp_path, env=environment(), stdout=terminal, stderr=terminal
     ) as process:
