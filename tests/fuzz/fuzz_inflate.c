@@ -12,6 +12,7 @@ typedef struct {
     Deflated in; /* followed by TOKEN_SLACK_WORDS, as a window is */
     int at, out;
     uint32_t *marks;
+    Period periods[MAX_OUT_BYTES / MARK_SPAN];
 } Inflater;
 
 static bool mark_stored_block(Inflater *inflater, int size)
@@ -40,7 +41,8 @@ static bool mark_coded_block(Inflater *inflater, const uint8_t *lengths)
         REQUIRE(guess.exit >= end && guess.exit < end + 48);
         skim = piece_skim(&codes, words, inflater->at, end);
         if (inflater->out + skim.bytes > MAX_OUT_BYTES ||
-            !piece_mark(&codes, words, inflater->at, inflater->marks, inflater->out, skim.bytes))
+            !piece_mark(&codes, words, inflater->at, inflater->marks, inflater->periods, inflater->out,
+                        skim.bytes))
             return false;
         inflater->out += skim.bytes;
         inflater->at = skim.stop == STOP_NONE ? skim.exit : skim.stop;
@@ -77,6 +79,10 @@ static void compare_with_libdeflate(const Inflater *inflater, Bytes data)
         start = inflater->marks[at] ? at : start;
         uint32_t mark = inflater->marks[start];
         REQUIRE(wanted[at] == (mark >= MARK_LITERAL ? (uint8_t)mark : wanted[match_source(start, mark, at)]));
+        Period period = inflater->periods[at / MARK_SPAN];
+        int source = period ? period_source(period, at) : at;
+        REQUIRE(source >= 0 && source <= at && wanted[at] == wanted[source]);
+        REQUIRE(!inflater->periods[source / MARK_SPAN]);
     }
 }
 

@@ -10,6 +10,7 @@
 #include "kernels/codecs/png/deflate.h"
 #include "kernels/codecs/png/device.h"
 #include "kernels/codecs/png/filter.h"
+#include "kernels/codecs/png/inflate_job.h"
 #include "tests/twins/twins.h"
 
 typedef enum { NOT_OFFERED, DECLINED, EXACT, OUTCOME_COUNT } Outcome;
@@ -197,7 +198,7 @@ static void check_extremes(Random *random)
     size_t size = 1000 * (size_t)height;
     uint8_t *rows = memset(twins_memory(size), FILTER_SUB, size);
     Bytes flat = by_zlib((Bytes){rows, size}, best);
-    CHECK(compare_grey(random, 999, height, flat) == EXACT, "one chain through every tile");
+    CHECK(compare_grey(random, 999, height, flat) == EXACT, "one chain through every span");
     CHECK(compare_grey(random, 999, height - 1, flat) == DECLINED, "a stream that goes on");
     CHECK(compare_grey(random, 999, 2, flat) == DECLINED, "a stream that goes on for long");
     CHECK(compare_grey(random, 1000, height, flat) != EXACT, "a stream that ends early");
@@ -229,6 +230,28 @@ static void check_extremes(Random *random)
     CHECK(compare_grey(random, (int)inner.size, 1, by_zlib((Bytes){rows, inner.size + 1}, stored)) == EXACT,
           "false starts");
     twins_recycle();
+}
+
+/* Stretches of one period, from a byte to more than a span, and copies of what lies deep within them. */
+static void check_periods(Random *random)
+{
+    enum { WIDTH = 29999, HEIGHT = 8, SIZE = (WIDTH + 1) * HEIGHT };
+    for (int round = 0; round < 6; round++) {
+        uint8_t *rows = twins_memory(SIZE);
+        for (int at = 0; at < SIZE;) {
+            int periods[] = {1, 3, 15, 17, 258, MARK_SPAN, MARK_SPAN + 1, 1 + random_next(random) % 9000};
+            int period = periods[random_next(random) % 8], fresh = period > 600 ? 0 : period;
+            for (int i = 0, length = random_next(random) % 6000; i < length && at < SIZE; i++, at++)
+                rows[at] = i < fresh || at < period ? (uint8_t)random_next(random) : rows[at - period];
+        }
+        for (int y = 0; y < HEIGHT; y++)
+            rows[y * (WIDTH + 1)] = FILTER_NONE;
+        ZlibSettings settings = {round + 1, 8, Z_DEFAULT_STRATEGY, Z_NO_FLUSH, 1};
+        Bytes plain = {rows, SIZE};
+        CHECK(compare_grey(random, WIDTH, HEIGHT, by_zlib(plain, settings)) == EXACT, "zlib's periods");
+        CHECK(compare_grey(random, WIDTH, HEIGHT, by_libdeflate(plain, round + 1)) == EXACT, "libdeflate's");
+        twins_recycle();
+    }
 }
 
 static size_t damage(Random *random, uint8_t *bytes, size_t size)
@@ -290,6 +313,7 @@ int main(int argc, char **argv)
     if (argc == 1) {
         check_sound_files(&random);
         check_extremes(&random);
+        check_periods(&random);
         check_damaged_files(&random);
     }
     return twins_finish();

@@ -169,14 +169,42 @@ PIXEL_FN Skim piece_skim(const BlockCodes *codes, const uint32_t *words, int at,
     return skim;
 }
 
-/* Writes the marks from `out` on, for the `bytes` that a skim from `at` counted; they start as 0. False if a
- * match reaches back before the stream, in which case a literal takes its place. */
-PIXEL_FN bool piece_mark(const BlockCodes *codes, const uint32_t *words, int at, uint32_t *marks, int out,
-                         int bytes)
+/* The byte before `start` that the one at `at` repeats, in a match from `start` that may overlap itself. */
+PIXEL_FN int match_source(int start, uint32_t distance, int at)
+{
+    uint32_t ahead = (uint32_t)(at - start);
+    return start - (int)distance + (int)(ahead < distance ? ahead : distance == 1 ? 0 : ahead % distance);
+}
+
+/* Flat colour makes long stretches of matches with one short distance. A span inside one is periodic: it
+ * only repeats the end of the span in which the stretch began, so it needs no resolving. Its Period holds the
+ * number of the span after that one, and the distance. Any other span's is 0. */
+typedef uint32_t Period;
+enum { PERIOD_DISTANCES = 2 * MARK_SPAN };
+
+PIXEL_FN int period_start(Period period)
+{
+    return (int)(period / PERIOD_DISTANCES) * MARK_SPAN;
+}
+
+PIXEL_FN int period_distance(Period period)
+{
+    return (int)(period % PERIOD_DISTANCES);
+}
+
+PIXEL_FN int period_source(Period period, int at)
+{
+    return match_source(period_start(period), period_distance(period), at);
+}
+
+/* Writes the marks and periods from `out` on, for the `bytes` that a skim from `at` counted; they start as 0.
+ * False if a match reaches back before the stream, in which case a literal takes its place. */
+PIXEL_FN bool piece_mark(const BlockCodes *codes, const uint32_t *words, int at, uint32_t *marks,
+                         Period *periods, int out, int bytes)
 {
     bool is_valid = true;
     uint32_t last_distance = 0;
-    for (int end = out + bytes; out < end;) {
+    for (int end = out + bytes, marked = out; out < end;) {
         BlockToken token = token_read(codes, words, at);
         if (token.mark < MARK_LITERAL && token.mark > (uint32_t)out) {
             token.mark = MARK_LITERAL;
@@ -184,22 +212,19 @@ PIXEL_FN bool piece_mark(const BlockCodes *codes, const uint32_t *words, int at,
         }
         /* Matches in a row with one distance are as good as one, which resolves in fewer steps. */
         if (token.mark != last_distance)
-            marks[out] = token.mark;
+            marks[marked = out] = token.mark;
         last_distance = token.mark < MARK_LITERAL ? token.mark : 0;
         int span_start = (out + token.bytes - 1) & -MARK_SPAN;
-        if (span_start >= out)
+        if (span_start >= out) {
             marks[span_start] = token.mark;
+            if (marked < span_start - MARK_SPAN && token.mark <= MARK_SPAN)
+                periods[span_start / MARK_SPAN - 1] =
+                    (marked / MARK_SPAN + 1) * PERIOD_DISTANCES + token.mark;
+        }
         at += token.bits;
         out += token.bytes;
     }
     return is_valid;
-}
-
-/* The byte before `start` that the one at `at` repeats, in a match from `start` that may overlap itself. */
-PIXEL_FN int match_source(int start, uint32_t distance, int at)
-{
-    uint32_t ahead = (uint32_t)(at - start);
-    return start - (int)distance + (int)(ahead < distance ? ahead : ahead % distance);
 }
 
 #endif

@@ -11,5 +11,6 @@ void png_decode_on_device(const NodeIo *io, const void *params, Stream *stream)
     cuda_png_find(&job, stream);
     cuda_png_skim_and_mark(&job, stream);
     cuda_png_resolve(&job, stream);
+    cuda_png_complete(&job, stream);
     cuda_png_unfilter(&job, rows, &io->dst, stream);
 }

@@ -8,6 +8,7 @@
 void cuda_png_find(const InflateJob *job, Stream *stream);
 void cuda_png_skim_and_mark(const InflateJob *job, Stream *stream);
 void cuda_png_resolve(const InflateJob *job, Stream *stream);
+void cuda_png_complete(const InflateJob *job, Stream *stream);
 void cuda_png_unfilter(const InflateJob *job, const DeviceRows *rows, const Image *dst, Stream *stream);
 
 #endif

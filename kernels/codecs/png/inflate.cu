@@ -224,7 +224,7 @@ static __device__ void mark_window(const InflateJob &job, const InflateWindow *w
     uint32_t piece = window->pieces[threadIdx.x];
     int bytes = piece >> 8, entry = threadIdx.x * PIECE_BITS + (piece & 255);
     out += block_scan(bytes, Add()).before;
-    if (!piece_mark(&decoder.codes, decoder.words, entry, job.marks, out, bytes))
+    if (!piece_mark(&decoder.codes, decoder.words, entry, job.marks, job.periods, out, bytes))
         *job.is_irregular = 1;
 }
 

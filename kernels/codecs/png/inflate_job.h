@@ -1,10 +1,11 @@
-/* The PNG decoder on the device: five launches from the zlib stream to pixels, with no wait between them.
+/* The PNG decoder on the device: six launches from the zlib stream to pixels, with no wait between them.
  *
  *   find      looks in each section of the stream for something that reads as a dynamic block's header
  *   skim      decodes a run of blocks from each such start to the next, and notes its windows; then follows
  *             the runs from the first, which drops false starts and gives each run its place in the output
  *   mark      decodes each window again, and writes its tokens where their bytes belong
- *   resolve   follows the matches back to their literals, and verifies Adler-32
+ *   resolve   follows the matches back to their literals, except in periodic spans
+ *   complete  fills those in, and verifies Adler-32
  *   unfilter  undoes the row filters, and narrows samples or looks them up in the palette
  *
  * Any of them may set *is_irregular, in pinned memory. The pixels are then wrong, and the host must decide.
@@ -26,7 +27,7 @@ typedef struct {
     int depth, samples;
     bool has_palette;
     uint8_t palette[256][4]; /* RGBA */
-    SampleType kept;         /* the image's samples: 1 << kept planes of bytes are unfiltered */
+    SampleType kept;         /* the image's samples */
 } DeviceRows;
 
 /* The parameters are DeviceRows, and `src` is the zlib stream. */
@@ -38,13 +39,13 @@ enum {
     NO_START = INT32_MAX,
     INFLATE_PIECES = 256,      /* in a window; a thread takes one */
     INFLATE_PIECE_WORDS = 17,  /* odd, so that a warp's threads start in different banks */
-    RESOLVE_TILE_BYTES = 8192, /* of output, for a block of threads */
+    INFLATE_TILE_BYTES = 8192, /* of output, for a block of threads */
     WAVEFRONT_ROWS = 32,       /* in a band, which a warp unfilters */
 };
 
 typedef struct {
     uint32_t windows, steps, skim_arrivals, is_chained;
-    uint32_t tile_tickets, tile_arrivals, adler_sum, adler_weighted;
+    uint32_t span_tickets, tile_arrivals, adler_sum, adler_weighted;
     uint32_t band_tickets;
 } InflateCounters;
 
@@ -72,17 +73,24 @@ typedef struct {
     int *starts; /* the first bit in each section at which a block may start, or NO_START */
     InflateWindow *windows;
     uint8_t *out;        /* whole tiles */
-    size_t zeroed_bytes; /* from `marks` to the end of `runs` */
+    size_t zeroed_bytes; /* from `marks` to the end of `edges` */
     uint32_t *marks;     /* whole tiles */
-    uint64_t *edges;     /* the last row of each band and plane, a word for each column */
+    Period *periods;     /* one for each span */
     InflateCounters *counters;
-    BlockRun *runs; /* one for each section */
+    BlockRun *runs;  /* one for each section */
+    uint16_t *edges; /* the last row of each band and plane, a word for each column */
 } InflateJob;
 
 /* The filters work on whole bytes, so pixels that share a byte make one column. */
 PIXEL_FN int png_filter_columns(const DeviceRows *rows)
 {
     return rows->row_bytes / div_up(rows->samples * rows->depth, 8);
+}
+
+/* The bytes of a column that are unfiltered: an 8-bit image needs only the high bytes of 16-bit samples. */
+PIXEL_FN int png_filter_planes(const DeviceRows *rows)
+{
+    return rows->samples << rows->kept;
 }
 
 /* Leaves `in` and `is_irregular` to the caller. */
@@ -93,20 +101,23 @@ static inline InflateJob inflate_lay_out(const DeviceRows *rows, Arena *arena)
     job.sections = div_up((int)rows->stream_bytes, SECTION_BYTES);
     /* Blocks that average under 1 KiB, and inflate to under 32 KiB, are left to the host. */
     job.max_windows = 4 * job.sections + job.out_bytes / 32768 + 64;
-    size_t tiled_bytes = align_up(job.out_bytes, RESOLVE_TILE_BYTES);
+    size_t tiled_bytes = align_up(job.out_bytes, INFLATE_TILE_BYTES);
     job.starts = (int *)arena_take(arena, job.sections * sizeof(int));
     job.windows = (InflateWindow *)arena_take(arena, job.max_windows * sizeof(InflateWindow));
     job.out = (uint8_t *)arena_take(arena, tiled_bytes);
 
     /* One buffer, so that one call clears it. */
-    size_t edge_count = (size_t)png_filter_columns(rows) * div_up(rows->height, WAVEFRONT_ROWS) << rows->kept;
-    job.zeroed_bytes = tiled_bytes * sizeof(uint32_t) + edge_count * sizeof(uint64_t) +
-                       sizeof(InflateCounters) + job.sections * sizeof(BlockRun);
+    size_t edge_count =
+        (size_t)png_filter_columns(rows) * div_up(rows->height, WAVEFRONT_ROWS) * png_filter_planes(rows);
+    job.zeroed_bytes = tiled_bytes * sizeof(uint32_t) + tiled_bytes / MARK_SPAN * sizeof(Period) +
+                       edge_count * sizeof(uint16_t) + sizeof(InflateCounters) +
+                       job.sections * sizeof(BlockRun);
     job.marks = (uint32_t *)arena_take(arena, job.zeroed_bytes);
     if (job.marks) {
-        job.edges = (uint64_t *)(job.marks + tiled_bytes);
-        job.counters = (InflateCounters *)(job.edges + edge_count);
+        job.periods = job.marks + tiled_bytes;
+        job.counters = (InflateCounters *)(job.periods + tiled_bytes / MARK_SPAN);
         job.runs = (BlockRun *)(job.counters + 1);
+        job.edges = (uint16_t *)(job.runs + job.sections);
     }
     return job;
 }

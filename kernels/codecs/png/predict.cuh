@@ -14,7 +14,7 @@ static __device__ __forceinline__ uint32_t pick(uint32_t mask, uint32_t chosen, 
     return (chosen & mask) | (otherwise & ~mask);
 }
 
-/* The same eight-bit reasoning as png_paeth() in cpu/png_predict.h. */
+/* The same eight-bit reasoning as png_paeth() in predict.h. */
 static __device__ __forceinline__ uint32_t paeth(Neighbours n)
 {
     uint32_t to_left = __vabsdiffu4(n.up, n.corner), to_up = __vabsdiffu4(n.left, n.corner);

@@ -1,16 +1,14 @@
 /* From marks to bytes. Each byte of a match gets a link to the byte that it repeats, and then takes over that
  * byte's link until it holds a literal. All do so at once, so a chain halves at each step. A block first does
  * this within its tile, in shared memory; only the links that leave the tile then go through global memory.
+ * Periodic spans are left out, and no link leads into one.
  *
  * Threads read links while others replace them. That is harmless: old or new, a link leads to the same
  * literal, and always backwards. A block waits only for blocks that took their tickets earlier, which are
  * therefore running or done. */
 #include "kernels/codecs/png/decode.cuh"
 
-#include "kernels/codecs/png/stream.h"
-#include "kernels/cuda/block.cuh"
-
-enum { OWN = MARK_SPAN / WARP_LANES /* bytes of each thread */, THREADS = RESOLVE_TILE_BYTES / OWN };
+enum { OWN = MARK_SPAN / WARP_LANES /* bytes of each thread */, TILE_SPANS = INFLATE_TILE_BYTES / MARK_SPAN };
 
 /* A link is this plus a position, which puts it above any distance and below any literal. */
 constexpr uint32_t LINK = MARK_MAX_DISTANCE + 1;
@@ -23,7 +21,7 @@ struct Tile {
     /* A warp takes a span. */
     static __device__ __forceinline__ int place(int i)
     {
-        return threadIdx.x / WARP_LANES * MARK_SPAN + i * WARP_LANES + threadIdx.x % WARP_LANES;
+        return threadIdx.y * MARK_SPAN + i * WARP_LANES + threadIdx.x;
     }
 
     __device__ __forceinline__ bool leaves(uint32_t cell) const
@@ -37,13 +35,13 @@ struct Tile {
     }
 
     /* Bytes past the end of the output become zeros. */
-    __device__ __forceinline__ void link(const uint32_t *marks, int out_bytes)
+    __device__ __forceinline__ void link(const InflateJob &job)
     {
-        int lane = threadIdx.x % WARP_LANES, carried_start = 0;
+        int lane = threadIdx.x, carried_start = 0;
         uint32_t carried_mark = 0;
 #pragma unroll
         for (int i = 0; i < OWN; i++)
-            own[i] = first + place(i) < out_bytes ? marks[first + place(i)] : MARK_LITERAL;
+            own[i] = first + place(i) < job.out_bytes ? job.marks[first + place(i)] : MARK_LITERAL;
 #pragma unroll
         for (int i = 0; i < OWN; i++) {
             int at = first + place(i);
@@ -57,8 +55,14 @@ struct Tile {
                 carried_start = at - lane + 31 - __clz(marked);
             }
             own[i] = mark >= MARK_LITERAL ? mark : LINK + match_source(start, mark, at);
-            cells[place(i)] = own[i];
         }
+        Period periods[OWN];
+#pragma unroll
+        for (int i = 0; i < OWN; i++)
+            periods[i] = own[i] < MARK_LITERAL ? __ldg(&job.periods[(own[i] - LINK) / MARK_SPAN]) : 0;
+#pragma unroll
+        for (int i = 0; i < OWN; i++)
+            cells[place(i)] = own[i] = periods[i] ? LINK + period_source(periods[i], own[i] - LINK) : own[i];
     }
 
     /* Afterwards a cell is a literal, a link that leaves the tile, or a link to such a cell. */
@@ -107,39 +111,20 @@ struct Tile {
     }
 };
 
-/* `weighted` counts each byte once for every byte from it to the end of the tile. Over a tile it stays within
- * 2^33 and `sum` within 2^21, so the two share a word. */
-static __device__ void verify_adler(const InflateJob &job, int first, uint32_t sum, uint32_t weighted)
+static __global__ __launch_bounds__(WARP_LANES *TILE_SPANS,
+                                    2) void resolve_kernel(const __grid_constant__ InflateJob job)
 {
-    uint64_t both = block_total((uint64_t)weighted << 24 | sum, Add()), tile_sum = both % (1 << 24);
-    InflateCounters *all = job.counters;
-    if (threadIdx.x == 0) {
-        /* The last tile reaches past the end, where its bytes are 0. */
-        uint64_t total = (both >> 24) + tile_sum * (job.out_bytes - first) - tile_sum * RESOLVE_TILE_BYTES;
-        atomicAdd(&all->adler_sum, (uint32_t)(tile_sum % ADLER_MODULUS));
-        atomicAdd(&all->adler_weighted, (uint32_t)(total % ADLER_MODULUS));
-        __threadfence();
-        if (atomicAdd(&all->tile_arrivals, 1u) != gridDim.x - 1)
-            return;
-        __threadfence();
-        const uint8_t *stated = (const uint8_t *)job.in.words + job.in.end_bit / 8;
-        if (adler_of_sums(job.out_bytes, __ldcg(&all->adler_sum), __ldcg(&all->adler_weighted)) !=
-            ((uint32_t)stated[0] << 24 | stated[1] << 16 | stated[2] << 8 | stated[3]))
-            *job.is_irregular = 1;
-    }
-}
-
-static __global__ __launch_bounds__(THREADS, 2) void resolve_kernel(const __grid_constant__ InflateJob job)
-{
-    __shared__ uint32_t cells[RESOLVE_TILE_BYTES];
-    __shared__ int ticket;
+    __shared__ uint32_t cells[INFLATE_TILE_BYTES];
+    __shared__ int first_span;
     if (!job.counters->is_chained)
         return;
-    if (threadIdx.x == 0)
-        ticket = atomicAdd(&job.counters->tile_tickets, 1u);
+    if (threadIdx.x == 0 && threadIdx.y == 0)
+        first_span = atomicAdd(&job.counters->span_tickets, (uint32_t)TILE_SPANS);
     __syncthreads();
-    Tile tile = {cells, ticket * RESOLVE_TILE_BYTES};
-    tile.link(job.marks, job.out_bytes);
+    if (__ldg(&job.periods[first_span + threadIdx.y]))
+        return;
+    Tile tile = {cells, first_span * MARK_SPAN};
+    tile.link(job);
     __syncthreads();
     tile.jump_within();
     volatile uint32_t *links = job.marks;
@@ -149,19 +134,14 @@ static __global__ __launch_bounds__(THREADS, 2) void resolve_kernel(const __grid
     __syncthreads();
     tile.jump_beyond(links);
     __syncthreads();
-
-    uint32_t sum = 0, weighted = 0;
 #pragma unroll
-    for (int i = 0; i < OWN; i++) {
-        uint8_t byte = (uint8_t)(tile.own[i] >= MARK_LITERAL ? tile.own[i] : tile.follow(tile.own[i]));
-        job.out[tile.first + Tile::place(i)] = byte;
-        sum += byte;
-        weighted += byte * (RESOLVE_TILE_BYTES - Tile::place(i));
-    }
-    verify_adler(job, tile.first, sum, weighted);
+    for (int i = 0; i < OWN; i++)
+        job.out[tile.first + Tile::place(i)] =
+            (uint8_t)(tile.own[i] >= MARK_LITERAL ? tile.own[i] : tile.follow(tile.own[i]));
 }
 
 void cuda_png_resolve(const InflateJob *job, Stream *stream)
 {
-    launch(resolve_kernel, div_up(job->out_bytes, RESOLVE_TILE_BYTES), THREADS, 0, stream, *job);
+    launch(resolve_kernel, div_up(job->out_bytes, INFLATE_TILE_BYTES), dim3(WARP_LANES, TILE_SPANS), 0,
+           stream, *job);
 }
