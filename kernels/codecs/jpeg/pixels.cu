@@ -42,26 +42,35 @@ static __global__ __launch_bounds__(ACROSS *DOWN) void idct_kernel(const __grid_
                 make_uint2(pack_bytes(block + 8 * row), pack_bytes(block + 8 * row + 4));
 }
 
-/* A thread makes eight pixels. */
+/* A thread makes eight pixels. A warp gathers its row's, so that each store fills whole sectors. */
 template <bool IS_HALF_WIDE, bool IS_HALF_HIGH>
 static __global__ __launch_bounds__(ACROSS *DOWN) void colour_kernel(const __grid_constant__ JpegJob job,
                                                                      Image dst)
 {
+    __shared__ uint2 rows[DOWN][3 * ACROSS];
     int octet = blockIdx.x * ACROSS + threadIdx.x, y = blockIdx.y * DOWN + threadIdx.y;
-    if (8 * octet >= dst.shape.width || y >= dst.shape.height)
+    if (y >= dst.shape.height)
         return;
-    uint2 lumas = ((const uint2 *)image_row(&job.planes[0], y))[octet];
-    int cb[8], cr[8], rgb[24];
-    upsample_eight(&job.planes[1], dst.shape, IS_HALF_WIDE, IS_HALF_HIGH, 8 * octet, y, cb);
-    upsample_eight(&job.planes[2], dst.shape, IS_HALF_WIDE, IS_HALF_HIGH, 8 * octet, y, cr);
+    uint2 *row = rows[threadIdx.y];
+    int rgb[24] = {};
+    if (8 * octet < dst.shape.width) {
+        uint2 lumas = ((const uint2 *)image_row(&job.planes[0], y))[octet];
+        int cb[8], cr[8];
+        upsample_eight(&job.planes[1], dst.shape, IS_HALF_WIDE, IS_HALF_HIGH, 8 * octet, y, cb);
+        upsample_eight(&job.planes[2], dst.shape, IS_HALF_WIDE, IS_HALF_HIGH, 8 * octet, y, cr);
 #pragma unroll
-    for (int i = 0; i < 8; i++)
-        ycbcr_to_rgb((i < 4 ? lumas.x : lumas.y) >> i % 4 * 8 & 255, cb[i], cr[i], rgb + 3 * i);
+        for (int i = 0; i < 8; i++)
+            ycbcr_to_rgb((i < 4 ? lumas.x : lumas.y) >> i % 4 * 8 & 255, cb[i], cr[i], rgb + 3 * i);
+    }
 #pragma unroll
     for (int i = 0; i < 3; i++)
-        if (3 * octet + i < (int)dst.stride / 8)
-            ((uint2 *)image_row(&dst, y))[3 * octet + i] =
-                make_uint2(pack_bytes(rgb + 8 * i), pack_bytes(rgb + 8 * i + 4));
+        row[3 * threadIdx.x + i] = make_uint2(pack_bytes(rgb + 8 * i), pack_bytes(rgb + 8 * i + 4));
+    __syncwarp();
+    int first = 3 * ACROSS * blockIdx.x;
+#pragma unroll
+    for (int i = threadIdx.x; i < 3 * ACROSS; i += ACROSS)
+        if (first + i < (int)dst.stride / 8)
+            ((uint2 *)image_row(&dst, y))[first + i] = row[i];
 }
 
 void cuda_jpeg_pixels(const JpegJob *job, const JpegScan *scan, Orientation orientation, const Image *dst,
