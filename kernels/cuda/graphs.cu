@@ -1,5 +1,7 @@
 #include "kernels/cuda/graphs.cuh"
 
+#include <string.h>
+
 #include <algorithm>
 
 static void forget(Graph *graph)
@@ -42,11 +44,22 @@ static cudaError_t set_node(Graph *graph, Recording &recorded, size_t index)
                                                  call.size_bytes, call.direction);
 }
 
+/* For recordings whose calls are alike, and so have their arguments in the same places. */
+static bool is_unchanged(const Recording &last, const Recording &recorded, size_t index)
+{
+    const Call &a = last.calls[index], &b = recorded.calls[index];
+    return a.to == b.to && a.from == b.from && a.size_bytes == b.size_bytes &&
+           !memcmp(&a.grid, &b.grid, sizeof a.grid) && !memcmp(&a.block, &b.block, sizeof a.block) &&
+           std::equal(last.arguments.begin() + a.offsets[0], last.arguments.begin() + a.arguments_end,
+                      recorded.arguments.begin() + a.offsets[0]);
+}
+
 static cudaError_t set_nodes(Graph *graph, Recording &recorded)
 {
     cudaError_t error = graph->executable ? cudaSuccess : cudaGraphCreate(&graph->source, 0);
     for (size_t i = 0; i < recorded.calls.size() && !error; i++)
-        error = set_node(graph, recorded, i);
+        if (!graph->executable || !is_unchanged(graph->last, recorded, i))
+            error = set_node(graph, recorded, i);
     return error || graph->executable ? error : cudaGraphInstantiate(&graph->executable, graph->source, 0);
 }
 
@@ -60,14 +73,15 @@ static Graph *find_graph(Graphs *graphs, const std::vector<Call> &calls)
 {
     Graph *oldest = graphs->all;
     for (Graph &graph : graphs->all) {
-        if (std::equal(calls.begin(), calls.end(), graph.calls.begin(), graph.calls.end(), are_alike)) {
+        if (std::equal(calls.begin(), calls.end(), graph.last.calls.begin(), graph.last.calls.end(),
+                       are_alike)) {
             graph.last_use = ++graphs->uses;
             return &graph;
         }
         oldest = graph.last_use < oldest->last_use ? &graph : oldest;
     }
     forget(oldest);
-    oldest->calls = calls;
+    oldest->last.calls = calls;
     oldest->last_use = ++graphs->uses;
     return nullptr;
 }
@@ -79,6 +93,7 @@ void graphs_flush(Graphs *graphs, Stream *stream)
     Graph *graph = suits ? find_graph(graphs, recorded.calls) : nullptr;
     if (graph && set_nodes(graph, recorded) == cudaSuccess) {
         stream->error = cudaGraphLaunch(graph->executable, stream->handle);
+        std::swap(graph->last, recorded);
         recorded.clear();
     } else if (graph) { /* The calls themselves will show whether they are at fault. */
         forget(graph);

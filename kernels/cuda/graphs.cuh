@@ -1,6 +1,6 @@
 /* A slot's CUDA graphs. Requests with the same steps and codecs call the same kernels. From the second of
- * them on, all their sizes and arguments are set in a graph, which costs the host far less than launching
- * each. */
+ * them on, the sizes and arguments that differ are set in a graph, which costs the host far less than
+ * launching each. */
 #ifndef KERNELS_CUDA_GRAPHS_CUH
 #define KERNELS_CUDA_GRAPHS_CUH
 
@@ -10,7 +10,7 @@
 enum { SLOT_GRAPHS = 8, GRAPH_MAX_CALLS = 64 };
 
 struct Graph {
-    std::vector<Call> calls; /* only their kernels and kinds count */
+    Recording last; /* the calls as they are set now; their kernels and kinds identify the graph */
     cudaGraph_t source;
     cudaGraphExec_t executable; /* NULL while such calls have been seen only once */
     cudaGraphNode_t nodes[GRAPH_MAX_CALLS];

@@ -18,6 +18,7 @@ static inline void record_argument(Recording *recorded, Call *call, const Param 
     bytes.resize((bytes.size() + ARGUMENT_ALIGN - 1) / ARGUMENT_ALIGN * ARGUMENT_ALIGN);
     call->offsets[call->argument_count++] = bytes.size();
     bytes.insert(bytes.end(), (const uint8_t *)&value, (const uint8_t *)(&value + 1));
+    call->arguments_end = bytes.size();
 }
 
 template <typename... Params, typename... Args>

@@ -19,7 +19,7 @@ struct Call {
     cudaMemcpyKind direction;
     dim3 grid, block;
     uint32_t argument_count;
-    uint32_t offsets[CALL_MAX_ARGUMENTS]; /* in Recording.arguments */
+    uint32_t offsets[CALL_MAX_ARGUMENTS], arguments_end; /* in Recording.arguments */
 };
 
 struct Recording {
