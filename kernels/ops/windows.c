@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/cpu/vector.h"
 
@@ -125,6 +126,23 @@ static int axis_bits(const Axis *axis, int channels)
                         : RESAMPLE_MIN_BITS;
 }
 
+/* After this many outputs the windows fall on the inputs as before, so their weights can be copied. */
+static int axis_period(const Axis *axis)
+{
+    int64_t scaled = (int64_t)axis->scaling.scaled, divisor = scaled;
+    for (int64_t rest = axis->scaling.from; rest;) {
+        int64_t next = divisor % rest;
+        divisor = rest, rest = next;
+    }
+    return (int)fmin(scaled / divisor, axis->scaling.count);
+}
+
+/* Not so where the edge of the image cuts one. */
+static bool windows_are_alike(Window a, Window b)
+{
+    return a.count == b.count && fabs(a.x - b.x) < 1e-9;
+}
+
 /* Starts are multiples of `alignment`, and count from `origin`. */
 static Status axis_plan(ResampleAxis *out, const Axis *axis, int alignment, int origin, int channels,
                         Plan *plan, Error *err)
@@ -145,11 +163,17 @@ static Status axis_plan(ResampleAxis *out, const Axis *axis, int alignment, int 
     int32_t *starts = (int32_t *)plan_table(plan, out->starts);
     int16_t *weights = (int16_t *)plan_table(plan, out->weights);
     int last_start = max_i32((int)align_up(axis->scaling.from, alignment) - taps, origin);
-    for (int output = 0; output < count; output++, weights += taps) {
+    for (int output = 0, period = axis_period(axis); output < count; output++, weights += taps) {
         Window window = axis_window(axis, output);
         int start = min_i32(window.first - window.first % alignment, last_start);
         starts[output] = start - origin;
-        window_fill(weights + (window.first - start), exact, axis, window, out->bits);
+        Window earlier = output < period ? (Window){0} : axis_window(axis, output - period);
+        if (windows_are_alike(window, earlier))
+            memcpy(weights + (window.first - start),
+                   weights - period * taps + (earlier.first - origin - starts[output - period]),
+                   window.count * sizeof *weights);
+        else
+            window_fill(weights + (window.first - start), exact, axis, window, out->bits);
     }
     free(exact);
     return STATUS_OK;
