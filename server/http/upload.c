@@ -4,7 +4,11 @@
 
 #include <string.h>
 
-enum { GROWTH = 4 };
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+enum { GROWTH = 4, MAX_CACHED_BYTES = 256 << 10 };
 
 Status upload_check_size(size_t size_bytes, size_t max_bytes, Error *err)
 {
@@ -40,6 +44,21 @@ static bool grow(Upload *upload, size_t capacity)
     return true;
 }
 
+/* An ordinary store first fetches the line that it overwrites. A large body's lines are not in the cache, and
+ * would only push the socket's buffers out of it. */
+static void copy_past_cache(uint8_t *to, Bytes from)
+{
+    size_t done = 0;
+#ifdef __x86_64__
+    done = min_size(-(uintptr_t)to % sizeof(__m128i), from.size);
+    memcpy(to, from.data, done);
+    for (; done + sizeof(__m128i) <= from.size; done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from.data + done)));
+    _mm_sfence();
+#endif
+    memcpy(to + done, from.data + done, from.size - done);
+}
+
 Status upload_append(Upload *upload, Bytes piece, Error *err)
 {
     size_t needed = upload->size + piece.size;
@@ -47,7 +66,10 @@ Status upload_append(Upload *upload, Bytes piece, Error *err)
         return err->status;
     if (needed > upload->block.size && !grow(upload, next_capacity(upload, needed)))
         return error_set(err, STATUS_BUSY, "the memory for uploads is full; retry shortly");
-    memcpy(upload->block.data + upload->size, piece.data, piece.size);
+    if (upload->block.size > MAX_CACHED_BYTES)
+        copy_past_cache(upload->block.data + upload->size, piece);
+    else
+        memcpy(upload->block.data + upload->size, piece.data, piece.size);
     upload->size = needed;
     return STATUS_OK;
 }
