@@ -26,26 +26,4 @@ static inline size_t blank_room_bytes(VideoFormat format)
     return 4096 + (size_t)format.width * format.height / 128;
 }
 
-/* Writes one long binary fraction into zeroed bytes: plain fields, or an arithmetic coder's lower bound. */
-typedef struct {
-    uint8_t *bytes;
-    size_t bit_count;
-} Fraction;
-
-/* Adds to the last bits, with carry. */
-static inline void fraction_add(Fraction *fraction, uint32_t value)
-{
-    size_t at = (fraction->bit_count + 7) / 8;
-    for (uint64_t sum = (uint64_t)value << (8 * at - fraction->bit_count); sum; sum >>= 8) {
-        sum += fraction->bytes[--at];
-        fraction->bytes[at] = (uint8_t)sum;
-    }
-}
-
-static inline void fraction_append(Fraction *fraction, uint32_t value, int bits)
-{
-    fraction->bit_count += bits;
-    fraction_add(fraction, value);
-}
-
 #endif

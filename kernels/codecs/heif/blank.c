@@ -32,6 +32,28 @@ typedef struct {
     bool likely;
 } Context;
 
+/* Writes one long binary fraction into zeroed bytes: plain fields, or an arithmetic coder's lower bound. */
+typedef struct {
+    uint8_t *bytes;
+    size_t bit_count;
+} Fraction;
+
+/* Adds to the last bits, with carry. */
+static void fraction_add(Fraction *fraction, uint32_t value)
+{
+    size_t at = (fraction->bit_count + 7) / 8;
+    for (uint64_t sum = (uint64_t)value << (8 * at - fraction->bit_count); sum; sum >>= 8) {
+        sum += fraction->bytes[--at];
+        fraction->bytes[at] = (uint8_t)sum;
+    }
+}
+
+static void fraction_append(Fraction *fraction, uint32_t value, int bits)
+{
+    fraction->bit_count += bits;
+    fraction_add(fraction, value);
+}
+
 typedef struct {
     Fraction *out;
     uint32_t range;

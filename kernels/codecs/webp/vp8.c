@@ -4,28 +4,19 @@
 
 #include "kernels/codecs/on_video.h"
 #include "kernels/codecs/webp/alpha.h"
+#include "kernels/codecs/webp/lossy/bool_writer.h"
 #include "kernels/codecs/webp/lossy/tables.h"
 #include "kernels/codecs/webp/upsample.h"
 
-enum { CHUNK_HEADER_BYTES = 8, EVEN = 128 };
+enum { CHUNK_HEADER_BYTES = 8 };
 enum { LEAST_PIXELS = 256 * 256 }; /* libwebp takes under a millisecond for fewer */
 
-/* The boolean coder of section 7, for either direction. */
+/* The boolean decoder of section 7, for bits at even chances. */
 typedef struct {
     Bytes bytes;
     size_t next_bit;
     uint32_t range, value;
 } Reader;
-
-typedef struct {
-    Fraction out;
-    uint32_t range;
-} Writer;
-
-static uint32_t split_of(uint32_t range, int probability)
-{
-    return 1 + ((range - 1) * probability >> 8);
-}
 
 static void shift_in(Reader *reader)
 {
@@ -38,7 +29,7 @@ static uint32_t take_field(Reader *reader, int bits)
 {
     uint32_t field = 0;
     while (bits-- > 0) {
-        uint32_t split = split_of(reader->range, EVEN);
+        uint32_t split = (reader->range + 1) / 2;
         bool bit = reader->value >= split;
         reader->value -= bit ? split : 0;
         for (reader->range = bit ? reader->range - split : split; reader->range < 128; reader->range *= 2)
@@ -54,19 +45,10 @@ static void skip_optional_fields(Reader *reader, int count, int bits)
         take_field(reader, take_field(reader, 1) ? bits : 0);
 }
 
-static void put_bit(Writer *writer, bool bit, int probability)
+static void put_fields(BoolWriter *writer, int count, uint32_t field, int bits)
 {
-    uint32_t split = split_of(writer->range, probability);
-    if (bit)
-        fraction_add(&writer->out, split);
-    for (writer->range = bit ? writer->range - split : split; writer->range < 128; writer->range *= 2)
-        writer->out.bit_count++;
-}
-
-static void put_fields(Writer *writer, int count, uint32_t field, int bits)
-{
-    for (int i = 0; i < count * bits; i++)
-        put_bit(writer, field >> (bits - 1 - i % bits) & 1, EVEN);
+    while (count-- > 0)
+        put_field(writer, field, bits);
 }
 
 static void put_size(uint8_t *frame, VideoFormat format)
@@ -77,20 +59,19 @@ static void put_size(uint8_t *frame, VideoFormat format)
 
 /* 19.2. The hardware keeps the segments' values and the filter's deltas across key frames unless a frame
  * states them, so this one states them all. */
-static void put_blank_header(Writer *writer)
+static void put_blank_header(BoolWriter *writer)
 {
-    put_fields(writer, 1, 0, 2);      /* colour space and clamping */
-    put_fields(writer, 1, 0xe, 4);    /* segments, with a new map and new relative values */
+    put_field(writer, 0, 2);          /* colour space and clamping */
+    put_field(writer, 0xe, 4);        /* segments, with a new map and new relative values */
     put_fields(writer, 4, 1 << 8, 9); /* their quantisers: stated, and 0 */
     put_fields(writer, 4, 1 << 7, 8); /* their filter levels */
     put_fields(writer, 3, 0x1ff, 9);  /* the map's probabilities: 255 */
-    put_fields(writer, 1, 3, 12);     /* no filtering, but new deltas */
+    put_field(writer, 3, 12);         /* no filtering, but new deltas */
     put_fields(writer, 8, 1 << 7, 8);
-    put_fields(writer, 1, 1, 15); /* one partition, quantiser 0, and probabilities that last */
-    /* What 1056 zeros, at the probabilities of 13.4, make of the range that the fields above leave. */
-    writer->out.bit_count += 14;
-    writer->range = 193;
-    put_fields(writer, 1, 0x101, 9); /* macroblocks may lack coefficients, and nearly all do */
+    put_field(writer, 1, 15); /* one partition, quantiser 0, and probabilities that last */
+    for (int i = 0; i < TOKEN_CHANCE_COUNT; i++)
+        put_bool(writer, false, vp8_update_chances[i]);
+    put_field(writer, 0x101, 9); /* macroblocks may lack coefficients, and nearly all do */
 }
 
 /* A mid-grey key frame. */
@@ -98,18 +79,20 @@ static size_t write_blank(VideoFormat format, uint8_t *packet)
 {
     enum { SPARE_BYTES = 16 }; /* after each partition, for decoders that read ahead */
     memset(packet, 0, blank_room_bytes(format));
-    Writer writer = {{packet + FRAME_HEADER_BYTES, 8}, 255};
+    uint8_t *first = packet + FRAME_HEADER_BYTES;
+    BoolWriter writer = bool_writer_at(first, packet + blank_room_bytes(format));
     put_blank_header(&writer);
     for (int left = format.width * format.height / (MACROBLOCK_SIDE * MACROBLOCK_SIDE); left; left--) {
-        put_bit(&writer, false, 255); /* segment 0 */
-        put_bit(&writer, false, 255);
-        put_bit(&writer, true, 1);   /* no coefficients */
-        put_bit(&writer, true, 145); /* DC prediction for luma (11.2) */
-        put_bit(&writer, false, 156);
-        put_bit(&writer, false, 163);
-        put_bit(&writer, false, 142); /* and for chroma */
+        put_bool(&writer, false, 255); /* segment 0 */
+        put_bool(&writer, false, 255);
+        put_bool(&writer, true, 1);   /* no coefficients */
+        put_bool(&writer, true, 145); /* DC prediction for luma (11.2) */
+        put_bool(&writer, false, 156);
+        put_bool(&writer, false, 163);
+        put_bool(&writer, false, 142); /* and for chroma */
     }
-    size_t first_bytes = writer.out.bit_count / 8 + SPARE_BYTES, tag = first_bytes << 5 | SHOWN;
+    bool_writer_finish(&writer);
+    size_t first_bytes = writer.at - first + SPARE_BYTES, tag = first_bytes << 5 | SHOWN;
     const uint8_t head[] = {tag & 255, tag >> 8 & 255, tag >> 16 & 255, 0x9d, 0x01, 0x2a};
     memcpy(packet, head, sizeof head);
     put_size(packet, format);
