@@ -24,7 +24,7 @@ const FORMATS = {
   "format=jpeg": (image) => image.jpeg({ quality: 85, optimiseCoding: false }),
   "format=webp": (image) => image.webp({ quality: 85 }),
   "format=webp&effort=fast": (image) => image.webp({ quality: 85, effort: 2 }), // Its files are nearest to filterd's.
-  "format=avif&quality=60": (image) => image.avif({ quality: 60, effort: 0, chromaSubsampling: "4:2:0" }),
+  "format=avif&quality=60": (image) => image.avif({ quality: 64, effort: 0, chromaSubsampling: "4:2:0" }),
 };
 
 /** Decodes once, and scales the smaller sizes from the largest. @param {import("sharp").Sharp} image */
