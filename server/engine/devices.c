@@ -11,7 +11,8 @@
 
 #define MAX_DEFAULT_BUDGET_BYTES ((size_t)16384 << 20)
 
-enum { WARM_UP_BYTES = 64 << 10 };
+/* The second round makes a graph, so that the driver takes its memory for those before any request. */
+enum { WARM_UP_BYTES = 64 << 10, WARM_UP_ROUNDS = 2 };
 /* Video decoders get at most these parts of a pool's budget and of --host-memory-mb. */
 enum { VIDEO_DEVICE_FRACTION = 8, VIDEO_HOST_FRACTION = 2 };
 
@@ -175,8 +176,9 @@ static Status warm_slots(const Opening *opening, const Program *program, Error *
                 err, STATUS_INTERNAL,
                 "the memory is too little for %d streams; raise --gpu-memory-mb or lower --streams",
                 opening->streams);
-        if (opening->backend->run(slot->memory, program, &(Cancel){0}, &(Times){0}, err))
-            return err->status;
+        for (int round = 0; round < WARM_UP_ROUNDS; round++)
+            if (opening->backend->run(slot->memory, program, &(Cancel){0}, &(Times){0}, err))
+                return err->status;
     }
     return STATUS_OK;
 }

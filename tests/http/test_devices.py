@@ -18,8 +18,8 @@ def emulated(*flags, **options):
 
 
 def faulty(code):
-    """The first upload is the warm-up's, so the second request fails."""
-    return emulated("--devices", "0", "--streams", "1", env={"EMULATOR_FAIL": f"3:{code}"})
+    """The first two uploads are the warm-up's, so the second request fails."""
+    return emulated("--devices", "0", "--streams", "1", env={"EMULATOR_FAIL": f"4:{code}"})
 
 
 def places(server):
@@ -98,9 +98,9 @@ def test_ordinary_error_fails_one_request():
         assert server.get("/readyz").status == 200
 
 
-@pytest.mark.parametrize("launch", [9, 11, 13, 15, 19, 20])
+@pytest.mark.parametrize("launch", [17, 19, 21, 23, 27, 28])
 def test_failed_launch_stops_its_request(launch):
-    """With its time stamps the warm-up makes eight launches, and this request twelve."""
+    """With its time stamps the warm-up makes sixteen launches, and this request twelve."""
     with emulated("--devices", "0", "--streams", "1", env={"EMULATOR_FAIL_LAUNCH": f"{launch}:9"}) as server:
         assert "error 9" in server.filter("invert/flip:h", PNG).problem(500)["detail"]
         assert is_inverted(server.filter("invert", PNG))
@@ -114,9 +114,16 @@ def test_requests_that_share_a_graph_share_no_argument(device, cpu_server, rng):
             assert device.filter(steps, pixels).body == cpu_server.filter(steps, pixels).body
 
 
+def test_a_graph_takes_the_one_argument_that_changed(device, cpu_server, rng):
+    pixels = rng.integers(0, 256, (40, 40, 3), "u1")
+    for level, left in [(9, 0), (9, 0), (9, 0), (10, 0), (9, 0), (9, 1), (9, 1), (9, 0)]:
+        steps = f"brightness:{level}/crop:{left},1,9,9/flip:h"
+        assert device.filter(steps, pixels).image() == cpu_server.filter(steps, pixels).image()
+
+
 def test_hung_gpu_is_lost():
     flags = ("--devices", "0", "--streams", "1", "--gpu-timeout", "0.5", "--drain-timeout", "2")
-    with emulated(*flags, env={"EMULATOR_FAIL": "2:600"}) as server, connect(server, head() + PNG):
+    with emulated(*flags, env={"EMULATOR_FAIL": "3:600"}) as server, connect(server, head() + PNG):
         with connect(server) as probe:
             until(lambda: "--gpu-timeout" in server.log())
             probe.sendall(b"GET /readyz HTTP/1.1\r\nHost: test\r\n\r\n")

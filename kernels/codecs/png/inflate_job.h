@@ -18,7 +18,7 @@
 #include "kernels/program/node.h"
 
 /* The most that the stream and the inflated rows may each be. It keeps a bit's position within an int, and
- * bounds the scratch, which is about 5.3 times the rows plus 1.4 times the stream. */
+ * bounds the scratch, which is about 5.1 times the rows plus 1.4 times the stream. */
 enum { PNG_DEVICE_MAX_BYTES = 64 << 20 };
 
 typedef struct {
