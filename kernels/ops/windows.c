@@ -129,12 +129,12 @@ static int axis_bits(const Axis *axis, int channels)
 /* After this many outputs the windows fall on the inputs as before, so their weights can be copied. */
 static int axis_period(const Axis *axis)
 {
-    int64_t scaled = (int64_t)axis->scaling.scaled, divisor = scaled;
+    int64_t divisor = (int64_t)axis->scaling.scaled;
     for (int64_t rest = axis->scaling.from; rest;) {
         int64_t next = divisor % rest;
         divisor = rest, rest = next;
     }
-    return (int)fmin(scaled / divisor, axis->scaling.count);
+    return (int)fmin(axis->scaling.scaled / (double)divisor, axis->scaling.count);
 }
 
 /* Not so where the edge of the image cuts one. */
