@@ -91,7 +91,7 @@ JOBS = {
         Job("shop-webp", 4, "photo", "fit:1200x1200?format=webp", fitted),
         # The same answer from filterd, with sharp turned down from its default effort to 2.
         Job("shop-webp-fast", 0, "photo", "fit:1200x1200?format=webp&effort=fast", fitted, peers=("sharp",)),
-        # Both run libaom at one speed, and sharp's quality 64 has about the same error. OpenCV writes no AVIF.
+        # Both run libaom at one speed; sharp's quality 64 has about the same error. OpenCV writes no AVIF.
         Job("shop-avif", 0, "photo", "fit:1200x1200?format=avif&quality=60", fitted, peers=("sharp",)),
     )
 }
