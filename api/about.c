@@ -62,7 +62,7 @@ static void add_result(Text *text, const Work *work, int result)
 {
     const Result *made = &work->results[result - 1];
     add_image(text, made->format, made->shape, shape_depth(made->shape),
-              work->reel.count ? work->reel.written : 1);
+              work->writer.count ? work->writer.written : 1);
     text_add(text, ",");
     add_source(text, &work->sources[0].picture, work_warnings(work, result));
     text_add(text, ",");
@@ -131,7 +131,7 @@ Status about_file(Bytes file, Text *header, Text *body, Error *err)
 {
     Picture picture;
     size_t no_limit = (size_t)IMAGE_MAX_SIDE * IMAGE_MAX_SIDE * IMAGE_MAX_BANDS;
-    Status status = picture_probe(file, &(DecodeLimits){no_limit, .allow_bands = true}, &picture, err);
+    Status status = picture_probe(file, &(DecodeOptions){no_limit, .allow_bands = true}, &picture, err);
     if (!status) {
         add_info(body, &picture);
         text_add(header, "{");

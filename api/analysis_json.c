@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernels/passes/blobs.h"
-#include "kernels/passes/hog.h"
-#include "kernels/passes/stats_16.h"
+#include "kernels/passes/analysis/blobs.h"
+#include "kernels/passes/analysis/hog.h"
+#include "kernels/passes/analysis/stats_16.h"
 
 /* The most that each can take, with its comma. A real is at worst -0.000123456789 or -1.23456789e-20. */
 enum { COUNT_BYTES = 11, REAL_BYTES = 16, BLOB_BYTES = 216, FEATURE_BYTES = 8, FRAME_BYTES = 256 };

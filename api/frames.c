@@ -31,25 +31,25 @@ static Status refuse_changing_size(const Request *request, Error *err)
     return STATUS_OK;
 }
 
-/* Leaves reel.count at 0 if only the first frame can be read or written. */
-static Status count_frames(Work *work, const DecodeLimits *limits, Error *err)
+/* Leaves writer.count at 0 if only the first frame can be read or written. */
+static Status count_frames(Work *work, const DecodeOptions *limits, Error *err)
 {
     const Request *request = work->request;
-    DecodeLimits decoding = options_decoding(request, *limits);
-    decoding.film = &work->reel.film;
+    DecodeOptions decoding = options_decoding(request, *limits);
+    decoding.reader = &work->writer.reader;
     Picture picture;
     Status status = picture_probe(work->sources[0].file, &decoding, &picture, err);
     picture_release(&picture);
     if (status || picture.frames == 1 || picture.codec->paging == PAGING_NONE ||
         !encoders[options_format(request, request->outputs, &picture)]->plan_frame)
         return status;
-    if (picture.frames > FILM_MAX_FRAMES)
+    if (picture.frames > ANIMATION_MAX_FRAMES)
         return error_set(err, STATUS_IMAGE_TOO_LARGE,
                          "the %s file has %s%d frames, and frames=all takes up to %d; split it, or take one "
                          "frame with page=N",
                          picture.codec->name, picture.frames == MAX_COUNTED_FRAMES ? "at least " : "",
-                         picture.frames, FILM_MAX_FRAMES);
-    work->reel = (Reel){.film.delay_ms = PAGE_DELAY_MS, .count = picture.frames};
+                         picture.frames, ANIMATION_MAX_FRAMES);
+    work->writer = (FrameWriter){.reader.delay_ms = PAGE_DELAY_MS, .count = picture.frames};
     return refuse_changing_size(request, err);
 }
 
@@ -60,8 +60,8 @@ static void add_to_tally(Work *work, int copies)
     const Result *result = &work->results[0];
     const Raster *raster = &work->sources[0].picture.raster;
     Tally *tally = &work->tally;
-    if (!work->reel.index) {
-        work->reel.first_shape = result->shape;
+    if (!work->writer.index) {
+        work->writer.first_shape = result->shape;
         tally->first_raster = *raster;
     }
     size_t room_bytes = program->entries[result->bytes].node.out_bytes;
@@ -82,13 +82,13 @@ static Status check_tally(const Work *work, size_t max_pixels, Error *err)
             err, STATUS_IMAGE_TOO_LARGE,
             "the %d frames or their results have %zu pixels or more, and the limit is %zu, %d times "
             "--max-megapixels; use fewer or smaller ones",
-            work->reel.count, tally->pixels, FRAMES_PIXEL_FACTOR * max_pixels, FRAMES_PIXEL_FACTOR);
+            work->writer.count, tally->pixels, FRAMES_PIXEL_FACTOR * max_pixels, FRAMES_PIXEL_FACTOR);
     if (tally->work_ns / 1e9 > PLAN_MAX_WORK_SECONDS)
         return error_set(
             err, STATUS_TOO_MUCH_WORK,
             "the work on the %d frames is estimated at %.1f seconds of one CPU core or more, and the "
             "limit is %d; shrink them first, or use fewer frames or steps",
-            work->reel.count, tally->work_ns / 1e9, PLAN_MAX_WORK_SECONDS);
+            work->writer.count, tally->work_ns / 1e9, PLAN_MAX_WORK_SECONDS);
     return STATUS_OK;
 }
 
@@ -103,7 +103,7 @@ static Status blame_frame(int index, Error *err)
 
 /* Leaves the frame's last program, whose work includes that of the surveys before it. Each of those counts as
  * having found something to do. */
-static Status plan_every_round(Work *work, bool has_device, const DecodeLimits *limits, Error *err)
+static Status plan_every_round(Work *work, bool has_device, const DecodeOptions *limits, Error *err)
 {
     Report *facts = work->facts[0];
     memset(facts, 0, sizeof work->facts[0]);
@@ -118,15 +118,15 @@ static Status plan_every_round(Work *work, bool has_device, const DecodeLimits *
 }
 
 /* Frames on one canvas have the same program, so the first stands for all. */
-static Status tally_frames(Work *work, bool has_device, const DecodeLimits *limits, Error *err)
+static Status tally_frames(Work *work, bool has_device, const DecodeOptions *limits, Error *err)
 {
-    Reel *reel = &work->reel;
-    while (reel->index < reel->count) {
+    FrameWriter *writer = &work->writer;
+    while (writer->index < writer->count) {
         if (plan_every_round(work, has_device, limits, err))
-            return blame_frame(reel->index, err);
-        int copies = work->sources[0].picture.codec->paging == PAGING_CANVAS ? reel->count : 1;
+            return blame_frame(writer->index, err);
+        int copies = work->sources[0].picture.codec->paging == PAGING_CANVAS ? writer->count : 1;
         add_to_tally(work, copies);
-        reel->index += copies;
+        writer->index += copies;
         work_unplan(work);
         if (check_tally(work, limits->max_pixels, err))
             return err->status;
@@ -135,17 +135,18 @@ static Status tally_frames(Work *work, bool has_device, const DecodeLimits *limi
     return STATUS_OK;
 }
 
-Status frames_tally(Work *work, bool has_device, const DecodeLimits *limits, Error *err)
+Status frames_tally(Work *work, bool has_device, const DecodeOptions *limits, Error *err)
 {
     if (!work->request->options[OPTION_FRAMES].given || work->tally.is_done)
         return STATUS_OK;
     work->tally.is_done = true;
-    if (count_frames(work, limits, err) || (work->reel.count && tally_frames(work, has_device, limits, err)))
+    if (count_frames(work, limits, err) ||
+        (work->writer.count && tally_frames(work, has_device, limits, err)))
         return err->status;
-    work->reel.room_bytes = work->tally.file_bytes;
-    if (work->reel.count &&
+    work->writer.room_bytes = work->tally.file_bytes;
+    if (work->writer.count &&
         encoders[options_format(work->request, work->request->outputs, &work->sources[0].picture)]->is_lossy)
-        work->reel.room_bytes = min_size(work->reel.room_bytes, LOSSY_ROOM_BYTES * limits->max_pixels);
+        work->writer.room_bytes = min_size(work->writer.room_bytes, LOSSY_ROOM_BYTES * limits->max_pixels);
     return STATUS_OK;
 }
 
@@ -153,10 +154,10 @@ void frames_widen_need(Work *work)
 {
     const Tally *tally = &work->tally;
     Program *program = &work->program;
-    if (!work->reel.count)
+    if (!work->writer.count)
         return;
     program->host_bytes =
-        max_size(program->host_bytes, tally->host_bytes + work->reel.room_bytes + SPARE_HOST_BYTES);
+        max_size(program->host_bytes, tally->host_bytes + work->writer.room_bytes + SPARE_HOST_BYTES);
     program->slot_bytes = max_size(program->slot_bytes, tally->slot_bytes);
     program->library_bytes =
         max_size(program->library_bytes, tally->library_bytes) + FILE_COPIES * tally->file_bytes;
@@ -168,37 +169,37 @@ static void go_to_frame(Work *work, int index)
     Source *image = &work->sources[0];
     *image = (Source){image->file, .picture = image->picture, .warnings = image->warnings};
     /* range=auto gives the parts each frame's own range. */
-    for (int i = 1; i <= work->request->part_count && image->picture.limits.range_kind == RANGE_AUTO; i++)
+    for (int i = 1; i <= work->request->part_count && image->picture.options.range_kind == RANGE_AUTO; i++)
         work->sources[i].decoded_at = NULL;
     memset(work->facts[0], 0, sizeof work->facts[0]);
     work->surveys_ns = 0;
-    work->reel.index = index;
+    work->writer.index = index;
 }
 
 bool frames_advance(Work *work)
 {
-    const Reel *reel = &work->reel;
-    if (reel->index + 1 < reel->count) {
-        go_to_frame(work, reel->index + 1);
+    const FrameWriter *writer = &work->writer;
+    if (writer->index + 1 < writer->count) {
+        go_to_frame(work, writer->index + 1);
         return true;
     }
-    if (reel->count) { /* Pages may differ, and the answer describes the first. */
+    if (writer->count) { /* Pages may differ, and the answer describes the first. */
         work->sources[0].picture.raster = work->tally.first_raster;
-        work->results[0].shape = reel->first_shape;
+        work->results[0].shape = writer->first_shape;
     }
     return false;
 }
 
 bool frames_rewind(Work *work)
 {
-    Reel *reel = &work->reel;
-    if (!reel->index && !reel->state && !reel->film.state)
+    FrameWriter *writer = &work->writer;
+    if (!writer->index && !writer->state && !writer->reader.state)
         return false;
-    if (reel->state)
-        reel->close(reel->state);
-    if (reel->film.state)
-        reel->film.close(reel->film.state);
-    reel->state = reel->film.state = NULL;
+    if (writer->state)
+        writer->close(writer->state);
+    if (writer->reader.state)
+        writer->reader.close(writer->reader.state);
+    writer->state = writer->reader.state = NULL;
     picture_release(&work->sources[0].picture);
     go_to_frame(work, 0);
     return true;

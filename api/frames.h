@@ -1,5 +1,5 @@
-/* frames=all: each frame has a program of its own, and the work's reel lasts from one to the next. All of
- * these do nothing for a single image. */
+/* frames=all: each frame has a program of its own, and the work's frame writer lasts from one to the next.
+ * All of these do nothing for a single image. */
 #ifndef API_FRAMES_H
 #define API_FRAMES_H
 
@@ -7,7 +7,7 @@
 
 /* Before work_plan(). The first call plans every frame from the headers, so that the limits on frames, pixels
  * and work refuse before anything is decoded. */
-Status frames_tally(Work *work, bool has_device, const DecodeLimits *limits, Error *err);
+Status frames_tally(Work *work, bool has_device, const DecodeOptions *limits, Error *err);
 
 /* After program_lay_out(): makes the program ask for what all frames need, so that the job is admitted once.
  */

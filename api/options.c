@@ -212,7 +212,7 @@ static Status refuse_for_format(int format, Option option, Error *err)
                      name, encoder_formats[format], value_allowed(&takers).text, name);
 }
 
-DecodeLimits options_decoding(const Request *request, DecodeLimits limits)
+DecodeOptions options_decoding(const Request *request, DecodeOptions limits)
 {
     const Value *range = &request->options[OPTION_RANGE], *raw = &request->options[OPTION_RAW];
     limits.sample = request->options[OPTION_DEPTH].choice;

@@ -31,7 +31,7 @@ Status options_check(const Request *request, Error *err);
 Status options_check_result(const Request *request, const Output *output, Error *err);
 
 /* The server's limits, with what the options ask of the main image's decoder. */
-DecodeLimits options_decoding(const Request *request, DecodeLimits limits);
+DecodeOptions options_decoding(const Request *request, DecodeOptions limits);
 
 /* The result's own value, else the request's, else the default if there is one. */
 Value option_value(const Request *request, const Output *output, Option option);

@@ -72,9 +72,9 @@ static Status write_json(const NodeIo *io, const void *params, Error *err)
     return STATUS_OK;
 }
 
-static const Kernel kernel_json = {"json", STAGE_ENCODE, .without_slot = write_json};
+static const Kernel kernel_json = {"json", STAGE_ENCODE, .after_slot = write_json};
 
-static Status plan_measurement(const Work *work, const Output *output, Plan *plan, Error *err)
+static Status plan_measurement(const Work *work, const Output *output, Cursor *cursor, Error *err)
 {
     static const AnalysisKind kinds[] = {
         [ROUTE_STATS] = ANALYSIS_STATS, [ROUTE_BLOBS] = ANALYSIS_BLOBS, [ROUTE_HOG] = ANALYSIS_HOG};
@@ -82,43 +82,43 @@ static Status plan_measurement(const Work *work, const Output *output, Plan *pla
                          (int)option_value(work->request, output, OPTION_MIN_AREA).number,
                          (int)option_value(work->request, output, OPTION_LIMIT).number,
                          .max_area = (int)option_value(work->request, output, OPTION_MAX_AREA).number};
-    if (analysis_plan(&analysis, plan, err))
+    if (analysis_plan(&analysis, cursor, err))
         return err->status;
-    Measurement measured = {analysis, plan->out, work, plan->program->result};
-    size_t bound = analysis_json_bound(&analysis, plan->out) + TEXT_WARNINGS_BYTES;
+    Measurement measured = {analysis, cursor->out, work, cursor->program->result};
+    size_t bound = analysis_json_bound(&analysis, cursor->out) + TEXT_WARNINGS_BYTES;
     return plan_append(
-        plan, &(Node){&kernel_json, NODE_PARAMS(measured), .out_bytes = bound, .cost.work_ns = 0.5 * bound},
+        cursor, &(Node){&kernel_json, NODE_PARAMS(measured), .out_bytes = bound, .cost.work_ns = 0.5 * bound},
         err);
 }
 
-static Status plan_file(Work *work, const Output *output, Plan *plan, Result *result, Error *err)
+static Status plan_file(Work *work, const Output *output, Cursor *cursor, Result *result, Error *err)
 {
     int format = options_format(work->request, output, &work->sources[0].picture);
     EncodeOptions options = options_for_encoder(work->request, output, &work->sources[0].picture);
     *result = (Result){encoder_formats[format], encoders[format]->content_type};
-    if (encoders[format]->is_lossy && plan_require_8_bits(plan, encoder_formats[format], err))
+    if (encoders[format]->is_lossy && plan_require_8_bits(cursor, encoder_formats[format], err))
         return err->status;
-    options.reel = work->reel.count ? &work->reel : NULL;
-    return (options.reel ? encoders[format]->plan_frame : encoders[format]->plan)(&options, plan, err);
+    options.writer = work->writer.count ? &work->writer : NULL;
+    return (options.writer ? encoders[format]->plan_frame : encoders[format]->plan)(&options, cursor, err);
 }
 
-static Status plan_result(Work *work, const Output *output, Plan *plan, Result *result, Error *err)
+static Status plan_result(Work *work, const Output *output, Cursor *cursor, Result *result, Error *err)
 {
-    Program *program = plan->program;
-    if (steps_plan(output->steps, output->step_count, plan, err))
+    Program *program = cursor->program;
+    if (steps_plan(output->steps, output->step_count, cursor, err))
         return err->status;
     program->step = 0;
     BufferId first = program->count;
     *result = (Result){"json", "application/json"};
-    if (output->kind == ROUTE_FILTER ? plan_file(work, output, plan, result, err)
-                                     : plan_measurement(work, output, plan, err))
+    if (output->kind == ROUTE_FILTER ? plan_file(work, output, cursor, result, err)
+                                     : plan_measurement(work, output, cursor, err))
         return err->status;
-    plan_reply(plan);
+    plan_reply(cursor);
     while (program->entries[first].node.kernel->stage != STAGE_ENCODE)
         first++;
     result->encoder = program->entries[first].node.kernel->name;
-    result->shape = plan->out;
-    result->bytes = plan->image;
+    result->shape = cursor->out;
+    result->bytes = cursor->image;
     return STATUS_OK;
 }
 
@@ -131,42 +131,42 @@ static bool needs_survey(const Work *work, int result)
     return false;
 }
 
-static Plan branch_for(Work *work, const Plan *shared, int result)
+static Cursor branch_for(Work *work, const Cursor *shared, int result)
 {
-    Plan plan = plan_branch(shared);
-    plan.facts = work->facts[result];
+    Cursor cursor = plan_branch(shared);
+    cursor.facts = work->facts[result];
     work->program.step = work->request->step_count;
     work->program.result = result;
-    return plan;
+    return cursor;
 }
 
 /* Takes each result that has a survey to make as far as that. */
-static Status plan_surveys(Work *work, const Plan *shared, Error *err)
+static Status plan_surveys(Work *work, const Cursor *shared, Error *err)
 {
     for (int result = 1; result <= work->request->output_count; result++) {
         if (!needs_survey(work, result))
             continue;
         const Output *output = &work->request->outputs[result - 1];
-        Plan plan = branch_for(work, shared, result);
-        if (steps_plan(output->steps, output->step_count, &plan, err)) {
+        Cursor cursor = branch_for(work, shared, result);
+        if (steps_plan(output->steps, output->step_count, &cursor, err)) {
             err->result = result;
             return err->status;
         }
-        work->awaited = plan.awaited;
+        work->awaited = cursor.awaited;
     }
     return STATUS_OK;
 }
 
-static Status plan_results(Work *work, const Plan *plans, Error *err)
+static Status plan_results(Work *work, const Cursor *cursors, Error *err)
 {
     const Request *request = work->request;
     Program *program = &work->program;
     size_t pixels = 0, max_pixels = RESULTS_PIXEL_FACTOR * program->max_pixels;
     for (int i = 0; i < request->output_count; i++) {
         int source = measures_bands(request, &request->outputs[i]) ? work->bands_source : 0;
-        Plan plan = branch_for(work, &plans[source], i + 1);
-        Status status = plan_result(work, &request->outputs[i], &plan, &work->results[i], err);
-        pixels += shape_pixels(plan.out);
+        Cursor cursor = branch_for(work, &cursors[source], i + 1);
+        Status status = plan_result(work, &request->outputs[i], &cursor, &work->results[i], err);
+        pixels += shape_pixels(cursor.out);
         if (!status && pixels > max_pixels)
             status = error_set(err, STATUS_IMAGE_TOO_LARGE,
                                "the results up to this one have %zu pixels, and the limit is %zu, %d times "
@@ -189,22 +189,22 @@ static int count_measures_of_bands(const Request *request)
 }
 
 /* Decodes the image a second time if some results need its picture and others its bands, and those differ. */
-static Status plan_bands(Work *work, DecodeLimits decoding, Plan *plan, Error *err)
+static Status plan_bands(Work *work, DecodeOptions decoding, Cursor *cursor, Error *err)
 {
     if (decoding.allow_bands || !work->sources[0].picture.differs_as_bands ||
         !count_measures_of_bands(work->request))
         return STATUS_OK;
     decoding.allow_bands = true;
     work->bands_source = work->source_count - 1;
-    return source_plan(&work->sources[work->bands_source], &decoding, &work->program, plan, err);
+    return source_plan(&work->sources[work->bands_source], &decoding, &work->program, cursor, err);
 }
 
 /* Until the main image's extremes are known its decode ends the program, before any part's. */
-static DecodeLimits decoding_of_parts(DecodeLimits decoding, const Source *main_image)
+static DecodeOptions decoding_of_parts(DecodeOptions decoding, const Source *main_image)
 {
     decoding.raw = (RawRows){0};
     decoding.page = 0;
-    decoding.film = NULL;
+    decoding.reader = NULL;
     if (decoding.range_kind == RANGE_AUTO) {
         decoding.range_kind = RANGE_GIVEN;
         decoding.range = main_image->range;
@@ -212,45 +212,45 @@ static DecodeLimits decoding_of_parts(DecodeLimits decoding, const Source *main_
     return decoding;
 }
 
-static Status plan_source(Work *work, int index, const DecodeLimits *limits, Plan *plan, Error *err)
+static Status plan_source(Work *work, int index, const DecodeOptions *limits, Cursor *cursor, Error *err)
 {
     const Asset *asset = work->assets[index];
     const AssetPixels *pixels = asset ? asset_pixels_for(asset, limits) : NULL;
     if (!pixels)
-        return source_plan(&work->sources[index], limits, &work->program, plan, err);
+        return source_plan(&work->sources[index], limits, &work->program, cursor, err);
     work->sources[index].warnings =
         asset->depths[asset->picture.depth > 8 && limits->sample == SAMPLE_U16].warnings;
-    *plan = (Plan){&work->program};
-    return asset_plan(asset, limits, plan, err);
+    *cursor = (Cursor){&work->program};
+    return asset_plan(asset, limits, cursor, err);
 }
 
-Status work_plan(Work *work, bool has_device, const DecodeLimits *limits, Error *err)
+Status work_plan(Work *work, bool has_device, const DecodeOptions *limits, Error *err)
 {
     const Request *request = work->request;
-    DecodeLimits decoding = options_decoding(request, *limits);
+    DecodeOptions decoding = options_decoding(request, *limits);
     decoding.allow_bands = count_measures_of_bands(request) == request->output_count;
-    if (work->reel.count) {
-        decoding.page = work->reel.index;
-        decoding.film = &work->reel.film;
+    if (work->writer.count) {
+        decoding.page = work->writer.index;
+        decoding.reader = &work->writer.reader;
     }
-    Plan plans[WORK_MAX_SOURCES];
+    Cursor cursors[WORK_MAX_SOURCES];
     if (program_init(&work->program, has_device, limits->max_pixels, err))
         return err->status;
     work->program.work_ns = work->surveys_ns;
     for (int i = 0; i <= request->part_count; i++) {
-        DecodeLimits own = i ? decoding_of_parts(decoding, &work->sources[0]) : decoding;
-        if (plan_source(work, i, &own, &plans[i], err))
+        DecodeOptions own = i ? decoding_of_parts(decoding, &work->sources[0]) : decoding;
+        if (plan_source(work, i, &own, &cursors[i], err))
             return err->status;
     }
-    plans[0].parts = plans + 1;
-    plans[0].facts = work->facts[0];
-    if (plan_bands(work, decoding, &plans[work->source_count - 1], err) ||
-        steps_plan(request->steps, request->step_count, &plans[0], err))
+    cursors[0].parts = cursors + 1;
+    cursors[0].facts = work->facts[0];
+    if (plan_bands(work, decoding, &cursors[work->source_count - 1], err) ||
+        steps_plan(request->steps, request->step_count, &cursors[0], err))
         return err->status;
-    work->awaited = plans[0].awaited;
-    if (!work->awaited && plan_surveys(work, &plans[0], err))
+    work->awaited = cursors[0].awaited;
+    if (!work->awaited && plan_surveys(work, &cursors[0], err))
         return err->status;
-    return work->awaited ? STATUS_OK : plan_results(work, plans, err);
+    return work->awaited ? STATUS_OK : plan_results(work, cursors, err);
 }
 
 bool work_leave_decoding_to_host(Work *work)
@@ -269,7 +269,7 @@ void work_unplan(Work *work)
         work->surveys_ns = work->program.work_ns;
     work->awaited = NULL;
     program_release(&work->program);
-    /* While a film is open, the image's probe holds for every frame. */
-    for (int i = work->reel.film.state ? 1 : 0; i < work->source_count; i++)
+    /* While a frame reader is open, the image's probe holds for every frame. */
+    for (int i = work->writer.reader.state ? 1 : 0; i < work->source_count; i++)
         picture_release(&work->sources[i].picture);
 }

@@ -37,7 +37,7 @@ typedef struct {
     Report facts[1 + REQUEST_MAX_OUTPUTS][PLAN_MAX_STEPS]; /* of the shared steps, then of each result's */
     const Report *awaited;                                 /* set while the program only surveys */
     double surveys_ns;                                     /* the work of such programs that have run */
-    Reel reel;
+    FrameWriter writer;
     Tally tally;
 } Work;
 
@@ -46,7 +46,7 @@ void work_init(Work *work, const Request *request, const Bytes *files);
 
 /* Reads only headers, so every limit refuses before anything is decoded. Leaves the program to be laid out.
  */
-Status work_plan(Work *work, bool has_device, const DecodeLimits *limits, Error *err);
+Status work_plan(Work *work, bool has_device, const DecodeOptions *limits, Error *err);
 
 /* Records that the device is to decode no file. False if that cannot change the next plan. */
 bool work_leave_decoding_to_host(Work *work);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/codecs/source.h"
-#include "kernels/passes/ramp.h"
+#include "kernels/passes/colour/ramp.h"
 
 enum { BUFFER_ALIGN = 256 };
 
@@ -36,14 +36,14 @@ static Status decode_at(SampleType sample, size_t max_pixels, Asset *asset, Erro
     Status status;
     do {
         Program program;
-        Plan plan;
+        Cursor cursor;
         picture_release(&source.picture);
         source.decoded_at = NULL;
         if (!(status = program_init(&program, false, max_pixels, err)) &&
-            !(status = source_plan(&source, &(DecodeLimits){max_pixels, .sample = sample}, &program, &plan,
+            !(status = source_plan(&source, &(DecodeOptions){max_pixels, .sample = sample}, &program, &cursor,
                                    err)) &&
             !(status = program_lay_out(&program, 0, err)))
-            status = run_and_keep(&program, plan.image, &asset->depths[sample].image, err);
+            status = run_and_keep(&program, cursor.image, &asset->depths[sample].image, err);
         program_release(&program);
     } while (status == STATUS_PLAN_AGAIN);
     picture_release(&asset->picture);
@@ -67,30 +67,31 @@ void asset_release(Asset *asset)
     free(asset->depths[SAMPLE_U16].image.pixels);
 }
 
-const AssetPixels *asset_pixels_for(const Asset *asset, const DecodeLimits *limits)
+const AssetPixels *asset_pixels_for(const Asset *asset, const DecodeOptions *options)
 {
-    bool has_range = limits->range_kind != RANGE_OF_TYPE;
+    bool has_range = options->range_kind != RANGE_OF_TYPE;
     if (has_range && (asset->picture.array.numbers.size || asset->picture.has_other_numbers))
         return NULL;
-    return &asset->depths[asset->picture.depth > 8 && (has_range || limits->sample == SAMPLE_U16)];
+    return &asset->depths[asset->picture.depth > 8 && (has_range || options->sample == SAMPLE_U16)];
 }
 
-Status asset_plan(const Asset *asset, const DecodeLimits *limits, Plan *plan, Error *err)
+Status asset_plan(const Asset *asset, const DecodeOptions *options, Cursor *cursor, Error *err)
 {
     const Picture *picture = &asset->picture;
-    const AssetPixels *pixels = asset_pixels_for(asset, limits);
+    const AssetPixels *pixels = asset_pixels_for(asset, options);
     Shape shape = pixels->image.shape;
-    if (plan_borrow(plan, (Bytes){pixels->image.pixels, shape_bytes(shape)}, shape, err))
+    if (plan_borrow(cursor, (Bytes){pixels->image.pixels, shape_bytes(shape)}, shape, err))
         return err->status;
     if (pixels->on_devices)
-        plan_use_kept(plan, pixels->on_devices);
-    plan->profile = picture->metadata.profile;
-    if (limits->range_kind == RANGE_OF_TYPE && shape.sample == limits->sample)
+        plan_use_kept(cursor, pixels->on_devices);
+    cursor->profile = picture->metadata.profile;
+    if (options->range_kind == RANGE_OF_TYPE && shape.sample == options->sample)
         return STATUS_OK;
     double white = sample_white(shape.sample);
     double unit = picture_level_unit(picture) * sample_white(picture->raster.shape.sample) / white;
-    Range range = limits->range_kind == RANGE_OF_TYPE
+    Range range = options->range_kind == RANGE_OF_TYPE
                       ? (Range){0, white}
-                      : (Range){limits->range.low / unit, limits->range.high / unit};
-    return ramp_append(plan, ramp_between(range.low, range.high, shape.sample, limits->sample), false, err);
+                      : (Range){options->range.low / unit, options->range.high / unit};
+    return ramp_append(cursor, ramp_between(range.low, range.high, shape.sample, options->sample), false,
+                       err);
 }

@@ -25,9 +25,9 @@ void asset_release(Asset *asset);
 
 /* The pixels that the request's are made from. NULL if its range asks for numbers that only the file has:
  * signed or floating-point ones, for example. */
-const AssetPixels *asset_pixels_for(const Asset *asset, const DecodeLimits *limits);
+const AssetPixels *asset_pixels_for(const Asset *asset, const DecodeOptions *options);
 
-/* Starts `plan` with those pixels, at the depth and in the range that the limits ask for. */
-Status asset_plan(const Asset *asset, const DecodeLimits *limits, Plan *plan, Error *err);
+/* Starts `cursor` with those pixels, at the depth and in the range that the limits ask for. */
+Status asset_plan(const Asset *asset, const DecodeOptions *options, Cursor *cursor, Error *err);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef KERNELS_CODECS_CODEC_H
 #define KERNELS_CODECS_CODEC_H
 
-#include "kernels/codecs/film.h"
+#include "kernels/codecs/animation.h"
 #include "kernels/codecs/range.h"
 #include "kernels/core/cancel.h"
 
@@ -24,9 +24,10 @@ typedef struct {
     RangeKind range_kind;
     Range range; /* if given */
     RawRows raw;
-    int page;   /* the frame or page to read, from 0 */
-    Film *film; /* if they are read one after another; frames on a canvas then all get the same channels */
-} DecodeLimits;
+    int page; /* the frame or page to read, from 0 */
+    FrameReader
+        *reader; /* if they are read one after another; frames on a canvas then all get the same channels */
+} DecodeOptions;
 
 /* What was lost or forgiven on the way from the file to the pixels. */
 enum {
@@ -63,7 +64,7 @@ typedef struct {
     int depth, frames;   /* bits in each of the file's samples; frames or pages */
     unsigned warnings;   /* the decode may add some */
     Bytes file;
-    DecodeLimits limits;
+    DecodeOptions options;
     /* The probe gives `shape` and `orientation`; the decode gives the rest, and may lower the channel
      * count (a palette or an alpha channel that turns out to be unused) or change how it is oriented,
      * but never the upright width and height. */
@@ -91,7 +92,7 @@ static inline size_t picture_max_buffer_bytes(size_t max_pixels)
 }
 
 /* Recognises the format by content and reads only headers. `picture` borrows `file`. */
-Status picture_probe(Bytes file, const DecodeLimits *limits, Picture *picture, Error *err);
+Status picture_probe(Bytes file, const DecodeOptions *options, Picture *picture, Error *err);
 
 /* `buffer` is buffer_bytes long, 16-byte aligned and dirty. raster.data then points into it or `file`.
  * Call it even when buffer_bytes is 0. It changes only `raster`, `range`, `decoder`, `warnings` and

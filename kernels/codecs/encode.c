@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-Metadata encode_metadata(const EncodeOptions *options, const Plan *plan)
+Metadata encode_metadata(const EncodeOptions *options, const Cursor *cursor)
 {
-    return (Metadata){plan->profile, plan->dpi_x, plan->dpi_y, options->credit};
+    return (Metadata){cursor->profile, cursor->dpi_x, cursor->dpi_y, options->credit};
 }
 
 Status encode_check_sides(Shape shape, const char *file_kind, int max_side, Error *err)

@@ -14,8 +14,8 @@ typedef struct {
     bool keeps_full_chroma; /* 4:4:4 in place of 4:2:0 */
     bool is_progressive, is_lossless;
     Effort effort;
-    Credit credit; /* borrowed */
-    Reel *reel;    /* for plan_frame() */
+    Credit credit;       /* borrowed */
+    FrameWriter *writer; /* for plan_frame() */
 } EncodeOptions;
 
 typedef struct {
@@ -23,10 +23,11 @@ typedef struct {
     bool is_lossy;
     /* Refuses an image that the format cannot hold, or appends nodes whose last reports the whole file. The
      * first of them that counts as STAGE_ENCODE names the encoder in X-Timing. */
-    Status (*plan)(const EncodeOptions *options, Plan *plan, Error *err);
-    /* Optional. Appends nodes that add the image to the reel, and after its last frame report the whole file.
-     * The last one's room is the greater of reel->room_bytes and what this frame can add to the file. */
-    Status (*plan_frame)(const EncodeOptions *options, Plan *plan, Error *err);
+    Status (*plan)(const EncodeOptions *options, Cursor *cursor, Error *err);
+    /* Optional. Appends nodes that add the image to the frame writer, and after its last frame report the
+     * whole file. The last one's room is the greater of writer->room_bytes and what this frame can add to the
+     * file. */
+    Status (*plan_frame)(const EncodeOptions *options, Cursor *cursor, Error *err);
 } Encoder;
 
 extern const Encoder encoder_png, encoder_jpeg, encoder_webp, encoder_avif, encoder_npy, encoder_tiff;
@@ -38,7 +39,7 @@ extern const char *const encoder_formats[];
 /* What "same" stands for: the source's format where it can be written, JPEG for HEIC, else PNG. */
 int encoder_like(const Picture *source);
 
-Metadata encode_metadata(const EncodeOptions *options, const Plan *plan);
+Metadata encode_metadata(const EncodeOptions *options, const Cursor *cursor);
 
 /* `file_kind` has its article, as in "a JPEG". */
 Status encode_check_sides(Shape shape, const char *file_kind, int max_side, Error *err);

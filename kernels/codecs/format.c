@@ -19,13 +19,13 @@ Status picture_set_shape(Picture *picture, uint64_t width, uint64_t height, int 
 
     Shape shape = {(int)width, (int)height, channels};
     size_t pixels = (shape_pixels(shape) * max_i32(channels, 4) + 3) / 4;
-    if (pixels > picture->limits.max_pixels)
+    if (pixels > picture->options.max_pixels)
         return error_set(
             err, STATUS_IMAGE_TOO_LARGE,
             "the %s image is %dx%d, which is %.1f megapixels%s, and the limit is %g; send a smaller "
             "one or raise --max-megapixels",
             picture->codec->name, shape.width, shape.height, (double)pixels / (1 << 20),
-            channels > 4 ? " at four bands to a pixel" : "", (double)picture->limits.max_pixels / (1 << 20));
+            channels > 4 ? " at four bands to a pixel" : "", (double)picture->options.max_pixels / (1 << 20));
 
     picture->raster.shape = shape;
     picture_set_sample(picture, SAMPLE_U8);
@@ -66,7 +66,7 @@ void picture_use_in_place(Picture *picture, size_t offset, size_t stride)
 
 Status picture_check_page(const Picture *picture, Error *err)
 {
-    int page = picture->limits.page + 1;
+    int page = picture->options.page + 1;
     if (page > picture->frames)
         return error_set(err, STATUS_CANNOT_APPLY, "there is no page %d: the %s file has %d", page,
                          picture->codec->name, picture->frames);
@@ -78,10 +78,11 @@ Status picture_check_page(const Picture *picture, Error *err)
     return STATUS_OK;
 }
 
-Status picture_play(Picture *picture, Status (*play)(Film *film, Picture *picture, Error *err), Error *err)
+Status picture_play(Picture *picture, Status (*play)(FrameReader *reader, Picture *picture, Error *err),
+                    Error *err)
 {
-    Film own = {0};
-    Status status = play(picture->limits.film ? picture->limits.film : &own, picture, err);
+    FrameReader own = {0};
+    Status status = play(picture->options.reader ? picture->options.reader : &own, picture, err);
     if (own.state)
         own.close(own.state);
     return status;

@@ -18,7 +18,7 @@ struct Codec {
     Status (*decode)(Picture *picture, Error *err); /* NULL if the pixels are always used in place */
     /* Optional. Appends nodes that give decode()'s pixels, upright, on a GPU, and names their `decoder`; or
      * appends none. If one of them reports `plan_again`, decode() gives the verdict. */
-    Status (*plan_on_device)(Picture *picture, Plan *plan, Error *err);
+    Status (*plan_on_device)(Picture *picture, Cursor *cursor, Error *err);
     bool has_no_orientation_tag; /* the raster's is only the order in which rows are stored */
     Paging paging;
 };
@@ -38,7 +38,7 @@ void picture_set_sample(Picture *picture, SampleType sample);
 /* Whether a file's bits beyond the eighth matter to the request. */
 static inline bool picture_wants_depth(const Picture *picture)
 {
-    return picture->limits.sample == SAMPLE_U16 || picture->limits.range_kind != RANGE_OF_TYPE;
+    return picture->options.sample == SAMPLE_U16 || picture->options.range_kind != RANGE_OF_TYPE;
 }
 
 /* After picture_set_shape(): the decode's time, from its figure in docs/formats.md. */
@@ -56,8 +56,9 @@ void picture_use_in_place(Picture *picture, size_t offset, size_t stride);
 /* Refuses a page past picture->frames, or one that the codec cannot reach. */
 Status picture_check_page(const Picture *picture, Error *err);
 
-/* Calls `play` with the limits' film, or else with one that lasts for this decode. */
-Status picture_play(Picture *picture, Status (*play)(Film *film, Picture *picture, Error *err), Error *err);
+/* Calls `play` with the limits' frame reader, or else with one that lasts for this decode. */
+Status picture_play(Picture *picture, Status (*play)(FrameReader *reader, Picture *picture, Error *err),
+                    Error *err);
 
 Status picture_incomplete(const Picture *picture, Error *err);
 Status picture_out_of_memory(const Picture *picture, Error *err);

@@ -104,7 +104,7 @@ static uint32_t binary_sample(const Pnm *pnm, const uint8_t *row, int i)
 
 static Status read_row(const Picture *picture, Pnm *pnm, const Image *image, int y, Error *err)
 {
-    if (cancel_check(&picture->limits.cancel, err) != STATUS_OK)
+    if (cancel_check(&picture->options.cancel, err) != STATUS_OK)
         return err->status;
     const uint8_t *row = pnm->rest.data;
     for (int i = 0, count = image->shape.width * pnm->channels; i < count; i++) {

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "kernels/core/raster.h"
-#include "kernels/passes/array.h"
+#include "kernels/passes/layout/array.h"
 
 typedef struct {
     double low, high;

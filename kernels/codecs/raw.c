@@ -13,7 +13,7 @@ static const struct {
 
 static Status raw_probe(Picture *picture, Error *err)
 {
-    RawRows raw = picture->limits.raw;
+    RawRows raw = picture->options.raw;
     Shape shape = {raw.width, raw.height, types[raw.type].channels, types[raw.type].sample};
     size_t size = (size_t)shape_row_bytes(shape) * shape.height;
     if (picture->file.size != size)

@@ -44,15 +44,15 @@ static void mention_curl_mangling(const Picture *picture, Error *err)
               picture->codec->name);
 }
 
-Status picture_probe(Bytes file, const DecodeLimits *limits, Picture *picture, Error *err)
+Status picture_probe(Bytes file, const DecodeOptions *options, Picture *picture, Error *err)
 {
     *picture = (Picture){
-        .file = file, .limits = *limits, .depth = 8, .frames = 1, .raster.orientation = ORIENT_UPRIGHT};
+        .file = file, .options = *options, .depth = 8, .frames = 1, .raster.orientation = ORIENT_UPRIGHT};
     /* No image is larger, and a decoder may multiply this without overflow. */
     size_t most_pixels = (size_t)IMAGE_MAX_SIDE * IMAGE_MAX_SIDE * IMAGE_MAX_BANDS;
-    if (limits->max_pixels > most_pixels)
-        picture->limits.max_pixels = most_pixels;
-    picture->codec = limits->raw.width ? &codec_raw : find_codec(file);
+    if (options->max_pixels > most_pixels)
+        picture->options.max_pixels = most_pixels;
+    picture->codec = options->raw.width ? &codec_raw : find_codec(file);
     if (!picture->codec)
         return explain_unknown_body(file, err);
     picture->format = picture->codec->format;
@@ -65,23 +65,23 @@ Status picture_probe(Bytes file, const DecodeLimits *limits, Picture *picture, E
     metadata_settle(picture);
     if (picture_check_page(picture, err))
         return err->status;
-    if (picture->frames > 1 && !limits->film)
+    if (picture->frames > 1 && !options->reader)
         picture->warnings |= WARNING_FRAMES_DROPPED;
-    if (picture->depth > min_i32(shape_depth(picture->raster.shape), 8 << limits->sample))
+    if (picture->depth > min_i32(shape_depth(picture->raster.shape), 8 << options->sample))
         picture->warnings |= WARNING_DEPTH_REDUCED;
     return STATUS_OK;
 }
 
 bool picture_seeks_range(const Picture *picture)
 {
-    RangeKind kind = picture->limits.range_kind;
+    RangeKind kind = picture->options.range_kind;
     return kind == RANGE_AUTO || (kind == RANGE_OF_TYPE && picture->array.layout.type == NUMBER_F32);
 }
 
 static Range find_range(const Picture *picture)
 {
     const Raster *raster = &picture->raster;
-    Range range = range_start(picture->limits.range_kind);
+    Range range = range_start(picture->options.range_kind);
     if (picture->array.numbers.size)
         return range_of_array(range, picture->array.numbers.data, picture->array.layout, raster->shape);
     range = range_of_raster(range, raster);

@@ -1,8 +1,8 @@
 #include "kernels/codecs/source.h"
 
 #include "kernels/codecs/format.h"
-#include "kernels/passes/ramp.h"
-#include "kernels/passes/unpack.h"
+#include "kernels/passes/colour/ramp.h"
+#include "kernels/passes/layout/unpack.h"
 
 static Status blame(const Source *source, Error *err)
 {
@@ -46,16 +46,16 @@ static Status decode_on_host(const NodeIo *io, const void *params, Error *err)
     return STATUS_OK;
 }
 
-static const Kernel kernel_decode = {"decode", STAGE_DECODE, .without_slot = decode_on_host};
+static const Kernel kernel_decode = {"decode", STAGE_DECODE, .before_slot = decode_on_host};
 
 /* The file's values for black and white. Extremes that have yet to be found come with the next plan. */
 static Range range_in_use(const Source *source, Range of_type)
 {
-    const DecodeLimits *limits = &source->picture.limits;
-    return limits->range_kind == RANGE_GIVEN ? limits->range : source->has_range ? source->range : of_type;
+    const DecodeOptions *options = &source->picture.options;
+    return options->range_kind == RANGE_GIVEN ? options->range : source->has_range ? source->range : of_type;
 }
 
-static Status plan_array(const Source *source, Plan *plan, Error *err)
+static Status plan_array(const Source *source, Cursor *cursor, Error *err)
 {
     const StoredArray *stored = &source->picture.array;
     Shape shape = source->picture.raster.shape;
@@ -64,28 +64,29 @@ static Status plan_array(const Source *source, Plan *plan, Error *err)
                    line_between(stored->full.low, stored->full.high, shape.sample)};
     Node node = {&kernel_array, NODE_PARAMS(array), .out = shape,
                  .cost.work_ns = 4.0 * shape.channels * (double)shape_pixels(shape)};
-    return plan_borrow(plan, stored->numbers, (Shape){0}, err) ? err->status : plan_append(plan, &node, err);
+    return plan_borrow(cursor, stored->numbers, (Shape){0}, err) ? err->status
+                                                                 : plan_append(cursor, &node, err);
 }
 
 /* Brings the decoded samples to the depth and the range that the request asks for. */
-static Status plan_levels(const Source *source, Plan *plan, Error *err)
+static Status plan_levels(const Source *source, Cursor *cursor, Error *err)
 {
     const Picture *picture = &source->picture;
-    SampleType in = plan->out.sample, out = picture->limits.sample;
+    SampleType in = cursor->out.sample, out = picture->options.sample;
     if (picture->applies_range || picture->array.numbers.size ||
-        (in == out && picture->limits.range_kind == RANGE_OF_TYPE))
+        (in == out && picture->options.range_kind == RANGE_OF_TYPE))
         return STATUS_OK;
     double unit = picture_level_unit(picture);
     Range range = range_in_use(source, (Range){0, unit * sample_white(in)});
-    return ramp_append(plan, ramp_between(range.low / unit, range.high / unit, in, out), false, err);
+    return ramp_append(cursor, ramp_between(range.low / unit, range.high / unit, in, out), false, err);
 }
 
-static Status plan_on_host(Source *source, Plan *plan, Error *err)
+static Status plan_on_host(Source *source, Cursor *cursor, Error *err)
 {
     const Picture *picture = &source->picture;
     Raster raster = source->raster.stride ? source->raster : picture->raster;
     /* Rows in the upload may lie at any address, so only a copy across the bus makes them an image. */
-    bool is_image = raster_is_plain(&raster) && (picture->buffer_bytes || plan->program->has_device);
+    bool is_image = raster_is_plain(&raster) && (picture->buffer_bytes || cursor->program->has_device);
     Shape shape = is_image ? raster.shape : (Shape){0};
     Decode decode = {source, raster};
     Node node = {&kernel_decode,
@@ -98,52 +99,52 @@ static Status plan_on_host(Source *source, Plan *plan, Error *err)
         node.out = (Shape){0};
     if (picture_seeks_range(picture))
         node.cost.work_ns += 2.0 * raster.shape.channels * (double)shape_pixels(raster.shape);
-    if (plan_append(plan, &node, err))
+    if (plan_append(cursor, &node, err))
         return err->status;
     if (picture->array.numbers.size)
-        return plan_array(source, plan, err);
-    if (!picture->buffer_bytes && plan_borrow(plan, (Bytes){raster.data, node.used_bytes}, shape, err))
+        return plan_array(source, cursor, err);
+    if (!picture->buffer_bytes && plan_borrow(cursor, (Bytes){raster.data, node.used_bytes}, shape, err))
         return err->status;
     Node unpack = {&kernel_unpack, NODE_PARAMS(raster), .out = raster_upright_shape(&raster),
                    .cost.work_ns = 0.5 * (double)node.used_bytes};
-    return is_image ? STATUS_OK : plan_append(plan, &unpack, err);
+    return is_image ? STATUS_OK : plan_append(cursor, &unpack, err);
 }
 
-static Status plan_on_device(Source *source, Plan *plan, Error *err)
+static Status plan_on_device(Source *source, Cursor *cursor, Error *err)
 {
-    Program *program = plan->program;
+    Program *program = cursor->program;
     Picture *picture = &source->picture;
     if (!program->has_device || !picture->codec->plan_on_device || source->declined.plan_again ||
         picture_seeks_range(picture))
         return STATUS_OK;
     BufferId first = program->count;
-    Status status = picture->codec->plan_on_device(picture, plan, err);
+    Status status = picture->codec->plan_on_device(picture, cursor, err);
     for (BufferId id = first; id < program->count; id++)
         program->entries[id].node.fact = &source->declined;
     return status;
 }
 
-/* An open film has been probed, and a probe walks the whole file. */
-static Status probe(Source *source, const DecodeLimits *limits, Error *err)
+/* An open frame reader has been probed, and a probe walks the whole file. */
+static Status probe(Source *source, const DecodeOptions *options, Error *err)
 {
-    if (!limits->film || !limits->film->state)
-        return picture_probe(source->file, limits, &source->picture, err);
-    source->picture.limits.page = limits->page;
+    if (!options->reader || !options->reader->state)
+        return picture_probe(source->file, options, &source->picture, err);
+    source->picture.options.page = options->page;
     return STATUS_OK;
 }
 
-Status source_plan(Source *source, const DecodeLimits *limits, Program *program, Plan *plan, Error *err)
+Status source_plan(Source *source, const DecodeOptions *options, Program *program, Cursor *cursor, Error *err)
 {
     const Picture *picture = &source->picture;
-    *plan = (Plan){program};
-    if (probe(source, limits, err) || plan_on_device(source, plan, err) ||
-        (!plan->image && plan_on_host(source, plan, err)) || plan_levels(source, plan, err))
+    *cursor = (Cursor){program};
+    if (probe(source, options, err) || plan_on_device(source, cursor, err) ||
+        (!cursor->image && plan_on_host(source, cursor, err)) || plan_levels(source, cursor, err))
         return blame(source, err);
     if (!source->decoded_at)
         source->decoder = picture->decoder;
     source->warnings |= picture->warnings;
-    plan->profile = picture->metadata.profile;
-    plan->dpi_x = picture->metadata.dpi_x;
-    plan->dpi_y = picture->metadata.dpi_y;
+    cursor->profile = picture->metadata.profile;
+    cursor->dpi_x = picture->metadata.dpi_x;
+    cursor->dpi_y = picture->metadata.dpi_y;
     return STATUS_OK;
 }

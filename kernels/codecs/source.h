@@ -22,7 +22,8 @@ typedef struct {
     Range range;
 } Source;
 
-/* Probes the file and starts `plan` with the nodes that make it an upright image. */
-Status source_plan(Source *source, const DecodeLimits *limits, Program *program, Plan *plan, Error *err);
+/* Probes the file and starts `cursor` with the nodes that make it an upright image. */
+Status source_plan(Source *source, const DecodeOptions *options, Program *program, Cursor *cursor,
+                   Error *err);
 
 #endif

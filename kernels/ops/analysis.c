@@ -1,9 +1,9 @@
 #include "kernels/ops/analysis.h"
 
-#include "kernels/passes/blobs.h"
-#include "kernels/passes/hog.h"
-#include "kernels/passes/ramp.h"
-#include "kernels/passes/stats_16.h"
+#include "kernels/passes/analysis/blobs.h"
+#include "kernels/passes/analysis/hog.h"
+#include "kernels/passes/analysis/stats_16.h"
+#include "kernels/passes/colour/ramp.h"
 
 static Status hog_check(Shape shape, Error *err)
 {
@@ -20,9 +20,9 @@ static Status hog_check(Shape shape, Error *err)
     return STATUS_OK;
 }
 
-Status analysis_plan(const Analysis *analysis, Plan *plan, Error *err)
+Status analysis_plan(const Analysis *analysis, Cursor *cursor, Error *err)
 {
-    Shape shape = plan->out;
+    Shape shape = cursor->out;
     if (shape.channels > (analysis->kind == ANALYSIS_STATS ? IMAGE_MAX_BANDS : 4))
         return error_set(err, STATUS_CANNOT_APPLY,
                          "the image has %d bands; /v1/stats takes up to %d, and the other routes up to 4",
@@ -43,20 +43,20 @@ Status analysis_plan(const Analysis *analysis, Plan *plan, Error *err)
     case ANALYSIS_BLOBS:
         /* Every sample above 0 stays so in 8 bits, while the plan goes on describing the image measured. */
         if (shape.sample == SAMPLE_U16 &&
-            ramp_append(plan, ramp_between(0, 1, SAMPLE_U16, SAMPLE_U8), false, err))
+            ramp_append(cursor, ramp_between(0, 1, SAMPLE_U16, SAMPLE_U8), false, err))
             return err->status;
-        plan->out = shape;
+        cursor->out = shape;
         node.kernel = &kernel_blobs;
         node.cost = (Cost){4 * pixels, blobs_scratch_bytes(shape, analysis->limit)};
         break;
     case ANALYSIS_HOG:
-        if (plan_require_8_bits(plan, "hog", err) || hog_check(shape, err))
+        if (plan_require_8_bits(cursor, "hog", err) || hog_check(shape, err))
             return err->status;
         node.kernel = &kernel_hog;
         node.cost = (Cost){5 * pixels, hog_scratch_bytes(shape)};
         break;
     }
-    return plan_append(plan, &node, err);
+    return plan_append(cursor, &node, err);
 }
 
 size_t analysis_result_bytes(const Analysis *analysis, Shape shape)

@@ -23,7 +23,7 @@ typedef struct {
 } Analysis;
 
 /* Refuses an image that the analysis does not suit. Its result is the same bytes on both back ends. */
-Status analysis_plan(const Analysis *analysis, Plan *plan, Error *err);
+Status analysis_plan(const Analysis *analysis, Cursor *cursor, Error *err);
 
 size_t analysis_result_bytes(const Analysis *analysis, Shape shape);
 

@@ -1,7 +1,7 @@
 /* Steps that work on the image and another of its size, pixel by pixel. The other's values count as they
  * are, whatever its profile. */
 #include "kernels/ops/layout.h"
-#include "kernels/passes/combine.h"
+#include "kernels/passes/compose/combine.h"
 
 #define PART_PARAM(example_, help_)                                                                          \
     {                                                                                                        \
@@ -29,17 +29,17 @@ static Status check_part(CombineKind kind, Shape image, Shape part, Error *err)
     return STATUS_OK;
 }
 
-static Status combine_append(Combine combine, const Value *named, Plan *plan, Error *err)
+static Status combine_append(Combine combine, const Value *named, Cursor *cursor, Error *err)
 {
-    const Plan *part = &plan->parts[named->part];
-    if (check_part(combine.kind, plan->out, part->out, err))
+    const Cursor *part = &cursor->parts[named->part];
+    if (check_part(combine.kind, cursor->out, part->out, err))
         return err->status;
-    Node pass = {&kernel_combine, NODE_PARAMS(combine), .in[1] = part->image, .out = plan->out};
+    Node pass = {&kernel_combine, NODE_PARAMS(combine), .in[1] = part->image, .out = cursor->out};
     pass.cost.work_ns =
-        (combine_is_by_sample(&combine, plan->out, part->out) ? 1.0 * plan->out.channels : 8.0) *
-        shape_pixels(plan->out);
+        (combine_is_by_sample(&combine, cursor->out, part->out) ? 1.0 * cursor->out.channels : 8.0) *
+        shape_pixels(cursor->out);
     bool keeps_mask = combine.kind == COMBINE_MASK;
-    return keeps_mask ? plan_append_keeping_mask(plan, &pass, err) : plan_append(plan, &pass, err);
+    return keeps_mask ? plan_append_keeping_mask(cursor, &pass, err) : plan_append(cursor, &pass, err);
 }
 
 static const Param difference_params[] = {
@@ -48,14 +48,14 @@ static const Param difference_params[] = {
     {0},
 };
 
-static Status absdiff_plan(const Value *args, Plan *plan, Error *err)
+static Status absdiff_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return combine_append((Combine){COMBINE_ABSDIFF}, args, plan, err);
+    return combine_append((Combine){COMBINE_ABSDIFF}, args, cursor, err);
 }
 
-static Status subtract_plan(const Value *args, Plan *plan, Error *err)
+static Status subtract_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return combine_append((Combine){COMBINE_SUBTRACT}, args, plan, err);
+    return combine_append((Combine){COMBINE_SUBTRACT}, args, cursor, err);
 }
 
 enum { DIVIDE_PART, DIVIDE_SCALE };
@@ -72,10 +72,10 @@ static const Param divide_params[] = {
     {0},
 };
 
-static Status divide_plan(const Value *args, Plan *plan, Error *err)
+static Status divide_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    double scale = args[DIVIDE_SCALE].given ? args[DIVIDE_SCALE].number : sample_white(plan->out.sample);
-    return combine_append((Combine){COMBINE_DIVIDE, (float)scale}, &args[DIVIDE_PART], plan, err);
+    double scale = args[DIVIDE_SCALE].given ? args[DIVIDE_SCALE].number : sample_white(cursor->out.sample);
+    return combine_append((Combine){COMBINE_DIVIDE, (float)scale}, &args[DIVIDE_PART], cursor, err);
 }
 
 static const Param mask_params[] = {
@@ -83,9 +83,9 @@ static const Param mask_params[] = {
     {0},
 };
 
-static Status mask_plan(const Value *args, Plan *plan, Error *err)
+static Status mask_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return combine_append((Combine){COMBINE_MASK}, args, plan, err);
+    return combine_append((Combine){COMBINE_MASK}, args, cursor, err);
 }
 
 const Op ops_arithmetic[] = {

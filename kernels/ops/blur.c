@@ -1,8 +1,8 @@
 /* Linear filters: blur, box, sharpen, conv and emboss. */
 #include "kernels/ops/blur_16.h"
-#include "kernels/passes/box.h"
-#include "kernels/passes/convolve.h"
-#include "kernels/passes/gaussian.h"
+#include "kernels/passes/blur/box.h"
+#include "kernels/passes/blur/convolve.h"
+#include "kernels/passes/blur/gaussian.h"
 
 #include <math.h>
 
@@ -51,11 +51,11 @@ static Gaussian gaussian_for(double sigma, int amount, bool has_alpha)
     return gaussian;
 }
 
-static Status append_gaussian(Plan *plan, double sigma, double amount, Error *err)
+static Status append_gaussian(Cursor *cursor, double sigma, double amount, Error *err)
 {
-    Shape shape = plan->out;
+    Shape shape = cursor->out;
     if (shape.sample == SAMPLE_U16)
-        return gaussian_16_append(plan, sigma, amount, err);
+        return gaussian_16_append(cursor, sigma, amount, err);
     Gaussian gaussian =
         gaussian_for(sigma, (int)lround(ldexp(amount, GAUSSIAN_AMOUNT_BITS)), shape_has_alpha(shape));
     Node pass = {&kernel_gaussian, NODE_PARAMS(gaussian), .out = shape};
@@ -64,7 +64,7 @@ static Status append_gaussian(Plan *plan, double sigma, double amount, Error *er
     double tap_ns = shift || shape_has_alpha(shape) ? 0.4 : 0.16;
     double sample_ns = (shape_has_alpha(shape) ? 2.5 : 0.5) + tap_ns * ldexp(radius, -2 * shift);
     pass.cost.work_ns = sample_ns * shape.channels * padded_pixels(shape, shift ? 1 << shift : 0);
-    return plan_append(plan, &pass, err);
+    return plan_append(cursor, &pass, err);
 }
 
 enum { BLUR_SIGMA };
@@ -79,9 +79,9 @@ static const Param blur_params[] = {
     {0},
 };
 
-static Status blur_plan(const Value *args, Plan *plan, Error *err)
+static Status blur_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_gaussian(plan, args[BLUR_SIGMA].number, 0, err);
+    return append_gaussian(cursor, args[BLUR_SIGMA].number, 0, err);
 }
 
 enum { SHARPEN_SIGMA, SHARPEN_AMOUNT };
@@ -102,11 +102,11 @@ static const Param sharpen_params[] = {
     {0},
 };
 
-static Status sharpen_plan(const Value *args, Plan *plan, Error *err)
+static Status sharpen_plan(const Value *args, Cursor *cursor, Error *err)
 {
     double amount = args[SHARPEN_AMOUNT].number;
-    int bits = plan->out.sample == SAMPLE_U16 ? SEPARABLE_AMOUNT_BITS : GAUSSIAN_AMOUNT_BITS;
-    return lround(ldexp(amount, bits)) ? append_gaussian(plan, args[SHARPEN_SIGMA].number, amount, err)
+    int bits = cursor->out.sample == SAMPLE_U16 ? SEPARABLE_AMOUNT_BITS : GAUSSIAN_AMOUNT_BITS;
+    return lround(ldexp(amount, bits)) ? append_gaussian(cursor, args[SHARPEN_SIGMA].number, amount, err)
                                        : STATUS_OK;
 }
 
@@ -122,16 +122,16 @@ static const Param box_params[] = {
     {0},
 };
 
-static Status box_plan(const Value *args, Plan *plan, Error *err)
+static Status box_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    if (plan->out.sample == SAMPLE_U16)
-        return box_16_append(plan, (int)args[BOX_SIZE].number, err);
+    if (cursor->out.sample == SAMPLE_U16)
+        return box_16_append(cursor, (int)args[BOX_SIZE].number, err);
     Box box = box_of_size((int)args[BOX_SIZE].number);
-    Node pass = {&kernel_box, NODE_PARAMS(box), .out = plan->out};
-    pass.cost.scratch_bytes = box_scratch_bytes(&box, plan->out);
-    pass.cost.work_ns =
-        (shape_has_alpha(plan->out) ? 3 : 1) * plan->out.channels * padded_pixels(plan->out, box.radius);
-    return plan_append(plan, &pass, err);
+    Node pass = {&kernel_box, NODE_PARAMS(box), .out = cursor->out};
+    pass.cost.scratch_bytes = box_scratch_bytes(&box, cursor->out);
+    pass.cost.work_ns = (shape_has_alpha(cursor->out) ? 3 : 1) * cursor->out.channels *
+                        padded_pixels(cursor->out, box.radius);
+    return plan_append(cursor, &pass, err);
 }
 
 /* A kernel as the caller means it: the sum of weight times sample, over the divisor, plus the offset. */
@@ -195,13 +195,13 @@ static double kernel_error_levels(const Weights *kernel, const Convolve *convolv
 }
 
 /* These err by at most 225 * 255 * 2^-33 levels. */
-static Status convolve_refine(Convolve *convolve, const Weights *kernel, Plan *plan, Error *err)
+static Status convolve_refine(Convolve *convolve, const Weights *kernel, Cursor *cursor, Error *err)
 {
     int count = kernel->size * kernel->size;
-    Status status = plan_add_table(plan, count * sizeof(uint64_t), &convolve->fine_table, err);
+    Status status = plan_add_table(cursor, count * sizeof(uint64_t), &convolve->fine_table, err);
     if (status != STATUS_OK)
         return status;
-    uint64_t *weights = (uint64_t *)plan_table(plan, convolve->fine_table);
+    uint64_t *weights = (uint64_t *)plan_table(cursor, convolve->fine_table);
     for (int i = 0; i < count; i++)
         weights[i] = (uint64_t)llround(0x1p32 * kernel->weights[i] / kernel->divisor);
     convolve->bias = (uint64_t)llround(0x1p32 * (kernel->offset + 0.5));
@@ -209,15 +209,15 @@ static Status convolve_refine(Convolve *convolve, const Weights *kernel, Plan *p
     return STATUS_OK;
 }
 
-static Status append_convolve(Plan *plan, const Weights *kernel, Error *err)
+static Status append_convolve(Cursor *cursor, const Weights *kernel, Error *err)
 {
     Convolve convolve = {0};
-    Node pass = {&kernel_convolve, NODE_PARAMS(convolve), .out = plan->out};
+    Node pass = {&kernel_convolve, NODE_PARAMS(convolve), .out = cursor->out};
     convolve.size = kernel->size;
-    convolve.weights_by_alpha = shape_has_alpha(plan->out) && kernel_is_average(kernel);
-    if (plan->out.sample == SAMPLE_U16) {
+    convolve.weights_by_alpha = shape_has_alpha(cursor->out) && kernel_is_average(kernel);
+    if (cursor->out.sample == SAMPLE_U16) {
         double divisor = convolve.weights_by_alpha ? kernel->sum : kernel->divisor;
-        return convolve_16_append(plan, (Convolve16){kernel->size, convolve.weights_by_alpha},
+        return convolve_16_append(cursor, (Convolve16){kernel->size, convolve.weights_by_alpha},
                                   kernel->weights, divisor, kernel->offset, err);
     }
     double factor = convolve.weights_by_alpha ? INT16_MAX / kernel->sum : kernel_magnification(kernel);
@@ -234,15 +234,15 @@ static Status append_convolve(Plan *plan, const Weights *kernel, Error *err)
     }
     /* An average needs no check: its errors alternate, so total under 113 * 255 / INT16_MAX < 1 level. */
     if (!convolve.weights_by_alpha && kernel_error_levels(kernel, &convolve) > KERNEL_MAX_ERROR_LEVELS) {
-        Status status = convolve_refine(&convolve, kernel, plan, err);
+        Status status = convolve_refine(&convolve, kernel, cursor, err);
         if (status != STATUS_OK)
             return status;
     }
-    pass.cost.scratch_bytes = convolve_scratch_bytes(kernel->size, plan->out);
+    pass.cost.scratch_bytes = convolve_scratch_bytes(kernel->size, cursor->out);
     double tap_ns = convolve.is_fine ? 0.4 : 0.05;
     pass.cost.work_ns =
-        (1 + tap_ns * kernel->size * kernel->size) * plan->out.channels * padded_pixels(plan->out, 0);
-    return plan_append(plan, &pass, err);
+        (1 + tap_ns * kernel->size * kernel->size) * cursor->out.channels * padded_pixels(cursor->out, 0);
+    return plan_append(cursor, &pass, err);
 }
 
 enum { CONV_KERNEL, CONV_DIVISOR, CONV_OFFSET };
@@ -295,18 +295,18 @@ static Status conv_check(const Value *args, Error *err)
     return STATUS_OK;
 }
 
-static Status conv_plan(const Value *args, Plan *plan, Error *err)
+static Status conv_plan(const Value *args, Cursor *cursor, Error *err)
 {
     Weights kernel = conv_kernel(args);
-    return append_convolve(plan, &kernel, err);
+    return append_convolve(cursor, &kernel, err);
 }
 
-static Status emboss_plan(const Value *args, Plan *plan, Error *err)
+static Status emboss_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
     static const double weights[] = {-2, -1, 0, -1, 1, 1, 0, 1, 2};
     Weights kernel = kernel_of(weights, 9, NULL, 0);
-    return append_convolve(plan, &kernel, err);
+    return append_convolve(cursor, &kernel, err);
 }
 
 const Op ops_blur[] = {

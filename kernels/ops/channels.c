@@ -1,20 +1,20 @@
 /* Steps that take channels as numbers, or make colour from them. */
-#include "kernels/passes/channels.h"
+#include "kernels/passes/colour/channels.h"
 
 #include <math.h>
 
 #include "kernels/ops/geometry.h"
 #include "kernels/ops/layout.h"
-#include "kernels/passes/demosaic.h"
+#include "kernels/passes/colour/demosaic.h"
 
 /* The result is numbers, which no profile describes. */
-static Status channels_append(Channels channels, Shape out, Plan *plan, Error *err)
+static Status channels_append(Channels channels, Shape out, Cursor *cursor, Error *err)
 {
     double ns_per_pixel = channels.kind == CHANNELS_PICK ? 3 : 6;
     Node pass = {&kernel_channels, NODE_PARAMS(channels), .out = out,
                  .cost.work_ns = ns_per_pixel * shape_pixels(out)};
-    plan->profile = (Bytes){0};
-    return plan_append(plan, &pass, err);
+    cursor->profile = (Bytes){0};
+    return plan_append(cursor, &pass, err);
 }
 
 static const Param channel_params[] = {
@@ -30,9 +30,9 @@ static const Param channel_params[] = {
     {0},
 };
 
-static Status channel_plan(const Value *args, Plan *plan, Error *err)
+static Status channel_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     int picked = args[0].choice;
     if (picked < 0) {
         int number = (int)args[0].number;
@@ -44,21 +44,21 @@ static Status channel_plan(const Value *args, Plan *plan, Error *err)
     if (in.channels == 1 && picked != RGBA_ALPHA)
         return STATUS_OK;
     return channels_append((Channels){CHANNELS_PICK, picked}, (Shape){in.width, in.height, 1, in.sample},
-                           plan, err);
+                           cursor, err);
 }
 
-static Status rgb_plan(const Value *args, Plan *plan, Error *err)
+static Status rgb_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    if (shape_colours(plan->out) == 3)
+    if (shape_colours(cursor->out) == 3)
         return STATUS_OK;
-    return remap_append((Remap){.x_step = 1, .y_step = 1}, shape_with_colours(plan->out, 3), plan, err);
+    return remap_append((Remap){.x_step = 1, .y_step = 1}, shape_with_colours(cursor->out, 3), cursor, err);
 }
 
-static Status hsv_plan(const Value *args, Plan *plan, Error *err)
+static Status hsv_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    return channels_append((Channels){CHANNELS_HSV}, shape_with_colours(plan->out, 3), plan, err);
+    return channels_append((Channels){CHANNELS_HSV}, shape_with_colours(cursor->out, 3), cursor, err);
 }
 
 static const Param inrange_params[] = {
@@ -82,7 +82,7 @@ static Status inrange_check(const Value *args, Error *err)
                      args[0].list_count);
 }
 
-static Status inrange_plan(const Value *args, Plan *plan, Error *err)
+static Status inrange_plan(const Value *args, Cursor *cursor, Error *err)
 {
     Channels channels = {CHANNELS_IN_RANGE};
     for (int c = 0; c < 3; c++) {
@@ -92,8 +92,8 @@ static Status inrange_plan(const Value *args, Plan *plan, Error *err)
         channels.low[c] = is_empty ? -1 : (int)ceil(pair[0]);
         channels.high[c] = is_empty ? -1 : (int)floor(pair[1]);
     }
-    Status status = channels_append(channels, (Shape){plan->out.width, plan->out.height, 1}, plan, err);
-    plan->is_mask = true;
+    Status status = channels_append(channels, (Shape){cursor->out.width, cursor->out.height, 1}, cursor, err);
+    cursor->is_mask = true;
     return status;
 }
 
@@ -107,12 +107,12 @@ static const Param demosaic_params[] = {
     {0},
 };
 
-static Status demosaic_plan(const Value *args, Plan *plan, Error *err)
+static Status demosaic_plan(const Value *args, Cursor *cursor, Error *err)
 {
     Bayer bayer = {args[0].choice % 2, args[0].choice / 2};
-    Node pass = {&kernel_demosaic, NODE_PARAMS(bayer), .out = shape_with_colours(plan->out, 3),
-                 .cost.work_ns = 8.0 * shape_pixels(plan->out)};
-    return plan_append(plan, &pass, err);
+    Node pass = {&kernel_demosaic, NODE_PARAMS(bayer), .out = shape_with_colours(cursor->out, 3),
+                 .cost.work_ns = 8.0 * shape_pixels(cursor->out)};
+    return plan_append(cursor, &pass, err);
 }
 
 const Op ops_channels[] = {

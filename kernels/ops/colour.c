@@ -10,7 +10,7 @@ typedef struct {
 } Matrix;
 
 /* Rounds running sums, so that a row which sums to 1 still does and grey stays grey. */
-static Status matrix_plan(const Matrix *matrix, Plan *plan, Error *err)
+static Status matrix_plan(const Matrix *matrix, Cursor *cursor, Error *err)
 {
     PointStage stage = {.kind = POINT_MATRIX, .colours = 3};
     for (int row = 0; row < 3; row++) {
@@ -21,7 +21,7 @@ static Status matrix_plan(const Matrix *matrix, Plan *plan, Error *err)
             stage.matrix[row][column] = (int16_t)(lround(sum) - before);
         }
     }
-    return stage_append(plan, stage, err);
+    return stage_append(cursor, stage, err);
 }
 
 /* luma + (x - luma) * factor */
@@ -34,10 +34,10 @@ static Matrix matrix_saturate(const double luma[3], double factor)
     return matrix;
 }
 
-static Status gray_plan(const Value *args, Plan *plan, Error *err)
+static Status gray_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    return stage_append_luma(plan, err);
+    return stage_append_luma(cursor, err);
 }
 
 static const Param saturation_params[] = {
@@ -51,12 +51,12 @@ static const Param saturation_params[] = {
     {0},
 };
 
-static Status saturation_plan(const Value *args, Plan *plan, Error *err)
+static Status saturation_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    if (shape_colours(plan->out) == 1)
+    if (shape_colours(cursor->out) == 1)
         return STATUS_OK;
     Matrix matrix = matrix_saturate((const double[]){0.299, 0.587, 0.114}, args[0].number);
-    return matrix_plan(&matrix, plan, err);
+    return matrix_plan(&matrix, cursor, err);
 }
 
 static const Param hue_params[] = {
@@ -70,24 +70,24 @@ static const Param hue_params[] = {
     {0},
 };
 
-static Status hue_plan(const Value *args, Plan *plan, Error *err)
+static Status hue_plan(const Value *args, Cursor *cursor, Error *err)
 {
     static const Matrix by_sine = {{{-0.213, -0.715, 0.928}, {0.143, 0.140, -0.283}, {-0.787, 0.715, 0.072}}};
-    if (shape_colours(plan->out) == 1)
+    if (shape_colours(cursor->out) == 1)
         return STATUS_OK;
     double angle = args[0].number * M_PI / 180;
     Matrix matrix = matrix_saturate((const double[]){0.213, 0.715, 0.072}, cos(angle));
     for (int row = 0; row < 3; row++)
         for (int column = 0; column < 3; column++)
             matrix.weight[row][column] += by_sine.weight[row][column] * sin(angle);
-    return matrix_plan(&matrix, plan, err);
+    return matrix_plan(&matrix, cursor, err);
 }
 
-static Status sepia_plan(const Value *args, Plan *plan, Error *err)
+static Status sepia_plan(const Value *args, Cursor *cursor, Error *err)
 {
     static const Matrix sepia = {{{0.393, 0.769, 0.189}, {0.349, 0.686, 0.168}, {0.272, 0.534, 0.131}}};
     (void)args;
-    return matrix_plan(&sepia, plan, err);
+    return matrix_plan(&sepia, cursor, err);
 }
 
 static const Param flatten_params[] = {
@@ -104,14 +104,14 @@ static Status flatten_check(const Value *args, Error *err)
                      args[0].color[RGBA_ALPHA]);
 }
 
-static Status flatten_plan(const Value *args, Plan *plan, Error *err)
+static Status flatten_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    if (!shape_has_alpha(plan->out))
+    if (!shape_has_alpha(cursor->out))
         return STATUS_OK;
-    Rgba background = profile_colour(plan, &args[0]);
-    int colours = channels_to_hold(plan->out, background) - 1;
+    Rgba background = profile_colour(cursor, &args[0]);
+    int colours = channels_to_hold(cursor->out, background) - 1;
     return stage_append(
-        plan, (PointStage){.kind = POINT_FLATTEN, .colours = colours, .background = background}, err);
+        cursor, (PointStage){.kind = POINT_FLATTEN, .colours = colours, .background = background}, err);
 }
 
 const Op ops_colour[] = {

@@ -4,9 +4,9 @@
 #include "kernels/ops/layout.h"
 #include "kernels/ops/profile.h"
 #include "kernels/ops/windows.h"
-#include "kernels/passes/corners.h"
-#include "kernels/passes/mosaic.h"
-#include "kernels/passes/overlay.h"
+#include "kernels/passes/compose/corners.h"
+#include "kernels/passes/compose/mosaic.h"
+#include "kernels/passes/compose/overlay.h"
 
 enum { OVERLAY_PART, OVERLAY_AT, OVERLAY_WIDTH, OVERLAY_OPACITY, OVERLAY_MARGIN, OVERLAY_SCALE };
 static const Param overlay_params[] = {
@@ -67,22 +67,22 @@ static Region overlay_region(const Value *args, Shape image, Shape part)
                     top + (int)anchor_top(anchor, room_height - size.height), size.width, size.height};
 }
 
-static Status overlay_plan(const Value *args, Plan *plan, Error *err)
+static Status overlay_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Plan mark = plan_branch(&plan->parts[args[OVERLAY_PART].part]);
+    Cursor mark = plan_branch(&cursor->parts[args[OVERLAY_PART].part]);
     Shape part = mark.out;
-    Region region = overlay_region(args, plan->out, part);
+    Region region = overlay_region(args, cursor->out, part);
     if ((region.width != part.width || region.height != part.height) &&
         windows_append(scaling_whole(part.width, region.width), scaling_whole(part.height, region.height),
                        KERNEL_LANCZOS, &mark, err))
         return err->status;
-    if (profile_match(&mark, plan, err))
+    if (profile_match(&mark, cursor, err))
         return err->status;
     Overlay overlay = {region, (uint32_t)lround(ldexp(args[OVERLAY_OPACITY].number, OPACITY_BITS))};
     Node pass = {&kernel_overlay, NODE_PARAMS(overlay), .in[1] = mark.image};
-    pass.out = shape_with_colours(plan->out, max_i32(shape_colours(plan->out), shape_colours(part)));
+    pass.out = shape_with_colours(cursor->out, max_i32(shape_colours(cursor->out), shape_colours(part)));
     pass.cost.work_ns = 1.0 * shape_pixels(pass.out) + 10.0 * shape_pixels(mark.out);
-    return plan_append(plan, &pass, err);
+    return plan_append(cursor, &pass, err);
 }
 
 static const Param round_params[] = {
@@ -97,28 +97,29 @@ static const Param round_params[] = {
     {0},
 };
 
-static Status round_plan(const Value *args, Plan *plan, Error *err)
+static Status round_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    int diameter = min_i32(plan->out.width, plan->out.height);
+    int diameter = min_i32(cursor->out.width, cursor->out.height);
     if (args[0].choice < 0)
         diameter = min_i32(diameter, 2 * (int)args[0].number);
-    Node pass = {&kernel_corners, NODE_PARAMS(diameter), .out = plan->out};
-    pass.out.channels = shape_colours(plan->out) + 1;
+    Node pass = {&kernel_corners, NODE_PARAMS(diameter), .out = cursor->out};
+    pass.out.channels = shape_colours(cursor->out) + 1;
     pass.cost.work_ns = 1.0 * shape_pixels(pass.out) + 5.0 * diameter * diameter;
-    return diameter ? plan_append(plan, &pass, err) : STATUS_OK;
+    return diameter ? plan_append(cursor, &pass, err) : STATUS_OK;
 }
 
-static Status mosaic_append(MosaicStyle style, Region region, int size, Plan *plan, Error *err)
+static Status mosaic_append(MosaicStyle style, Region region, int size, Cursor *cursor, Error *err)
 {
     static const double ns_per_pixel[] = {[MOSAIC_BLACK] = 0.5, [MOSAIC_BLOCKS] = 3, [MOSAIC_SMOOTH] = 20};
     Mosaic mosaic = {0};
-    Node pass = {&kernel_mosaic, NODE_PARAMS(mosaic), .out = plan->out};
+    Node pass = {&kernel_mosaic, NODE_PARAMS(mosaic), .out = cursor->out};
     mosaic = (Mosaic){style, region, size, div_up(region.width, size), div_up(region.height, size)};
     size_t cells = (size_t)mosaic.columns * mosaic.rows;
     pass.cost.scratch_bytes = cells * sizeof(Rgba);
     pass.cost.work_ns =
         0.5 * shape_pixels(pass.out) + ns_per_pixel[style] * region.width * region.height + 20.0 * cells;
-    return style == MOSAIC_BLACK ? plan_append_keeping_mask(plan, &pass, err) : plan_append(plan, &pass, err);
+    return style == MOSAIC_BLACK ? plan_append_keeping_mask(cursor, &pass, err)
+                                 : plan_append(cursor, &pass, err);
 }
 
 static const Param pixelate_params[] = {
@@ -131,11 +132,11 @@ static const Param pixelate_params[] = {
     {0},
 };
 
-static Status pixelate_plan(const Value *args, Plan *plan, Error *err)
+static Status pixelate_plan(const Value *args, Cursor *cursor, Error *err)
 {
     int size = (int)args[0].number;
-    Region whole = {0, 0, plan->out.width, plan->out.height};
-    return size == 1 ? STATUS_OK : mosaic_append(MOSAIC_BLOCKS, whole, size, plan, err);
+    Region whole = {0, 0, cursor->out.width, cursor->out.height};
+    return size == 1 ? STATUS_OK : mosaic_append(MOSAIC_BLOCKS, whole, size, cursor, err);
 }
 
 enum { REDACT_X, REDACT_Y, REDACT_WIDTH, REDACT_HEIGHT, REDACT_MODE, REDACT_SIZE };
@@ -186,9 +187,9 @@ static const Param redact_params[] = {
     {0},
 };
 
-static Status redact_plan(const Value *args, Plan *plan, Error *err)
+static Status redact_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     int x = (int)args[REDACT_X].number, y = (int)args[REDACT_Y].number;
     int width = (int)args[REDACT_WIDTH].number, height = (int)args[REDACT_HEIGHT].number;
     Region region = {max_i32(x, 0), max_i32(y, 0)};
@@ -203,7 +204,7 @@ static Status redact_plan(const Value *args, Plan *plan, Error *err)
     int size = max_i32(div_up(min_i32(region.width, region.height), 2), REDACT_MIN_CELL);
     if (args[REDACT_SIZE].given)
         size = (int)args[REDACT_SIZE].number;
-    return mosaic_append(args[REDACT_MODE].choice, region, size, plan, err);
+    return mosaic_append(args[REDACT_MODE].choice, region, size, cursor, err);
 }
 
 const Op ops_compose[] = {

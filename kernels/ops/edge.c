@@ -1,8 +1,8 @@
 /* Steps that turn an image into grey edges or a mask. They keep any alpha. */
 #include "kernels/ops/op.h"
-#include "kernels/passes/box.h"
-#include "kernels/passes/canny.h"
-#include "kernels/passes/gradient.h"
+#include "kernels/passes/blur/box.h"
+#include "kernels/passes/edge/canny.h"
+#include "kernels/passes/edge/gradient.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,16 +20,16 @@ static const Param derivative_params[] = {
     {0},
 };
 
-static Status append_gradient(Plan *plan, const Gradient *gradient, Error *err)
+static Status append_gradient(Cursor *cursor, const Gradient *gradient, Error *err)
 {
-    Node pass = {&kernel_gradient, NODE_PARAMS(*gradient), .out = edge_shape(plan->out)};
-    pass.cost.scratch_bytes = gradient_scratch_bytes(plan->out);
-    pass.cost.work_ns = (plan->out.sample == SAMPLE_U16 ? 20 : 2) * padded_pixels(plan->out, 1);
-    return plan_append(plan, &pass, err);
+    Node pass = {&kernel_gradient, NODE_PARAMS(*gradient), .out = edge_shape(cursor->out)};
+    pass.cost.scratch_bytes = gradient_scratch_bytes(cursor->out);
+    pass.cost.work_ns = (cursor->out.sample == SAMPLE_U16 ? 20 : 2) * padded_pixels(cursor->out, 1);
+    return plan_append(cursor, &pass, err);
 }
 
 /* A central difference, smoothed across its direction by (side, middle, side). */
-static Status append_derivative(Plan *plan, int8_t side, int8_t middle, int direction, Error *err)
+static Status append_derivative(Cursor *cursor, int8_t side, int8_t middle, int direction, Error *err)
 {
     Gradient gradient = {
         .first = {{-side, 0, side}, {-middle, 0, middle}, {-side, 0, side}},
@@ -37,30 +37,30 @@ static Status append_derivative(Plan *plan, int8_t side, int8_t middle, int dire
     };
     if (direction != DIRECTION_BOTH)
         memset(direction == DIRECTION_X ? gradient.second : gradient.first, 0, sizeof gradient.first);
-    return append_gradient(plan, &gradient, err);
+    return append_gradient(cursor, &gradient, err);
 }
 
-static Status sobel_plan(const Value *args, Plan *plan, Error *err)
+static Status sobel_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_derivative(plan, 1, 2, args[DERIVATIVE_DIRECTION].choice, err);
+    return append_derivative(cursor, 1, 2, args[DERIVATIVE_DIRECTION].choice, err);
 }
 
-static Status scharr_plan(const Value *args, Plan *plan, Error *err)
+static Status scharr_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_derivative(plan, 3, 10, args[DERIVATIVE_DIRECTION].choice, err);
+    return append_derivative(cursor, 3, 10, args[DERIVATIVE_DIRECTION].choice, err);
 }
 
-static Status laplacian_plan(const Value *args, Plan *plan, Error *err)
+static Status laplacian_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
     static const Gradient laplacian = {.first = {{0, 1, 0}, {1, -4, 1}, {0, 1, 0}}};
-    return append_gradient(plan, &laplacian, err);
+    return append_gradient(cursor, &laplacian, err);
 }
 
-static Status append_mask(Plan *plan, const Node *pass, Error *err)
+static Status append_mask(Cursor *cursor, const Node *pass, Error *err)
 {
-    Status status = plan_append(plan, pass, err);
-    plan->is_mask = status == STATUS_OK && plan->out.channels == 1;
+    Status status = plan_append(cursor, pass, err);
+    cursor->is_mask = status == STATUS_OK && cursor->out.channels == 1;
     return status;
 }
 
@@ -84,15 +84,15 @@ static const Param canny_params[] = {
     {0},
 };
 
-static Status canny_plan(const Value *args, Plan *plan, Error *err)
+static Status canny_plan(const Value *args, Cursor *cursor, Error *err)
 {
     double low = fmin(args[CANNY_LOW].number, args[CANNY_HIGH].number);
     double high = fmax(args[CANNY_LOW].number, args[CANNY_HIGH].number);
     Canny canny = {(int)(low * low), (int)(high * high)};
-    Node pass = {&kernel_canny, NODE_PARAMS(canny), .out = edge_shape(plan->out)};
-    pass.cost.scratch_bytes = canny_scratch_bytes(plan->out);
-    pass.cost.work_ns = (6 + plan->out.channels) * padded_pixels(plan->out, 1);
-    return append_mask(plan, &pass, err);
+    Node pass = {&kernel_canny, NODE_PARAMS(canny), .out = edge_shape(cursor->out)};
+    pass.cost.scratch_bytes = canny_scratch_bytes(cursor->out);
+    pass.cost.work_ns = (6 + cursor->out.channels) * padded_pixels(cursor->out, 1);
+    return append_mask(cursor, &pass, err);
 }
 
 enum { ADAPTIVE_BLOCK, ADAPTIVE_C };
@@ -114,15 +114,15 @@ static const Param adaptive_params[] = {
     {0},
 };
 
-static Status adaptive_plan(const Value *args, Plan *plan, Error *err)
+static Status adaptive_plan(const Value *args, Cursor *cursor, Error *err)
 {
     Box box = box_of_size((int)args[ADAPTIVE_BLOCK].number);
-    Node pass = {&kernel_box, NODE_PARAMS(box), .out = edge_shape(plan->out)};
+    Node pass = {&kernel_box, NODE_PARAMS(box), .out = edge_shape(cursor->out)};
     box.thresholds = true;
     box.margin = (int)ceil(args[ADAPTIVE_C].number);
-    pass.cost.scratch_bytes = box_scratch_bytes(&box, plan->out);
-    pass.cost.work_ns = 2 * padded_pixels(plan->out, box.radius);
-    return append_mask(plan, &pass, err);
+    pass.cost.scratch_bytes = box_scratch_bytes(&box, cursor->out);
+    pass.cost.work_ns = 2 * padded_pixels(cursor->out, box.radius);
+    return append_mask(cursor, &pass, err);
 }
 
 const Op ops_edge[] = {

@@ -6,38 +6,38 @@
 #include "kernels/ops/layout.h"
 #include "kernels/ops/profile.h"
 
-Status remap_append(Remap remap, Shape out, Plan *plan, Error *err)
+Status remap_append(Remap remap, Shape out, Cursor *cursor, Error *err)
 {
     Node pass = {&kernel_remap, NODE_PARAMS(remap), .out = out, .cost.work_ns = 2.0 * shape_pixels(out)};
     int outside = rgba_channel(remap.outside, 0);
     bool keeps_mask = out.channels == 1 && (outside == 0 || outside == 255);
-    return keeps_mask ? plan_append_keeping_mask(plan, &pass, err) : plan_append(plan, &pass, err);
+    return keeps_mask ? plan_append_keeping_mask(cursor, &pass, err) : plan_append(cursor, &pass, err);
 }
 
-Status crop_append(Region region, Plan *plan, Error *err)
+Status crop_append(Region region, Cursor *cursor, Error *err)
 {
-    if (region.width == plan->out.width && region.height == plan->out.height)
+    if (region.width == cursor->out.width && region.height == cursor->out.height)
         return STATUS_OK;
     Remap remap = {.x0 = region.x, .y0 = region.y, .x_step = 1, .y_step = 1};
-    return remap_append(remap, (Shape){region.width, region.height, plan->out.channels, plan->out.sample},
-                        plan, err);
+    return remap_append(remap, (Shape){region.width, region.height, cursor->out.channels, cursor->out.sample},
+                        cursor, err);
 }
 
 /* Reads the source from its right or its bottom edge. */
-static Status mirror_append(bool from_right, bool from_bottom, bool transposes, Plan *plan, Error *err)
+static Status mirror_append(bool from_right, bool from_bottom, bool transposes, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     if (transposes) {
-        double dpi_x = plan->dpi_x;
-        plan->dpi_x = plan->dpi_y;
-        plan->dpi_y = dpi_x;
+        double dpi_x = cursor->dpi_x;
+        cursor->dpi_x = cursor->dpi_y;
+        cursor->dpi_y = dpi_x;
     }
     Remap remap = {.transposes = transposes,
                    .x0 = from_right ? in.width - 1 : 0,
                    .y0 = from_bottom ? in.height - 1 : 0,
                    .x_step = from_right ? -1 : 1,
                    .y_step = from_bottom ? -1 : 1};
-    return remap_append(remap, transposes ? (Shape){in.height, in.width, in.channels, in.sample} : in, plan,
+    return remap_append(remap, transposes ? (Shape){in.height, in.width, in.channels, in.sample} : in, cursor,
                         err);
 }
 
@@ -74,9 +74,9 @@ static const Param crop_params[] = {
     {0},
 };
 
-static Status crop_plan(const Value *args, Plan *plan, Error *err)
+static Status crop_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     Region region = {(int)args[CROP_X].number, (int)args[CROP_Y].number, (int)args[CROP_WIDTH].number,
                      (int)args[CROP_HEIGHT].number};
     if (region.x + region.width > in.width || region.y + region.height > in.height)
@@ -84,7 +84,7 @@ static Status crop_plan(const Value *args, Plan *plan, Error *err)
             err, STATUS_CANNOT_APPLY,
             "the region %d,%d,%d,%d leaves the %dx%d image; x + w may be at most %d, and y + h at most %d",
             region.x, region.y, region.width, region.height, in.width, in.height, in.width, in.height);
-    return crop_append(region, plan, err);
+    return crop_append(region, cursor, err);
 }
 
 enum { FLIP_HORIZONTAL, FLIP_VERTICAL };
@@ -98,9 +98,9 @@ static const Param flip_params[] = {
     {0},
 };
 
-static Status flip_plan(const Value *args, Plan *plan, Error *err)
+static Status flip_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return mirror_append(args[0].choice == FLIP_HORIZONTAL, args[0].choice == FLIP_VERTICAL, false, plan,
+    return mirror_append(args[0].choice == FLIP_HORIZONTAL, args[0].choice == FLIP_VERTICAL, false, cursor,
                          err);
 }
 
@@ -125,11 +125,11 @@ static const Param pad_params[] = {
     {0},
 };
 
-static Status pad_plan(const Value *args, Plan *plan, Error *err)
+static Status pad_plan(const Value *args, Cursor *cursor, Error *err)
 {
     const Value *size = &args[PAD_SIZE];
-    Rgba colour = profile_colour(plan, &args[PAD_COLOR]);
-    Shape in = plan->out;
+    Rgba colour = profile_colour(cursor, &args[PAD_COLOR]);
+    Shape in = cursor->out;
     Shape out = {size->width ? size->width : in.width, size->height ? size->height : in.height,
                  channels_to_hold(in, colour), in.sample};
     if (out.width < in.width || out.height < in.height)
@@ -144,7 +144,7 @@ static Status pad_plan(const Value *args, Plan *plan, Error *err)
                    .x_step = 1,
                    .y_step = 1,
                    .outside = colour};
-    return remap_append(remap, out, plan, err);
+    return remap_append(remap, out, cursor, err);
 }
 
 enum { ROTATE_DEGREES, ROTATE_COLOR };
@@ -163,12 +163,12 @@ static const Param rotate_params[] = {
     {0},
 };
 
-Status warp_append(Warp warp, Shape out, Plan *plan, Error *err)
+Status warp_append(Warp warp, Shape out, Cursor *cursor, Error *err)
 {
     double ns_per_pixel = (out.sample == SAMPLE_U8 ? 12 : 30) + (warp.map == WARP_TURN ? 0 : 8);
     Node pass = {&kernel_warp, NODE_PARAMS(warp), .out = out,
                  .cost.work_ns = ns_per_pixel * shape_pixels(out)};
-    return plan_append(plan, &pass, err);
+    return plan_append(cursor, &pass, err);
 }
 
 /* The half step makes turn_place()'s truncation round. */
@@ -177,35 +177,35 @@ static int64_t turn_position(double pixels, SampleType sample)
     return llround(ldexp(pixels + TURN_BIAS + ldexp(0.5, -warp_bits(sample)), TURN_BITS));
 }
 
-Status turn_append(double radians, Rgba outside, Shape out, Plan *plan, Error *err)
+Status turn_append(double radians, Rgba outside, Shape out, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     double cosine = cos(radians), sine = sin(radians);
     double centre_x = (out.width - 1) / 2.0, centre_y = (out.height - 1) / 2.0;
     Turn turn = {.x0 = turn_position((in.width - 1) / 2.0 - cosine * centre_x - sine * centre_y, in.sample),
                  .y0 = turn_position((in.height - 1) / 2.0 + sine * centre_x - cosine * centre_y, in.sample),
                  .cosine = (int32_t)lround(ldexp(cosine, TURN_BITS)),
                  .sine = (int32_t)lround(ldexp(sine, TURN_BITS))};
-    return warp_append((Warp){WARP_TURN, outside, .turn = turn}, out, plan, err);
+    return warp_append((Warp){WARP_TURN, outside, .turn = turn}, out, cursor, err);
 }
 
-static Status any_angle_plan(double radians, Rgba colour, Plan *plan, Error *err)
+static Status any_angle_plan(double radians, Rgba colour, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     double cosine = cos(radians), sine = sin(radians), slack = 1e-6;
     Shape out = {(int)ceil(in.width * fabs(cosine) + in.height * fabs(sine) - slack),
                  (int)ceil(in.width * fabs(sine) + in.height * fabs(cosine) - slack),
                  channels_to_hold(in, colour), in.sample};
-    return turn_append(radians, colour, out, plan, err);
+    return turn_append(radians, colour, out, cursor, err);
 }
 
-static Status rotate_plan(const Value *args, Plan *plan, Error *err)
+static Status rotate_plan(const Value *args, Cursor *cursor, Error *err)
 {
     double degrees = args[ROTATE_DEGREES].number;
     if (fmod(degrees, 90) != 0)
-        return any_angle_plan(degrees * M_PI / 180, profile_colour(plan, &args[ROTATE_COLOR]), plan, err);
+        return any_angle_plan(degrees * M_PI / 180, profile_colour(cursor, &args[ROTATE_COLOR]), cursor, err);
     int turns = ((int)degrees / 90 % 4 + 4) % 4;
-    return turns ? mirror_append(turns >= 2, turns <= 2, turns != 2, plan, err) : STATUS_OK;
+    return turns ? mirror_append(turns >= 2, turns <= 2, turns != 2, cursor, err) : STATUS_OK;
 }
 
 const Op ops_geometry[] = {

@@ -3,7 +3,7 @@
 
 #include "kernels/ops/layout.h"
 #include "kernels/ops/stages.h"
-#include "kernels/passes/levels_16.h"
+#include "kernels/passes/colour/levels_16.h"
 
 /* Enough slices to fill a large GPU, yet few enough for one block to add up. */
 enum { MAX_SLICES = 512, MIN_SLICE_ROWS = 8, MIN_SLICE_PIXELS = 4096 };
@@ -26,9 +26,9 @@ static Levels levels_tiled(LevelsKind kind, Shape shape, int tiles)
     };
 }
 
-static Status levels_16_plan(LevelsKind kind, Plan *plan, Error *err)
+static Status levels_16_plan(LevelsKind kind, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     Node pass = {
         &kernel_levels_16, NODE_PARAMS(kind), .out = in,
         .cost = {(3 + 2.5 * in.channels) * (double)shape_pixels(in) + 4.0 * WHITE_16, sizeof(LevelSearch)}};
@@ -36,37 +36,37 @@ static Status levels_16_plan(LevelsKind kind, Plan *plan, Error *err)
         pass.kernel = &kernel_otsu_16;
         pass.out = (Shape){in.width, in.height, 1 + shape_has_alpha(in), SAMPLE_U8};
     }
-    return plan_append(plan, &pass, err);
+    return plan_append(cursor, &pass, err);
 }
 
-static Status levels_plan(Levels levels, Plan *plan, Error *err)
+static Status levels_plan(Levels levels, Cursor *cursor, Error *err)
 {
-    if (plan->out.sample == SAMPLE_U16)
-        return levels_16_plan(levels.kind, plan, err);
-    Node pass = {&kernel_levels, NODE_PARAMS(levels), .out = plan->out};
+    if (cursor->out.sample == SAMPLE_U16)
+        return levels_16_plan(levels.kind, cursor, err);
+    Node pass = {&kernel_levels, NODE_PARAMS(levels), .out = cursor->out};
     if (levels.kind == LEVELS_OTSU) {
         pass.kernel = &kernel_otsu;
-        pass.out = shape_with_colours(plan->out, 1);
+        pass.out = shape_with_colours(cursor->out, 1);
     }
     pass.cost.scratch_bytes = levels_scratch_bytes(&levels);
-    pass.cost.work_ns = (levels.kind == LEVELS_CLAHE ? 6.0 : 2.5) * shape_pixels(plan->out) +
+    pass.cost.work_ns = (levels.kind == LEVELS_CLAHE ? 6.0 : 2.5) * shape_pixels(cursor->out) +
                         5.0 * levels_table_bytes(&levels);
-    return plan_append(plan, &pass, err);
+    return plan_append(cursor, &pass, err);
 }
 
-static Status fixed_threshold_plan(int level, Plan *plan, Error *err)
+static Status fixed_threshold_plan(int level, Cursor *cursor, Error *err)
 {
-    if (plan->out.sample == SAMPLE_U16)
-        return ramp_append(plan, ramp_between(level, level + 1, SAMPLE_U16, SAMPLE_U8), true, err);
+    if (cursor->out.sample == SAMPLE_U16)
+        return ramp_append(cursor, ramp_between(level, level + 1, SAMPLE_U16, SAMPLE_U8), true, err);
     if (level > 255)
         return error_set(err, STATUS_BAD_PIPELINE,
                          "level must be a whole number from 0 to 255 or otsu on an 8-bit image, not %d; "
                          "depth=16 allows more",
                          level);
-    Status status = stage_append_luma(plan, err);
+    Status status = stage_append_luma(cursor, err);
     if (status != STATUS_OK)
         return status;
-    return stage_append(plan, (PointStage){.kind = POINT_THRESHOLD, .colours = 1, .level = level}, err);
+    return stage_append(cursor, (PointStage){.kind = POINT_THRESHOLD, .colours = 1, .level = level}, err);
 }
 
 static const Param threshold_params[] = {
@@ -81,24 +81,24 @@ static const Param threshold_params[] = {
     {0},
 };
 
-static Status threshold_plan(const Value *args, Plan *plan, Error *err)
+static Status threshold_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Status status = args[0].choice < 0 ? fixed_threshold_plan((int)args[0].number, plan, err)
-                                       : levels_plan(levels_tiled(LEVELS_OTSU, plan->out, 1), plan, err);
-    plan->is_mask = plan->out.channels == 1;
+    Status status = args[0].choice < 0 ? fixed_threshold_plan((int)args[0].number, cursor, err)
+                                       : levels_plan(levels_tiled(LEVELS_OTSU, cursor->out, 1), cursor, err);
+    cursor->is_mask = cursor->out.channels == 1;
     return status;
 }
 
-static Status normalize_plan(const Value *args, Plan *plan, Error *err)
+static Status normalize_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    return levels_plan(levels_tiled(LEVELS_NORMALIZE, plan->out, 1), plan, err);
+    return levels_plan(levels_tiled(LEVELS_NORMALIZE, cursor->out, 1), cursor, err);
 }
 
-static Status equalize_plan(const Value *args, Plan *plan, Error *err)
+static Status equalize_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    return levels_plan(levels_tiled(LEVELS_EQUALIZE, plan->out, 1), plan, err);
+    return levels_plan(levels_tiled(LEVELS_EQUALIZE, cursor->out, 1), cursor, err);
 }
 
 enum { CLAHE_CLIP, CLAHE_TILES };
@@ -118,13 +118,13 @@ static const Param clahe_params[] = {
     {0},
 };
 
-static Status clahe_plan(const Value *args, Plan *plan, Error *err)
+static Status clahe_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Levels levels = levels_tiled(LEVELS_CLAHE, plan->out, (int)args[CLAHE_TILES].number);
+    Levels levels = levels_tiled(LEVELS_CLAHE, cursor->out, (int)args[CLAHE_TILES].number);
     double area = (double)levels.tile_width * levels.tile_height;
     if (args[CLAHE_CLIP].number > 0)
         levels.clip = (uint32_t)fmax(args[CLAHE_CLIP].number * area / LEVEL_COUNT, 1);
-    return levels_plan(levels, plan, err);
+    return levels_plan(levels, cursor, err);
 }
 
 const Op ops_histogram[] = {

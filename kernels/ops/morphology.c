@@ -1,10 +1,10 @@
 /* Grey morphology, and filling holes. */
-#include "kernels/passes/morphology.h"
+#include "kernels/passes/morphology/morphology.h"
 
 #include <math.h>
 
 #include "kernels/ops/op.h"
-#include "kernels/passes/holes.h"
+#include "kernels/passes/morphology/holes.h"
 
 enum { MORPHOLOGY_SIZE, MORPHOLOGY_HEIGHT, MORPHOLOGY_SHAPE };
 enum { ELEMENT_RECT, ELEMENT_ELLIPSE, ELEMENT_CROSS };
@@ -48,7 +48,7 @@ static double sweep_ns_per_byte(const Morphology *element)
     return ns;
 }
 
-static Status append_morphology(const Value *args, bool dilates_first, MorphologyMode mode, Plan *plan,
+static Status append_morphology(const Value *args, bool dilates_first, MorphologyMode mode, Cursor *cursor,
                                 Error *err)
 {
     int width = (int)args[MORPHOLOGY_SIZE].number;
@@ -57,53 +57,53 @@ static Status append_morphology(const Value *args, bool dilates_first, Morpholog
     for (int away = 0; away <= height / 2; away++)
         morphology.reach[away] =
             (uint8_t)element_reach(args[MORPHOLOGY_SHAPE].choice, width / 2, height / 2, away);
-    Shape shape = plan->out;
+    Shape shape = cursor->out;
     Node pass = {&kernel_morphology, NODE_PARAMS(morphology), .out = shape};
     pass.cost.scratch_bytes = morphology_scratch_bytes(&morphology, shape);
     pass.cost.work_ns = (mode == MORPHOLOGY_ONCE ? 1 : 2) * sweep_ns_per_byte(&morphology) *
                         (shape.channels << shape.sample) * padded_pixels(shape, max_i32(width, height) / 2);
-    return plan_append_keeping_mask(plan, &pass, err);
+    return plan_append_keeping_mask(cursor, &pass, err);
 }
 
-static Status erode_plan(const Value *args, Plan *plan, Error *err)
+static Status erode_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_morphology(args, false, MORPHOLOGY_ONCE, plan, err);
+    return append_morphology(args, false, MORPHOLOGY_ONCE, cursor, err);
 }
 
-static Status dilate_plan(const Value *args, Plan *plan, Error *err)
+static Status dilate_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_morphology(args, true, MORPHOLOGY_ONCE, plan, err);
+    return append_morphology(args, true, MORPHOLOGY_ONCE, cursor, err);
 }
 
-static Status open_plan(const Value *args, Plan *plan, Error *err)
+static Status open_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_morphology(args, false, MORPHOLOGY_AND_BACK, plan, err);
+    return append_morphology(args, false, MORPHOLOGY_AND_BACK, cursor, err);
 }
 
-static Status close_plan(const Value *args, Plan *plan, Error *err)
+static Status close_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_morphology(args, true, MORPHOLOGY_AND_BACK, plan, err);
+    return append_morphology(args, true, MORPHOLOGY_AND_BACK, cursor, err);
 }
 
-static Status tophat_plan(const Value *args, Plan *plan, Error *err)
+static Status tophat_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_morphology(args, false, MORPHOLOGY_RESIDUE, plan, err);
+    return append_morphology(args, false, MORPHOLOGY_RESIDUE, cursor, err);
 }
 
-static Status blackhat_plan(const Value *args, Plan *plan, Error *err)
+static Status blackhat_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return append_morphology(args, true, MORPHOLOGY_RESIDUE, plan, err);
+    return append_morphology(args, true, MORPHOLOGY_RESIDUE, cursor, err);
 }
 
-static Status fillholes_plan(const Value *args, Plan *plan, Error *err)
+static Status fillholes_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    Shape in = plan->out;
+    Shape in = cursor->out;
     Node pass = {&kernel_holes, .out = {in.width, in.height, 1},
                  .cost = {4.0 * shape_pixels(in), holes_scratch_bytes(in)}};
-    Status status = plan_append(plan, &pass, err);
-    plan->is_mask = true;
-    plan->profile = (Bytes){0};
+    Status status = plan_append(cursor, &pass, err);
+    cursor->is_mask = true;
+    cursor->profile = (Bytes){0};
     return status;
 }
 

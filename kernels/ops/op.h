@@ -45,7 +45,7 @@ typedef struct {
     uint8_t color[4];  /* COLOR, as RGBA */
     const double *list;
     int list_count;
-    int part; /* index into Plan.parts */
+    int part; /* index into Cursor.parts */
 } Value;
 
 /* The depths of image that a step takes. */
@@ -55,7 +55,7 @@ typedef enum { DEPTHS_8, DEPTHS_8_AND_16 } Depths;
  * planned again with its report at plan_fact(). */
 typedef struct {
     const Kernel *kernel;
-    Status (*plan)(const Value *args, Plan *plan,
+    Status (*plan)(const Value *args, Cursor *cursor,
                    Error *err); /* appends one node, whose `fact` is plan_fact() */
     int decimals;               /* in the numbers that it finds */
     bool decides_size;          /* the result's size depends on the pixels */
@@ -65,7 +65,7 @@ typedef struct {
     const char *name; /* NULL ends a family */
     const char *summary;
     const Param *params; /* NULL when there are none */
-    Status (*plan)(const Value *args, Plan *plan, Error *err);
+    Status (*plan)(const Value *args, Cursor *cursor, Error *err);
     /* Optional rules across parameters that need no image, so that they refuse before the upload. */
     Status (*check)(const Value *args, Error *err);
     Depths depths;
@@ -94,7 +94,7 @@ static inline double padded_pixels(Shape shape, int radius)
 
 /* Plans the steps in order, numbering them on from the program's `step`. A failure sets err->step and puts
  * the step's name before the detail. Stops after a survey, and sets plan->awaited. */
-Status steps_plan(const Step *steps, int count, Plan *plan, Error *err);
+Status steps_plan(const Step *steps, int count, Cursor *cursor, Error *err);
 
 #ifdef __cplusplus
 }

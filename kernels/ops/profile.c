@@ -7,7 +7,7 @@
 
 #include "kernels/ops/layout.h"
 #include "kernels/ops/stages.h"
-#include "kernels/passes/gamut.h"
+#include "kernels/passes/colour/gamut.h"
 
 enum { LUT_PROFILE_SIDE = 33, CURVE_CHECK_STEP = 5 /* levels */ };
 
@@ -122,7 +122,7 @@ static bool convert_colours(cmsHPROFILE source, cmsHPROFILE target, uint8_t colo
     return true;
 }
 
-static Status grey_plan(cmsHPROFILE source, cmsHPROFILE target, Plan *plan, Error *err)
+static Status grey_plan(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor, Error *err)
 {
     uint8_t table[256], colours[256][3];
     for (int level = 0; level < 256; level++)
@@ -131,7 +131,7 @@ static Status grey_plan(cmsHPROFILE source, cmsHPROFILE target, Plan *plan, Erro
         return unusable(err);
     for (int level = 0; level < 256; level++)
         table[level] = colours[level][1];
-    return stage_append_table(plan, table, err);
+    return stage_append_table(cursor, table, err);
 }
 
 /* Level n takes over at the light of n - 0.5. A damaged curve may fall, or give NaN. */
@@ -187,28 +187,29 @@ static void fill_nodes(GamutNode *nodes, cmsHTRANSFORM to_light, int side)
     }
 }
 
-static Status gamut_plan(cmsHTRANSFORM to_light, const cmsToneCurve *curve, int side, Plan *plan, Error *err)
+static Status gamut_plan(cmsHTRANSFORM to_light, const cmsToneCurve *curve, int side, Cursor *cursor,
+                         Error *err)
 {
     size_t curve_bytes = sizeof(uint32_t[3][256]), node_bytes = sizeof(GamutNode) * side * side * side;
     Gamut gamut = {.side = side};
-    Status status = plan_add_table(plan, curve_bytes + node_bytes + GAMUT_ONE + 1, &gamut.curves, err);
+    Status status = plan_add_table(cursor, curve_bytes + node_bytes + GAMUT_ONE + 1, &gamut.curves, err);
     if (status != STATUS_OK)
         return status;
     gamut.nodes = gamut.curves + curve_bytes;
     gamut.encoding = gamut.nodes + node_bytes;
     for (int c = 0; c < 3; c++)
-        fill_curve((uint32_t *)plan_table(plan, gamut.curves) + 256 * c, to_light, c, side);
-    fill_nodes((GamutNode *)plan_table(plan, gamut.nodes), to_light, side);
-    fill_encoding(plan_table(plan, gamut.encoding), curve);
-    Node pass = {&kernel_gamut, NODE_PARAMS(gamut), .out = plan->out,
-                 .cost.work_ns = 10.0 * shape_pixels(plan->out)};
-    return plan_append(plan, &pass, err);
+        fill_curve((uint32_t *)plan_table(cursor, gamut.curves) + 256 * c, to_light, c, side);
+    fill_nodes((GamutNode *)plan_table(cursor, gamut.nodes), to_light, side);
+    fill_encoding(plan_table(cursor, gamut.encoding), curve);
+    Node pass = {&kernel_gamut, NODE_PARAMS(gamut), .out = cursor->out,
+                 .cost.work_ns = 10.0 * shape_pixels(cursor->out)};
+    return plan_append(cursor, &pass, err);
 }
 
 /* The pass interpolates in linear light and applies the target's curve last, so that curve is taken out of
  * `target`. A target that has no single curve is left whole, and is interpolated on a fine grid. A
  * floating-point transform does not clip. */
-static Status colour_plan(cmsHPROFILE source, cmsHPROFILE target, Plan *plan, Error *err)
+static Status colour_plan(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor, Error *err)
 {
     const cmsToneCurve *shared = shared_curve(target);
     int side = shared && is_matrix(source) ? 2 : LUT_PROFILE_SIDE;
@@ -219,7 +220,7 @@ static Status colour_plan(cmsHPROFILE source, cmsHPROFILE target, Plan *plan, Er
     cmsHTRANSFORM to_light = is_ready ? cmsCreateTransform(source, TYPE_RGB_FLT, target, TYPE_RGB_FLT,
                                                            INTENT_PERCEPTUAL, cmsFLAGS_NOOPTIMIZE)
                                       : NULL;
-    Status status = to_light ? gamut_plan(to_light, curve, side, plan, err) : unusable(err);
+    Status status = to_light ? gamut_plan(to_light, curve, side, cursor, err) : unusable(err);
     if (to_light)
         cmsDeleteTransform(to_light);
     cmsFreeToneCurve(curve);
@@ -227,23 +228,23 @@ static Status colour_plan(cmsHPROFILE source, cmsHPROFILE target, Plan *plan, Er
     return status;
 }
 
-static Status convert(Plan *plan, Bytes profile, Error *err)
+static Status convert(Cursor *cursor, Bytes profile, Error *err)
 {
     Status status = STATUS_OK;
-    if (!is_same_space(plan->profile, profile)) {
-        cmsHPROFILE source = profile_open(plan->profile), target = profile_open(profile);
+    if (!is_same_space(cursor->profile, profile)) {
+        cmsHPROFILE source = profile_open(cursor->profile), target = profile_open(profile);
         if (source && target)
-            status = (shape_colours(plan->out) == 1 ? grey_plan : colour_plan)(source, target, plan, err);
+            status = (shape_colours(cursor->out) == 1 ? grey_plan : colour_plan)(source, target, cursor, err);
         else
             status = unusable(err);
         cmsCloseProfile(target);
         cmsCloseProfile(source);
     }
-    plan->profile = profile;
+    cursor->profile = profile;
     return status;
 }
 
-Status profile_match(Plan *mark, const Plan *image, Error *err)
+Status profile_match(Cursor *mark, const Cursor *image, Error *err)
 {
     bool loses_profile = shape_colours(mark->out) > shape_colours(image->out);
     Error cause;
@@ -251,16 +252,16 @@ Status profile_match(Plan *mark, const Plan *image, Error *err)
     return !status || status == STATUS_CANNOT_APPLY ? STATUS_OK : error_set(err, status, "%s", cause.detail);
 }
 
-Rgba profile_colour(const Plan *plan, const Value *colour)
+Rgba profile_colour(const Cursor *cursor, const Value *colour)
 {
     uint8_t rgb[1][3] = {{colour->color[0], colour->color[1], colour->color[2]}};
     bool is_grey = rgb[0][0] == rgb[0][1] && rgb[0][1] == rgb[0][2],
-         is_on_grey = shape_colours(plan->out) == 1;
+         is_on_grey = shape_colours(cursor->out) == 1;
     bool is_black_or_white = is_grey && (rgb[0][0] == 0 || rgb[0][0] == 255);
     bool loses_profile = is_on_grey && !is_grey;
-    if (is_black_or_white || loses_profile || means_srgb(plan->profile))
+    if (is_black_or_white || loses_profile || means_srgb(cursor->profile))
         return value_rgba(colour);
-    cmsHPROFILE srgb = profile_open((Bytes){0}), target = profile_open(plan->profile);
+    cmsHPROFILE srgb = profile_open((Bytes){0}), target = profile_open(cursor->profile);
     if (srgb && target)
         convert_colours(srgb, target, rgb, 1);
     cmsCloseProfile(target);
@@ -268,10 +269,10 @@ Rgba profile_colour(const Plan *plan, const Value *colour)
     return rgba_make(rgb[0][0], rgb[0][1], rgb[0][2], colour->color[RGBA_ALPHA]);
 }
 
-static Status srgb_plan(const Value *args, Plan *plan, Error *err)
+static Status srgb_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    return convert(plan, (Bytes){0}, err);
+    return convert(cursor, (Bytes){0}, err);
 }
 
 const Op ops_profile[] = {

@@ -6,10 +6,10 @@
 #include "kernels/core/rgba.h"
 #include "kernels/ops/op.h"
 
-/* A step's colour, which is sRGB, as the plan's image stores it. */
-Rgba profile_colour(const Plan *plan, const Value *colour);
+/* A step's colour, which is sRGB, as the cursor's image stores it. */
+Rgba profile_colour(const Cursor *cursor, const Value *colour);
 
 /* Converts a mark for laying on `image`. */
-Status profile_match(Plan *mark, const Plan *image, Error *err);
+Status profile_match(Cursor *mark, const Cursor *image, Error *err);
 
 #endif

@@ -23,25 +23,25 @@ const OpFamily op_families[] = {
     {0},
 };
 
-static Status step_plan(const Step *step, Plan *plan, Error *err)
+static Status step_plan(const Step *step, Cursor *cursor, Error *err)
 {
-    if (step->op->depths == DEPTHS_8 && plan_require_8_bits(plan, "this step", err))
+    if (step->op->depths == DEPTHS_8 && plan_require_8_bits(cursor, "this step", err))
         return err->status;
-    if (!step->op->survey || plan_fact(plan)->plan_again)
-        return step->op->plan(step->args, plan, err);
-    plan->awaited = plan_fact(plan);
-    return step->op->survey->plan(step->args, plan, err);
+    if (!step->op->survey || plan_fact(cursor)->plan_again)
+        return step->op->plan(step->args, cursor, err);
+    cursor->awaited = plan_fact(cursor);
+    return step->op->survey->plan(step->args, cursor, err);
 }
 
-Status steps_plan(const Step *steps, int count, Plan *plan, Error *err)
+Status steps_plan(const Step *steps, int count, Cursor *cursor, Error *err)
 {
-    for (int i = 0; i < count && !plan->awaited; i++) {
+    for (int i = 0; i < count && !cursor->awaited; i++) {
         Error cause;
-        plan->program->step++;
-        Status status = step_plan(&steps[i], plan, &cause);
+        cursor->program->step++;
+        Status status = step_plan(&steps[i], cursor, &cause);
         if (status != STATUS_OK) {
             error_set(err, status, "%s: %s", steps[i].op->name, cause.detail);
-            err->step = plan->program->step;
+            err->step = cursor->program->step;
             return status;
         }
     }

@@ -14,28 +14,28 @@ static const char *const kernel_names[] = {"lanczos", "cubic", "linear", "neares
         .help = "The filter; all but nearest are anti-aliased. area is the mean of a pixel's footprint."     \
     }
 
-static Status scalings_plan(Scaling across, Scaling down, ResizeKernel kernel, Plan *plan, Error *err)
+static Status scalings_plan(Scaling across, Scaling down, ResizeKernel kernel, Cursor *cursor, Error *err)
 {
-    Status status = plan_check_shape(plan, (Shape){across.count, down.count, plan->out.channels}, err);
+    Status status = plan_check_shape(cursor, (Shape){across.count, down.count, cursor->out.channels}, err);
     if (status != STATUS_OK)
         return status;
     if (across.scaled == across.from && down.scaled == down.from) {
         Region kept = {(int)across.skipped, (int)down.skipped, across.count, down.count};
-        return crop_append(kept, plan, err);
+        return crop_append(kept, cursor, err);
     }
-    if ((size_t)across.count * down.from <= plan->program->max_pixels)
-        return windows_append(across, down, kernel, plan, err);
+    if ((size_t)across.count * down.from <= cursor->program->max_pixels)
+        return windows_append(across, down, kernel, cursor, err);
     /* The two possible middle images multiply to the input times the output, so the other one fits. */
-    status = windows_append(scaling_whole(across.from, across.from), down, kernel, plan, err);
+    status = windows_append(scaling_whole(across.from, across.from), down, kernel, cursor, err);
     if (status != STATUS_OK)
         return status;
-    return windows_append(across, scaling_whole(down.count, down.count), kernel, plan, err);
+    return windows_append(across, scaling_whole(down.count, down.count), kernel, cursor, err);
 }
 
-static Status shape_plan(Shape out, ResizeKernel kernel, Plan *plan, Error *err)
+static Status shape_plan(Shape out, ResizeKernel kernel, Cursor *cursor, Error *err)
 {
-    return scalings_plan(scaling_whole(plan->out.width, out.width),
-                         scaling_whole(plan->out.height, out.height), kernel, plan, err);
+    return scalings_plan(scaling_whole(cursor->out.width, out.width),
+                         scaling_whole(cursor->out.height, out.height), kernel, cursor, err);
 }
 
 enum { RESIZE_SIZE, RESIZE_KERNEL };
@@ -51,10 +51,10 @@ static const Param resize_params[] = {
     {0},
 };
 
-static Status resize_plan(const Value *args, Plan *plan, Error *err)
+static Status resize_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Shape out = shape_resized(plan->out, &args[RESIZE_SIZE]);
-    return shape_plan(out, args[RESIZE_KERNEL].choice, plan, err);
+    Shape out = shape_resized(cursor->out, &args[RESIZE_SIZE]);
+    return shape_plan(out, args[RESIZE_KERNEL].choice, cursor, err);
 }
 
 enum { FIT_ENLARGE = RESIZE_KERNEL + 1 };
@@ -75,12 +75,12 @@ static const Param fit_params[] = {
     {0},
 };
 
-static Status fit_plan(const Value *args, Plan *plan, Error *err)
+static Status fit_plan(const Value *args, Cursor *cursor, Error *err)
 {
     const Value *box = &args[RESIZE_SIZE];
     int width = box->width ? box->width : IMAGE_MAX_SIDE, height = box->height ? box->height : IMAGE_MAX_SIDE;
-    Shape out = (args[FIT_ENLARGE].choice ? shape_fitted : shape_inside)(plan->out, width, height);
-    return shape_plan(out, args[RESIZE_KERNEL].choice, plan, err);
+    Shape out = (args[FIT_ENLARGE].choice ? shape_fitted : shape_inside)(cursor->out, width, height);
+    return shape_plan(out, args[RESIZE_KERNEL].choice, cursor, err);
 }
 
 enum { COVER_SIZE, COVER_AT, COVER_KERNEL, COVER_FX, COVER_FY };
@@ -130,9 +130,9 @@ static void centre_on(const Value *share, Scaling *scaling)
         scaling->skipped = fmin(fmax(skipped, 0), scaling->scaled - scaling->count);
 }
 
-static Status cover_plan(const Value *args, Plan *plan, Error *err)
+static Status cover_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     int width = args[COVER_SIZE].width, height = args[COVER_SIZE].height;
     Scaling across = scaling_whole(in.width, width), down = scaling_whole(in.height, height);
     if ((int64_t)width * in.height >= (int64_t)height * in.width)
@@ -143,7 +143,7 @@ static Status cover_plan(const Value *args, Plan *plan, Error *err)
     down.skipped = anchor_top(args[COVER_AT].choice, down.scaled - height);
     centre_on(&args[COVER_FX], &across);
     centre_on(&args[COVER_FY], &down);
-    return scalings_plan(across, down, args[COVER_KERNEL].choice, plan, err);
+    return scalings_plan(across, down, args[COVER_KERNEL].choice, cursor, err);
 }
 
 const Op ops_resize[] = {

@@ -3,14 +3,14 @@
 #define KERNELS_OPS_STAGES_H
 
 #include "kernels/ops/op.h"
-#include "kernels/passes/point.h"
+#include "kernels/passes/colour/point.h"
 
-Status stage_append(Plan *plan, PointStage stage, Error *err);
+Status stage_append(Cursor *cursor, PointStage stage, Error *err);
 
 /* Maps each colour channel; neighbouring tables become one. */
-Status stage_append_table(Plan *plan, const uint8_t table[256], Error *err);
+Status stage_append_table(Cursor *cursor, const uint8_t table[256], Error *err);
 
 /* At either depth. Does nothing to a grey image. */
-Status stage_append_luma(Plan *plan, Error *err);
+Status stage_append_luma(Cursor *cursor, Error *err);
 
 #endif

@@ -3,8 +3,8 @@
 
 #include "kernels/ops/geometry.h"
 #include "kernels/ops/layout.h"
-#include "kernels/passes/margin.h"
-#include "kernels/passes/skew.h"
+#include "kernels/passes/geometry/margin.h"
+#include "kernels/passes/geometry/skew.h"
 
 /* Black, and transparent if the image can be. */
 static Rgba nothing(Shape shape)
@@ -90,16 +90,16 @@ static Projection projection_onto(const double *corners, Shape out)
     return projection;
 }
 
-static Status perspective_plan(const Value *args, Plan *plan, Error *err)
+static Status perspective_plan(const Value *args, Cursor *cursor, Error *err)
 {
     const double *corners = args[PERSPECTIVE_CORNERS].list;
     const Value *size = &args[PERSPECTIVE_SIZE];
-    Shape out = {longer_edge_pixels(corners, 0), longer_edge_pixels(corners, 1), plan->out.channels,
-                 plan->out.sample};
+    Shape out = {longer_edge_pixels(corners, 0), longer_edge_pixels(corners, 1), cursor->out.channels,
+                 cursor->out.sample};
     if (size->given)
         out = shape_resized(out, size);
     Warp warp = {WARP_PROJECTION, nothing(out), .projection = projection_onto(corners, out)};
-    return warp_append(warp, out, plan, err);
+    return warp_append(warp, out, cursor, err);
 }
 
 #define LENS_PARAM(name_, least, most, example_, help_)                                                      \
@@ -128,13 +128,13 @@ static const Param undistort_params[] = {
     {0},
 };
 
-static Status undistort_plan(const Value *args, Plan *plan, Error *err)
+static Status undistort_plan(const Value *args, Cursor *cursor, Error *err)
 {
     Lens lens = {args[LENS_FX].number,     args[LENS_FY].number,    args[LENS_CX].number,
                  args[LENS_CY].number,     args[LENS_K1].number,    args[LENS_K2].number,
                  args[LENS_P1].number,     args[LENS_P2].number,    args[LENS_K3].number,
                  1 / args[LENS_FX].number, 1 / args[LENS_FY].number};
-    return warp_append((Warp){WARP_LENS, nothing(plan->out), .lens = lens}, plan->out, plan, err);
+    return warp_append((Warp){WARP_LENS, nothing(cursor->out), .lens = lens}, cursor->out, cursor, err);
 }
 
 static const Param deskew_params[] = {
@@ -151,9 +151,9 @@ static const Param deskew_params[] = {
  * side, so that a peak has something to stand out from. */
 enum { SKEW_ROWS_PER_WIDTH = 1024, SKEW_MIN_TRIED = 1000 / SKEW_STEP_HUNDREDTHS };
 
-static Status deskew_survey_plan(const Value *args, Plan *plan, Error *err)
+static Status deskew_survey_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Shape in = plan->out;
+    Shape in = cursor->out;
     Skew skew = {div_up(in.width, SKEW_MAX_STRIPS),
                  min_i32(div_up(in.width, SKEW_ROWS_PER_WIDTH), in.height)};
     skew.strips = in.width / skew.cell_width;
@@ -161,9 +161,9 @@ static Status deskew_survey_plan(const Value *args, Plan *plan, Error *err)
     skew.allowed = (int)lround(args[0].number * 100) / SKEW_STEP_HUNDREDTHS;
     skew.tried = max_i32(skew.allowed, SKEW_MIN_TRIED);
     int angles = skew_angles(&skew);
-    if (plan_add_table(plan, angles * sizeof(int32_t), &skew.slopes, err))
+    if (plan_add_table(cursor, angles * sizeof(int32_t), &skew.slopes, err))
         return err->status;
-    int32_t *slopes = (int32_t *)plan_table(plan, skew.slopes);
+    int32_t *slopes = (int32_t *)plan_table(cursor, skew.slopes);
     /* Only a sliver of an image has cells longer than this, and the limit keeps skew_slide() within an int.
      */
     double cell_ratio = fmin((double)skew.cell_width / skew.cell_height, 64);
@@ -173,18 +173,18 @@ static Status deskew_survey_plan(const Value *args, Plan *plan, Error *err)
     }
     skew.overhang = skew_slide(&skew, slopes[0], 0);
     double sums = (double)angles * skew.strips * (skew.rows + LINE_SLACK);
-    Node node = {&kernel_skew, NODE_PARAMS(skew), .fact = plan_fact(plan),
+    Node node = {&kernel_skew, NODE_PARAMS(skew), .fact = plan_fact(cursor),
                  .cost = {2.0 * shape_pixels(in) + 0.2 * sums, skew_scratch_bytes(&skew)}};
-    return plan_append(plan, &node, err);
+    return plan_append(cursor, &node, err);
 }
 
-static Status deskew_plan(const Value *args, Plan *plan, Error *err)
+static Status deskew_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    int hundredths = plan_fact(plan)->found[0];
-    return hundredths
-               ? turn_append(hundredths * M_PI / 18000, rgba_make(255, 255, 255, 255), plan->out, plan, err)
-               : STATUS_OK;
+    int hundredths = plan_fact(cursor)->found[0];
+    return hundredths ? turn_append(hundredths * M_PI / 18000, rgba_make(255, 255, 255, 255), cursor->out,
+                                    cursor, err)
+                      : STATUS_OK;
 }
 
 static const Param trim_params[] = {
@@ -197,19 +197,19 @@ static const Param trim_params[] = {
     {0},
 };
 
-static Status trim_survey_plan(const Value *args, Plan *plan, Error *err)
+static Status trim_survey_plan(const Value *args, Cursor *cursor, Error *err)
 {
     int tolerance = (int)args[0].number;
-    Node node = {&kernel_margin, NODE_PARAMS(tolerance), .fact = plan_fact(plan),
-                 .cost = {5.0 * shape_pixels(plan->out), EDGE_COUNT * sizeof(int)}};
-    return plan_append(plan, &node, err);
+    Node node = {&kernel_margin, NODE_PARAMS(tolerance), .fact = plan_fact(cursor),
+                 .cost = {5.0 * shape_pixels(cursor->out), EDGE_COUNT * sizeof(int)}};
+    return plan_append(cursor, &node, err);
 }
 
-static Status trim_plan(const Value *args, Plan *plan, Error *err)
+static Status trim_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    const int32_t *box = plan_fact(plan)->found;
-    return crop_append((Region){box[0], box[1], box[2], box[3]}, plan, err);
+    const int32_t *box = plan_fact(cursor)->found;
+    return crop_append((Region){box[0], box[1], box[2], box[3]}, cursor, err);
 }
 
 static const Survey deskew_survey = {&kernel_skew, deskew_survey_plan, .decimals = 2};

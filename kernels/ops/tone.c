@@ -3,25 +3,26 @@
 
 #include "kernels/ops/layout.h"
 #include "kernels/ops/stages.h"
-#include "kernels/passes/ramp.h"
+#include "kernels/passes/colour/ramp.h"
 
-static Status curve_plan(double (*curve)(double level, double amount), double amount, Plan *plan, Error *err)
+static Status curve_plan(double (*curve)(double level, double amount), double amount, Cursor *cursor,
+                         Error *err)
 {
     uint8_t table[256];
     for (int level = 0; level < 256; level++)
         table[level] = (uint8_t)clamp_i32((int)lround(curve(level, amount)), 0, 255);
-    return stage_append_table(plan, table, err);
+    return stage_append_table(cursor, table, err);
 }
 
-static Status invert_plan(const Value *args, Plan *plan, Error *err)
+static Status invert_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    if (plan->out.sample == SAMPLE_U16)
-        return ramp_append(plan, ramp_between(WHITE_16, 0, SAMPLE_U16, SAMPLE_U16), false, err);
-    bool is_mask = plan->is_mask;
+    if (cursor->out.sample == SAMPLE_U16)
+        return ramp_append(cursor, ramp_between(WHITE_16, 0, SAMPLE_U16, SAMPLE_U16), false, err);
+    bool is_mask = cursor->is_mask;
     Status status =
-        stage_append(plan, (PointStage){.kind = POINT_INVERT, .colours = shape_colours(plan->out)}, err);
-    plan->is_mask = is_mask;
+        stage_append(cursor, (PointStage){.kind = POINT_INVERT, .colours = shape_colours(cursor->out)}, err);
+    cursor->is_mask = is_mask;
     return status;
 }
 
@@ -41,14 +42,14 @@ static double brightness_curve(double level, double factor)
     return level * factor;
 }
 
-static Status brightness_plan(const Value *args, Plan *plan, Error *err)
+static Status brightness_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    if (plan->out.sample == SAMPLE_U16) {
+    if (cursor->out.sample == SAMPLE_U16) {
         Ramp ramp = ramp_between(0, WHITE_16, SAMPLE_U16, SAMPLE_U16);
         ramp.colour.slope = args[0].number;
-        return ramp_append(plan, ramp, false, err);
+        return ramp_append(cursor, ramp, false, err);
     }
-    return curve_plan(brightness_curve, args[0].number, plan, err);
+    return curve_plan(brightness_curve, args[0].number, cursor, err);
 }
 
 static const Param contrast_params[] = {
@@ -67,9 +68,9 @@ static double contrast_curve(double level, double factor)
     return 128 + (level - 128) * factor;
 }
 
-static Status contrast_plan(const Value *args, Plan *plan, Error *err)
+static Status contrast_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return curve_plan(contrast_curve, args[0].number, plan, err);
+    return curve_plan(contrast_curve, args[0].number, cursor, err);
 }
 
 static const Param gamma_params[] = {
@@ -88,18 +89,18 @@ static double gamma_curve(double level, double gamma)
     return 255 * pow(level / 255, 1 / gamma);
 }
 
-static Status gamma_plan(const Value *args, Plan *plan, Error *err)
+static Status gamma_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    if (plan->out.sample == SAMPLE_U8)
-        return curve_plan(gamma_curve, args[0].number, plan, err);
+    if (cursor->out.sample == SAMPLE_U8)
+        return curve_plan(gamma_curve, args[0].number, cursor, err);
     Ramp ramp = ramp_between(0, WHITE_16, SAMPLE_U16, SAMPLE_U16);
     ramp.has_table = true;
-    if (plan_add_table(plan, (WHITE_16 + 1) * sizeof(uint16_t), &ramp.table, err))
+    if (plan_add_table(cursor, (WHITE_16 + 1) * sizeof(uint16_t), &ramp.table, err))
         return err->status;
-    uint16_t *table = (uint16_t *)plan_table(plan, ramp.table);
+    uint16_t *table = (uint16_t *)plan_table(cursor, ramp.table);
     for (int level = 0; level <= WHITE_16; level++)
         table[level] = (uint16_t)lround(257 * gamma_curve(level / 257.0, args[0].number));
-    return ramp_append(plan, ramp, false, err);
+    return ramp_append(cursor, ramp, false, err);
 }
 
 static const Param posterize_params[] = {
@@ -117,9 +118,9 @@ static double posterize_curve(double level, double levels)
     return round(level * (levels - 1) / 255) * 255 / (levels - 1);
 }
 
-static Status posterize_plan(const Value *args, Plan *plan, Error *err)
+static Status posterize_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return curve_plan(posterize_curve, args[0].number, plan, err);
+    return curve_plan(posterize_curve, args[0].number, cursor, err);
 }
 
 enum { WINDOW_LOW, WINDOW_HIGH };
@@ -150,10 +151,11 @@ static Status window_check(const Value *args, Error *err)
                      args[WINDOW_LOW].number);
 }
 
-static Status window_plan(const Value *args, Plan *plan, Error *err)
+static Status window_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Ramp ramp = ramp_between(args[WINDOW_LOW].number, args[WINDOW_HIGH].number, plan->out.sample, SAMPLE_U8);
-    return ramp_append(plan, ramp, false, err);
+    Ramp ramp =
+        ramp_between(args[WINDOW_LOW].number, args[WINDOW_HIGH].number, cursor->out.sample, SAMPLE_U8);
+    return ramp_append(cursor, ramp, false, err);
 }
 
 const Op ops_tone[] = {

@@ -8,7 +8,7 @@
 
 #include "kernels/cpu/vector.h"
 
-#include "kernels/passes/resample_16.h"
+#include "kernels/passes/resize/resample_16.h"
 
 static const double kernel_radius[] = {
     [KERNEL_LANCZOS] = 3, [KERNEL_CUBIC] = 2, [KERNEL_LINEAR] = 1, [KERNEL_NEAREST] = 0};
@@ -145,7 +145,7 @@ static bool windows_are_alike(Window a, Window b)
 
 /* Starts are multiples of `alignment`, and count from `origin`. */
 static Status axis_plan(ResampleAxis *out, const Axis *axis, int alignment, int origin, int channels,
-                        Plan *plan, Error *err)
+                        Cursor *cursor, Error *err)
 {
     int count = axis->scaling.count, taps = axis_taps(axis, alignment);
     *out = (ResampleAxis){.copies = axis->scale == 1 && axis->scaling.skipped == origin,
@@ -153,15 +153,15 @@ static Status axis_plan(ResampleAxis *out, const Axis *axis, int alignment, int 
                           .bits = axis_bits(axis, channels),
                           .stride = (int)ceil(axis->scale * 256)};
     size_t start_bytes = align_up(count * sizeof(int32_t), 16);
-    Status status = plan_add_table(plan, start_bytes + sizeof(int16_t) * count * taps, &out->starts, err);
+    Status status = plan_add_table(cursor, start_bytes + sizeof(int16_t) * count * taps, &out->starts, err);
     if (status != STATUS_OK)
         return status;
     out->weights = out->starts + start_bytes;
     double *exact = malloc(taps * sizeof *exact);
     if (!exact)
         return error_set(err, STATUS_BUSY, "no memory is free for the steps' weights");
-    int32_t *starts = (int32_t *)plan_table(plan, out->starts);
-    int16_t *weights = (int16_t *)plan_table(plan, out->weights);
+    int32_t *starts = (int32_t *)plan_table(cursor, out->starts);
+    int16_t *weights = (int16_t *)plan_table(cursor, out->weights);
     int last_start = max_i32((int)align_up(axis->scaling.from, alignment) - taps, origin);
     for (int output = 0, period = axis_period(axis); output < count; output++, weights += taps) {
         Window window = axis_window(axis, output);
@@ -180,16 +180,16 @@ static Status axis_plan(ResampleAxis *out, const Axis *axis, int alignment, int 
 }
 
 static Status windows_plan(Resample *resample, Scaling across, Scaling down, ResizeKernel kernel,
-                           int channels, Plan *plan, Error *err)
+                           int channels, Cursor *cursor, Error *err)
 {
     Axis x = axis_make(across, kernel), y = axis_make(down, kernel);
     Window last = axis_window(&y, down.count - 1);
     resample->first_row = axis_window(&y, 0).first;
     resample->row_count = last.first + last.count - resample->first_row;
-    Status status = axis_plan(&resample->across, &x, RESAMPLE_GROUP, 0, channels, plan, err);
+    Status status = axis_plan(&resample->across, &x, RESAMPLE_GROUP, 0, channels, cursor, err);
     if (status != STATUS_OK)
         return status;
-    return axis_plan(&resample->down, &y, 1, resample->first_row, channels, plan, err);
+    return axis_plan(&resample->down, &y, 1, resample->first_row, channels, cursor, err);
 }
 
 static double windows_work(const Resample *resample, Shape out)
@@ -201,19 +201,19 @@ static double windows_work(const Resample *resample, Shape out)
     return taps * shape_row_bytes(out) * (shape_has_alpha(out) ? 0.2 : 0.06);
 }
 
-Status windows_append(Scaling across, Scaling down, ResizeKernel kernel, Plan *plan, Error *err)
+Status windows_append(Scaling across, Scaling down, ResizeKernel kernel, Cursor *cursor, Error *err)
 {
     Resample resample = {0};
     Node pass = {&kernel_resample, NODE_PARAMS(resample),
-                 .out = {across.count, down.count, plan->out.channels, plan->out.sample}};
+                 .out = {across.count, down.count, cursor->out.channels, cursor->out.sample}};
     bool is_deep = pass.out.sample == SAMPLE_U16; /* its sums have room for an opaque image's weights */
-    if (windows_plan(&resample, across, down, kernel, is_deep ? 1 : pass.out.channels, plan, err))
+    if (windows_plan(&resample, across, down, kernel, is_deep ? 1 : pass.out.channels, cursor, err))
         return err->status;
     pass.cost =
-        (Cost){windows_work(&resample, pass.out), resample_scratch_bytes(&resample, plan->out, pass.out)};
+        (Cost){windows_work(&resample, pass.out), resample_scratch_bytes(&resample, cursor->out, pass.out)};
     if (is_deep) {
         pass.kernel = &kernel_resample_16;
         pass.cost.scratch_bytes = resample_16_scratch_bytes(&resample, pass.out);
     }
-    return plan_append(plan, &pass, err);
+    return plan_append(cursor, &pass, err);
 }

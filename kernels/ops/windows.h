@@ -2,7 +2,7 @@
 #ifndef KERNELS_OPS_WINDOWS_H
 #define KERNELS_OPS_WINDOWS_H
 
-#include "kernels/passes/resample.h"
+#include "kernels/passes/resize/resample.h"
 #include "kernels/program/builder.h"
 
 typedef enum { KERNEL_LANCZOS, KERNEL_CUBIC, KERNEL_LINEAR, KERNEL_NEAREST, KERNEL_AREA } ResizeKernel;
@@ -19,6 +19,6 @@ static inline Scaling scaling_whole(int from, int to)
     return (Scaling){.from = from, .count = to, .scaled = to};
 }
 
-Status windows_append(Scaling across, Scaling down, ResizeKernel kernel, Plan *plan, Error *err);
+Status windows_append(Scaling across, Scaling down, ResizeKernel kernel, Cursor *cursor, Error *err);
 
 #endif

@@ -14,9 +14,7 @@ static ProgramPart part_of(const Kernel *kernel)
 {
     if (!kernel)
         return PART_NONE;
-    if (!kernel->without_slot)
-        return PART_IN_SLOT;
-    return kernel->stage == STAGE_DECODE ? PART_BEFORE_SLOT : PART_AFTER_SLOT;
+    return kernel->before_slot ? PART_BEFORE_SLOT : kernel->after_slot ? PART_AFTER_SLOT : PART_IN_SLOT;
 }
 
 static Home home_of(const Kernel *kernel)
@@ -92,34 +90,34 @@ void program_release(Program *program)
     *program = (Program){0};
 }
 
-Plan plan_branch(const Plan *plan)
+Cursor plan_branch(const Cursor *cursor)
 {
-    Plan branch = *plan;
+    Cursor branch = *cursor;
     branch.fusable = 0;
     return branch;
 }
 
-Status plan_borrow(Plan *plan, Bytes bytes, Shape shape, Error *err)
+Status plan_borrow(Cursor *cursor, Bytes bytes, Shape shape, Error *err)
 {
-    Program *program = plan->program;
+    Program *program = cursor->program;
     if (add_entry(program, &(Node){.out = shape, .out_bytes = bytes.size, .used_bytes = bytes.size}, err))
         return err->status;
-    plan->image = program->count - 1;
-    plan->out = shape;
-    program->entries[plan->image].home = HOME_BORROWED;
-    program->entries[plan->image].borrowed = bytes.data;
+    cursor->image = program->count - 1;
+    cursor->out = shape;
+    program->entries[cursor->image].home = HOME_BORROWED;
+    program->entries[cursor->image].borrowed = bytes.data;
     return STATUS_OK;
 }
 
-void plan_use_kept(const Plan *plan, uint8_t *const *places)
+void plan_use_kept(const Cursor *cursor, uint8_t *const *places)
 {
-    plan->program->entries[plan->image].home = HOME_KEPT;
-    plan->program->entries[plan->image].kept = places;
+    cursor->program->entries[cursor->image].home = HOME_KEPT;
+    cursor->program->entries[cursor->image].kept = places;
 }
 
-Status plan_check_shape(const Plan *plan, Shape shape, Error *err)
+Status plan_check_shape(const Cursor *cursor, Shape shape, Error *err)
 {
-    size_t max_pixels = plan->program->max_pixels;
+    size_t max_pixels = cursor->program->max_pixels;
     if (shape.width > IMAGE_MAX_SIDE || shape.height > IMAGE_MAX_SIDE || shape_pixels(shape) > max_pixels)
         return error_set(
             err, STATUS_IMAGE_TOO_LARGE,
@@ -128,9 +126,9 @@ Status plan_check_shape(const Plan *plan, Shape shape, Error *err)
     return STATUS_OK;
 }
 
-Status plan_require_8_bits(const Plan *plan, const char *taker, Error *err)
+Status plan_require_8_bits(const Cursor *cursor, const char *taker, Error *err)
 {
-    if (plan->out.sample == SAMPLE_U8)
+    if (cursor->out.sample == SAMPLE_U8)
         return STATUS_OK;
     return error_set(
         err, STATUS_CANNOT_APPLY,
@@ -151,58 +149,58 @@ static Status check_work(const Program *program, const Node *node, Error *err)
     return STATUS_OK;
 }
 
-Status plan_append(Plan *plan, const Node *node, Error *err)
+Status plan_append(Cursor *cursor, const Node *node, Error *err)
 {
-    Program *program = plan->program;
-    if (plan_check_shape(plan, node->out, err) || check_work(program, node, err))
+    Program *program = cursor->program;
+    if (plan_check_shape(cursor, node->out, err) || check_work(program, node, err))
         return err->status;
     Node added = *node;
-    added.in[0] = plan->image;
+    added.in[0] = cursor->image;
     for (int i = 0; i < NODE_MAX_INPUTS; i++)
         if (bring_within_reach(program, &added.in[i], part_of(node->kernel), err))
             return err->status;
     if (add_entry(program, &added, err))
         return err->status;
-    plan->image = plan->fusable = program->count - 1;
+    cursor->image = cursor->fusable = program->count - 1;
     if (!node->out.width) /* Plain bytes: the plan goes on describing the image that they stand for. */
         return STATUS_OK;
-    if ((node->out.channels < 3) != (plan->out.channels < 3))
-        plan->profile = (Bytes){0};
-    plan->out = node->out;
-    plan->is_mask = false;
+    if ((node->out.channels < 3) != (cursor->out.channels < 3))
+        cursor->profile = (Bytes){0};
+    cursor->out = node->out;
+    cursor->is_mask = false;
     return STATUS_OK;
 }
 
-Status plan_append_keeping_mask(Plan *plan, const Node *node, Error *err)
+Status plan_append_keeping_mask(Cursor *cursor, const Node *node, Error *err)
 {
-    bool was_mask = plan->is_mask;
-    Status status = plan_append(plan, node, err);
-    plan->is_mask = was_mask;
+    bool was_mask = cursor->is_mask;
+    Status status = plan_append(cursor, node, err);
+    cursor->is_mask = was_mask;
     return status;
 }
 
-const Node *plan_last(const Plan *plan, const Kernel *kernel)
+const Node *plan_last(const Cursor *cursor, const Kernel *kernel)
 {
-    const Node *last = &plan->program->entries[plan->image].node;
-    return plan->fusable == plan->program->count - 1 && last->kernel == kernel ? last : NULL;
+    const Node *last = &cursor->program->entries[cursor->image].node;
+    return cursor->fusable == cursor->program->count - 1 && last->kernel == kernel ? last : NULL;
 }
 
-Status plan_replace_last(Plan *plan, const Node *node, Error *err)
+Status plan_replace_last(Cursor *cursor, const Node *node, Error *err)
 {
-    Program *program = plan->program;
+    Program *program = cursor->program;
     Entry last = program->entries[--program->count];
     program->work_ns -= last.node.cost.work_ns;
-    plan->image = last.node.in[0];
-    Status status = plan_append(plan, node, err);
+    cursor->image = last.node.in[0];
+    Status status = plan_append(cursor, node, err);
     if (!status)
-        program->entries[plan->image].step = last.step;
+        program->entries[cursor->image].step = last.step;
     free((void *)last.node.params);
     return status;
 }
 
-Status plan_add_table(Plan *plan, size_t size_bytes, uint32_t *offset, Error *err)
+Status plan_add_table(Cursor *cursor, size_t size_bytes, uint32_t *offset, Error *err)
 {
-    Program *program = plan->program;
+    Program *program = cursor->program;
     size_t used = program->entries[BUFFER_TABLES].node.out_bytes, total = used + align_up(size_bytes, 16);
     if (total > PLAN_MAX_TABLE_BYTES)
         return error_set(err, STATUS_TOO_MUCH_WORK, "the steps need over %d MiB of weights; use fewer",
@@ -220,10 +218,10 @@ Status plan_add_table(Plan *plan, size_t size_bytes, uint32_t *offset, Error *er
     return STATUS_OK;
 }
 
-void plan_reply(const Plan *plan)
+void plan_reply(const Cursor *cursor)
 {
-    Entry *entry = &plan->program->entries[plan->image];
+    Entry *entry = &cursor->program->entries[cursor->image];
     if (entry->node.kernel->is_in_place)
-        entry = &plan->program->entries[entry->node.in[0]];
+        entry = &cursor->program->entries[entry->node.in[0]];
     entry->home = HOME_REPLY;
 }

@@ -22,64 +22,65 @@ Status program_init(Program *program, bool has_device, size_t max_pixels, Error 
 /* Safe after a failed program_init(), and twice. */
 void program_release(Program *program);
 
-/* One image on its way through a program. Copy a Plan to take the image along another way. */
-typedef struct Plan {
+/* Where one image stands on its way through a program. Copy a Cursor to take the image along another way. */
+typedef struct Cursor {
     Program *program;
     BufferId image; /* what the last node wrote */
     Shape out;
     bool is_mask;  /* `out` is one channel of 0 and 255; plan_append() clears it, an operation sets it */
     Bytes profile; /* the ICC profile that describes `out`, borrowed; emptied when none does */
-    double dpi_x, dpi_y;      /* 0 if unknown */
-    const struct Plan *parts; /* the other form parts, upright */
-    BufferId fusable;         /* `image`, unless something else reads that too */
-    Report *facts;            /* what each step's survey has found, if it has run; they outlive the program */
-    const Report *awaited;    /* the fact that the last node will find; no node may follow it on this way */
-} Plan;
+    double dpi_x, dpi_y;        /* 0 if unknown */
+    const struct Cursor *parts; /* the other form parts, upright */
+    BufferId fusable;           /* `image`, unless something else reads that too */
+    Report *facts;         /* what each step's survey has found, if it has run; they outlive the program */
+    const Report *awaited; /* the fact that the last node will find; no node may follow it on this way */
+} Cursor;
 
 /* Of the step that is being planned. */
-static inline Report *plan_fact(const Plan *plan)
+static inline Report *plan_fact(const Cursor *cursor)
 {
-    return &plan->facts[plan->program->step - 1];
+    return &cursor->facts[cursor->program->step - 1];
 }
 
 /* A copy that leaves the original's image as it is. */
-Plan plan_branch(const Plan *plan);
+Cursor plan_branch(const Cursor *cursor);
 
-/* Makes bytes of the upload the plan's image. With a shape they are its rows; without, a decoder's input. */
-Status plan_borrow(Plan *plan, Bytes bytes, Shape shape, Error *err);
+/* Makes bytes of the upload the cursor's image. With a shape they are its rows; without, a decoder's input.
+ */
+Status plan_borrow(Cursor *cursor, Bytes bytes, Shape shape, Error *err);
 
 /* After plan_borrow(): the GPUs already have these bytes, at an address for each pool of slots. */
-void plan_use_kept(const Plan *plan, uint8_t *const *places);
+void plan_use_kept(const Cursor *cursor, uint8_t *const *places);
 
 /* Refuses an image that passes a limit. */
-Status plan_check_shape(const Plan *plan, Shape shape, Error *err);
+Status plan_check_shape(const Cursor *cursor, Shape shape, Error *err);
 
 /* Refuses a 16-bit image on behalf of `taker`, a step or a format. */
-Status plan_require_8_bits(const Plan *plan, const char *taker, Error *err);
+Status plan_require_8_bits(const Cursor *cursor, const char *taker, Error *err);
 
-/* The node reads the plan's image as `src`, and its output becomes that image. Adds a copy where an input
+/* The node reads the cursor's image as `src`, and its output becomes that image. Adds a copy where an input
  * lies across the bus. A change between grey and colour empties `profile`. */
-Status plan_append(Plan *plan, const Node *node, Error *err);
+Status plan_append(Cursor *cursor, const Node *node, Error *err);
 
 /* For a pass that turns a mask into a mask. */
-Status plan_append_keeping_mask(Plan *plan, const Node *node, Error *err);
+Status plan_append_keeping_mask(Cursor *cursor, const Node *node, Error *err);
 
-/* The node that wrote the plan's image, if it has this kernel and may still be changed; else NULL. */
-const Node *plan_last(const Plan *plan, const Kernel *kernel);
+/* The node that wrote the cursor's image, if it has this kernel and may still be changed; else NULL. */
+const Node *plan_last(const Cursor *cursor, const Kernel *kernel);
 
 /* For a node that also does the work of plan_last(), whose step stays charged with the time. */
-Status plan_replace_last(Plan *plan, const Node *node, Error *err);
+Status plan_replace_last(Cursor *cursor, const Node *node, Error *err);
 
 /* Reserves zeroed, 16-byte aligned room at plan_table(plan, *offset). That may move at the next call. */
-Status plan_add_table(Plan *plan, size_t size_bytes, uint32_t *offset, Error *err);
+Status plan_add_table(Cursor *cursor, size_t size_bytes, uint32_t *offset, Error *err);
 
-static inline uint8_t *plan_table(const Plan *plan, uint32_t offset)
+static inline uint8_t *plan_table(const Cursor *cursor, uint32_t offset)
 {
-    return plan->program->tables + offset;
+    return cursor->program->tables + offset;
 }
 
-/* Makes the plan's buffer, which is in host memory, one that is kept until the reply has been sent. */
-void plan_reply(const Plan *plan);
+/* Makes the cursor's buffer, which is in host memory, one that is kept until the reply has been sent. */
+void plan_reply(const Cursor *cursor);
 
 #ifdef __cplusplus
 }

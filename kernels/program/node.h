@@ -42,14 +42,15 @@ typedef struct {
 
 typedef struct Stream Stream;
 
-/* A kernel runs in a slot, by on_host() or on_device() as the back end chooses, or else by without_slot(). */
+/* A kernel runs in a slot, by on_host() or on_device() as the back end chooses, or before it, or after. */
 typedef struct {
     const char *name;
     Stage stage;
     void (*on_host)(const NodeIo *io, const void *params);
     void (*on_device)(const NodeIo *io, const void *params, Stream *stream); /* only enqueues */
-    /* A decoder runs before the slot is borrowed, and any other after it is given back. No scratch. */
-    Status (*without_slot)(const NodeIo *io, const void *params, Error *err);
+    /* These two run on the host, and get no scratch. */
+    Status (*before_slot)(const NodeIo *io, const void *params, Error *err);
+    Status (*after_slot)(const NodeIo *io, const void *params, Error *err);
     bool writes_to_host;               /* it runs in a slot, but `dst` is host memory */
     bool is_in_place;                  /* `dst` is `src`, a buffer in host memory */
     const char *found[NODE_MAX_FOUND]; /* names for X-Image */

@@ -94,8 +94,10 @@ Status program_learn(const Program *program, BufferId id, Error *err)
 
 static Status run_node(const Node *node, const NodeIo *io, Error *err)
 {
-    if (node->kernel->without_slot)
-        return node->kernel->without_slot(io, node->params, err);
+    if (node->kernel->before_slot)
+        return node->kernel->before_slot(io, node->params, err);
+    if (node->kernel->after_slot)
+        return node->kernel->after_slot(io, node->params, err);
     node->kernel->on_host(io, node->params);
     return STATUS_OK;
 }

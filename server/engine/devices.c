@@ -193,7 +193,7 @@ static Status warm_with(const Opening *opening, Block block, Error *err)
     request_init(&request, ROUTE_FILTER);
     Work work;
     work_init(&work, &request, &(Bytes){block.data, HEAP_PAGE_BYTES});
-    Status status = work_plan(&work, opening->backend->has_device, &(DecodeLimits){32 * 32}, err);
+    Status status = work_plan(&work, opening->backend->has_device, &(DecodeOptions){32 * 32}, err);
     if (!status && !(status = program_lay_out(&work.program, 0, err))) {
         program_place(&work.program, block.data + HEAP_PAGE_BYTES);
         status = warm_slots(opening, &work.program, err);

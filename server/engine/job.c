@@ -53,7 +53,7 @@ static Status check_fit(const Engine *engine, const Work *work, Error *err)
                          "this request needs a stream with %.0f MiB, and the server's --gpu-memory-mb gives "
                          "the largest %.0f; send a smaller image or raise that%s",
                          config_mega(program->slot_bytes), config_mega(slots_largest_bytes(engine->slots)),
-                         work->sources[0].picture.limits.sample == SAMPLE_U16
+                         work->sources[0].picture.options.sample == SAMPLE_U16
                              ? ", and --max-megapixels, which sizes streams for 8-bit pixels"
                              : "");
     return STATUS_OK;
@@ -62,7 +62,7 @@ static Status check_fit(const Engine *engine, const Work *work, Error *err)
 /* A device's decoder takes more memory than the host's, so a program that is too large tries without. */
 static Status plan(const Engine *engine, Work *work, const Cancel *cancel, Error *err)
 {
-    DecodeLimits limits = {engine->config->max_pixels, .cancel = *cancel};
+    DecodeOptions limits = {engine->config->max_pixels, .cancel = *cancel};
     if (frames_tally(work, engine->backend->has_device, &limits, err) ||
         work_plan(work, engine->backend->has_device, &limits, err) ||
         program_lay_out(&work->program, archive_front_bytes(work->request), err))

@@ -88,7 +88,7 @@ static bool holds_image(const FormPart *part)
 {
     Picture picture;
     Error err;
-    picture_probe(part->content, &(DecodeLimits){0}, &picture, &err);
+    picture_probe(part->content, &(DecodeOptions){0}, &picture, &err);
     picture_release(&picture);
     return picture.codec != NULL;
 }

@@ -40,7 +40,7 @@ int main(int argc, char **argv)
         fputs("usage: decode_cost FILE\n", stderr);
         return 2;
     }
-    DecodeLimits limits = {64 << 20};
+    DecodeOptions limits = {64 << 20};
     Bytes file = {mmap(NULL, about.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0),
                   about.st_size};
     uint8_t *buffer = mmap(NULL, picture_max_buffer_bytes(limits.max_pixels), PROT_READ | PROT_WRITE,

@@ -313,18 +313,19 @@ class Bench
         Error err;
         request_init(request.get(), ROUTE_FILTER);
         bool is_golden = row.steps.find(":golden") != std::string::npos;
-        Plan plan = plan_without_pixels(program, row.shape, MAX_PIXELS),
-             part = plan_beside(&plan, is_golden ? RGB : LOGO);
-        program->entries[plan.image].borrowed = source.bytes;
+        Cursor cursor = plan_without_pixels(program, row.shape, MAX_PIXELS),
+               part = plan_beside(&cursor, is_golden ? RGB : LOGO);
+        program->entries[cursor.image].borrowed = source.bytes;
         program->entries[part.image].borrowed = is_golden ? golden.bytes : logo.bytes;
-        plan.parts = &part;
+        cursor.parts = &part;
         if (request_parse_path(request.get(), {(const uint8_t *)row.steps.data(), row.steps.size()}, &err) ||
-            steps_plan(request->steps, request->step_count, &plan, &err) || program_lay_out(program, 0, &err))
+            steps_plan(request->steps, request->step_count, &cursor, &err) ||
+            program_lay_out(program, 0, &err))
             fail(row.steps.c_str(), err.detail);
         request_release(request.get());
         tables.upload(program->tables, program->entries[BUFFER_TABLES].node.out_bytes);
         program->host = tables.bytes;
-        return program_io(program, plan.image, slot.bytes, nullptr).dst;
+        return program_io(program, cursor.image, slot.bytes, nullptr).dst;
     }
 
     void enqueue_program(const Program &program)

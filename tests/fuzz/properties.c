@@ -65,9 +65,9 @@ static Status decode_over(Picture *picture, uint8_t dirt, uint64_t *hash, Error 
 
 static Status read_over(Bytes file, uint8_t dirt, uint64_t *hash)
 {
-    DecodeLimits limits = {DECODE_MAX_PIXELS, .allow_bands = file.size % 4 == 0, .sample = file.size % 3 == 0,
-                           .range_kind = file.size % 5 < 2 ? RANGE_AUTO : RANGE_OF_TYPE,
-                           .page = file.size % 7 == 0 ? 2 : 0};
+    DecodeOptions limits = {
+        DECODE_MAX_PIXELS, .allow_bands = file.size % 4 == 0, .sample = file.size % 3 == 0,
+        .range_kind = file.size % 5 < 2 ? RANGE_AUTO : RANGE_OF_TYPE, .page = file.size % 7 == 0 ? 2 : 0};
     Picture picture;
     Error err = {0};
     Status status = picture_probe(file, &limits, &picture, &err);
@@ -86,7 +86,7 @@ static void probe_without_limit(Bytes file)
 {
     Picture picture;
     Error err = {0};
-    Status status = picture_probe(file, &(DecodeLimits){SIZE_MAX, .allow_bands = true}, &picture, &err);
+    Status status = picture_probe(file, &(DecodeOptions){SIZE_MAX, .allow_bands = true}, &picture, &err);
     if (status != STATUS_OK)
         check_refusal(status, &err);
     picture_release(&picture);
@@ -109,15 +109,15 @@ void check_plans(const Request *request)
     static const Shape shapes[] = {{1, 1, 1}, {97, 61, 3}, {3000, 2, 2}, {5, 700, 4}};
     for (size_t i = 0; i < sizeof shapes / sizeof shapes[0]; i++) {
         Program program;
-        Plan shared = plan_without_pixels(&program, shapes[i], PLAN_MAX_PIXELS), parts[PLAN_MAX_PARTS];
+        Cursor shared = plan_without_pixels(&program, shapes[i], PLAN_MAX_PIXELS), parts[PLAN_MAX_PARTS];
         for (int part = 0; part < request->part_count; part++)
             parts[part] = plan_beside(&shared, (Shape){30 << part, 20, 4 - part});
         shared.parts = parts;
         Error err = {0};
         Status status = steps_plan(request->steps, request->step_count, &shared, &err);
         for (int o = 0; !status && o < request->output_count; o++) {
-            Plan plan = plan_branch(&shared);
-            status = steps_plan(request->outputs[o].steps, request->outputs[o].step_count, &plan, &err);
+            Cursor cursor = plan_branch(&shared);
+            status = steps_plan(request->outputs[o].steps, request->outputs[o].step_count, &cursor, &err);
         }
         if (status != STATUS_OK)
             check_refusal(status, &err);

@@ -87,18 +87,18 @@ JpegOutcome jpeg_compare(Bytes file, Orientation orientation)
     if ((!is_progressive && !jpeg_scan_read(file, &scan)) ||
         shape_pixels(scan.shape) > (size_t)twins_effort(3 << 20, MAX_PIXELS))
         return DECLINED_BY_HOST;
-    Plan plan = twins_plan(&backend_cuda, NULL);
+    Cursor cursor = twins_plan(&backend_cuda, NULL);
     Error err;
     Bytes pixels;
-    Status status = is_progressive ? jpeg_plan_progression(&progression, orientation, 0, &plan, &err)
-                                   : jpeg_plan_scan(&scan, orientation, 0, &plan, &err);
+    Status status = is_progressive ? jpeg_plan_progression(&progression, orientation, 0, &cursor, &err)
+                                   : jpeg_plan_scan(&scan, orientation, 0, &cursor, &err);
     CHECK(!status, "%s", err.detail);
-    if (twins_run(&plan, &pixels))
+    if (twins_run(&cursor, &pixels))
         return DECLINED_BY_DEVICE;
-    Image decoded = image_at((uint8_t *)pixels.data, plan.out);
+    Image decoded = image_at((uint8_t *)pixels.data, cursor.out);
 
     Picture picture;
-    if (picture_probe(file, &(DecodeLimits){MAX_PIXELS}, &picture, &err)) { /* as the service would, first */
+    if (picture_probe(file, &(DecodeOptions){MAX_PIXELS}, &picture, &err)) { /* as the service would, first */
         picture_release(&picture);
         return DECLINED_BY_HOST;
     }

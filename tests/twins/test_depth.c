@@ -28,12 +28,12 @@ static void check_measurements(Random *random, int channels, Pattern pattern)
 }
 
 /* Takes the noise for numbers, so floats include NaN and infinities. */
-static Status read_as_array(Plan *plan, const void *context, Error *err)
+static Status read_as_array(Cursor *cursor, const void *context, Error *err)
 {
     const Array *array = context;
-    Shape shape = {plan->out.width / 16, plan->out.height, (int)array->layout.x_bytes / 4,
+    Shape shape = {cursor->out.width / 16, cursor->out.height, (int)array->layout.x_bytes / 4,
                    array->colour.white > 255};
-    return plan_append(plan, &(Node){&kernel_array, NODE_PARAMS(*array), .out = shape}, err);
+    return plan_append(cursor, &(Node){&kernel_array, NODE_PARAMS(*array), .out = shape}, err);
 }
 
 static void check_array(Random *random, NumberType type)
@@ -47,9 +47,9 @@ static void check_array(Random *random, NumberType type)
     CHECK(!twins_compare(&raster, read_as_array, &array, "array"), "the array was refused");
 }
 
-static Status encode(Plan *plan, const void *encoder, Error *err)
+static Status encode(Cursor *cursor, const void *encoder, Error *err)
 {
-    return ((const Encoder *)encoder)->plan(&(EncodeOptions){0}, plan, err);
+    return ((const Encoder *)encoder)->plan(&(EncodeOptions){0}, cursor, err);
 }
 
 static void check_rows_in_and_out(Random *random, Orientation orientation)

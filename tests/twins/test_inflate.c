@@ -18,15 +18,15 @@ typedef enum { NOT_OFFERED, DECLINED, EXACT, OUTCOME_COUNT } Outcome;
 static Outcome compare_probed(Picture *picture)
 {
     Picture on_host = *picture;
-    Plan plan = twins_plan(&backend_cuda, NULL);
+    Cursor cursor = twins_plan(&backend_cuda, NULL);
     Error err;
     Bytes pixels;
-    CHECK(!png_plan_any_size(picture, &plan, &err), "%s", err.detail);
-    if (!plan.image)
+    CHECK(!png_plan_any_size(picture, &cursor, &err), "%s", err.detail);
+    if (!cursor.image)
         return NOT_OFFERED;
-    if (twins_run(&plan, &pixels))
+    if (twins_run(&cursor, &pixels))
         return DECLINED;
-    twins_check_decoded(&on_host, on_host.raster.orientation, image_at((uint8_t *)pixels.data, plan.out));
+    twins_check_decoded(&on_host, on_host.raster.orientation, image_at((uint8_t *)pixels.data, cursor.out));
     return EXACT;
 }
 
@@ -34,7 +34,8 @@ static Outcome compare(Bytes file)
 {
     Picture picture;
     Error err;
-    DecodeLimits limits = {64 << 20, .sample = file.size % 2}; /* half of the 16-bit files keep their depth */
+    DecodeOptions limits = {64 << 20,
+                            .sample = file.size % 2}; /* half of the 16-bit files keep their depth */
     bool is_png = !picture_probe(file, &limits, &picture, &err) && picture.codec == &codec_png;
     Outcome outcome = is_png ? compare_probed(&picture) : NOT_OFFERED;
     picture_release(&picture);

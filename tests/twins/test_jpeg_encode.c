@@ -6,14 +6,14 @@
 #include "tests/twins/jpeg_reference.h"
 #include "tests/twins/twins.h"
 
-static Plan plan_on_device(const Image *image, int quality, bool halves_chroma)
+static Cursor plan_on_device(const Image *image, int quality, bool halves_chroma)
 {
     Error err;
     Raster raster = raster_of_image(*image, ORIENT_UPRIGHT);
-    Plan plan = twins_plan(&backend_cuda, &raster);
+    Cursor cursor = twins_plan(&backend_cuda, &raster);
     EncodeOptions options = {.quality = quality, .keeps_full_chroma = !halves_chroma};
-    CHECK(!encoder_jpeg.plan(&options, &plan, &err), "%s", err.detail);
-    return plan;
+    CHECK(!encoder_jpeg.plan(&options, &cursor, &err), "%s", err.detail);
+    return cursor;
 }
 
 static Image flattened(const Image *image)
@@ -40,9 +40,9 @@ static void compare(const Image *image, int quality, bool halves_chroma)
     Image flat = flattened(image);
     int side = halves_chroma && shape.channels >= 3 ? 2 : 1;
     Bytes wanted = jpeg_make(&flat, (JpegSettings){quality, side, side, .optimises_tables = true});
-    Plan plan = plan_on_device(image, quality, halves_chroma);
+    Cursor cursor = plan_on_device(image, quality, halves_chroma);
     Bytes got;
-    twins_run(&plan, &got);
+    twins_run(&cursor, &got);
     size_t same = 0;
     while (same < got.size && same < wanted.size && got.data[same] == wanted.data[same])
         same++;
@@ -90,20 +90,20 @@ static Status do_nothing(const NodeIo *io, const void *params, Error *err)
 static void check_short_buffers(Random *random)
 {
     Image image = twins_image(random, (Shape){200, 150, 3}, PATTERN_NOISE);
-    Plan plan = plan_on_device(&image, 90, true);
+    Cursor cursor = plan_on_device(&image, 90, true);
     Bytes whole, unused;
-    twins_run(&plan, &whole);
-    size_t wanted = program_report(plan.program, plan.image - 1)->size;
+    twins_run(&cursor, &whole);
+    size_t wanted = program_report(cursor.program, cursor.image - 1)->size;
     const size_t capacities[] = {whole.size, whole.size - 1, whole.size / 2, whole.size - wanted};
     for (size_t i = 0; i < sizeof capacities / sizeof *capacities; i++) {
-        plan = plan_on_device(&image, 90, true);
-        Entry *head = &plan.program->entries[plan.image], *scan = head - 1;
+        cursor = plan_on_device(&image, 90, true);
+        Entry *head = &cursor.program->entries[cursor.image], *scan = head - 1;
         scan->node.out_bytes = capacities[i];
         Kernel ignores_size = *head->node.kernel;
-        ignores_size.without_slot = do_nothing;
+        ignores_size.after_slot = do_nothing;
         head->node.kernel = i ? &ignores_size : head->node.kernel;
-        twins_run(&plan, &unused);
-        CHECK(program_report(plan.program, plan.image - 1)->size == wanted, "with room for %zu",
+        twins_run(&cursor, &unused);
+        CHECK(program_report(cursor.program, cursor.image - 1)->size == wanted, "with room for %zu",
               capacities[i]);
     }
     twins_recycle();

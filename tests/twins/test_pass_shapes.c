@@ -4,7 +4,7 @@
 
 #include "api/step_reader.h"
 #include "api/words.h"
-#include "kernels/passes/gamut.h"
+#include "kernels/passes/colour/gamut.h"
 #include "tests/twins/twins.h"
 
 typedef struct {
@@ -72,12 +72,12 @@ static Bytes make_profile(bool has_table)
     return (Bytes){data, size};
 }
 
-static Status convert(Plan *plan, const void *context, Error *err)
+static Status convert(Cursor *cursor, const void *context, Error *err)
 {
     bool has_table = *(const bool *)context;
-    plan->profile = make_profile(has_table);
-    Status status = steps_plan(&(Step){step_find_op(word_of("srgb"))}, 1, plan, err);
-    const Node *pass = plan_last(plan, &kernel_gamut);
+    cursor->profile = make_profile(has_table);
+    Status status = steps_plan(&(Step){step_find_op(word_of("srgb"))}, 1, cursor, err);
+    const Node *pass = plan_last(cursor, &kernel_gamut);
     CHECK(pass && (((const Gamut *)pass->params)->side > 2) == has_table, "the wrong kind of table");
     return status;
 }

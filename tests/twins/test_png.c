@@ -4,10 +4,10 @@
 #include "kernels/codecs/encode.h"
 #include "tests/twins/twins.h"
 
-static Status encode(Plan *plan, const void *is_mask, Error *err)
+static Status encode(Cursor *cursor, const void *is_mask, Error *err)
 {
-    plan->is_mask = *(const bool *)is_mask;
-    return encoder_png.plan(&(EncodeOptions){.allows_one_bit = true}, plan, err);
+    cursor->is_mask = *(const bool *)is_mask;
+    return encoder_png.plan(&(EncodeOptions){.allows_one_bit = true}, cursor, err);
 }
 
 static void compare(const Image *image, bool is_mask)

@@ -157,11 +157,11 @@ static bool is_runnable(const Path *path, Shape shape, Shape part)
     Program program;
     Error err;
     request_init(&request, ROUTE_FILTER);
-    Plan plan = plan_without_pixels(&program, shape, twins_effort(70000, 2000000)),
-         mark = plan_beside(&plan, part);
-    plan.parts = &mark;
+    Cursor cursor = plan_without_pixels(&program, shape, twins_effort(70000, 2000000)),
+           mark = plan_beside(&cursor, part);
+    cursor.parts = &mark;
     bool ok = request_parse_path(&request, word_of(path->text), &err) == STATUS_OK &&
-              steps_plan(request.steps, request.step_count, &plan, &err) == STATUS_OK &&
+              steps_plan(request.steps, request.step_count, &cursor, &err) == STATUS_OK &&
               program.work_ns < 1e6 * twins_effort(10, 100);
     program_release(&program);
     request_release(&request);

@@ -1,5 +1,5 @@
 /* Both back ends make the same planes; tests/http/test_output_options.py holds them to libwebp's. */
-#include "kernels/passes/ycbcr.h"
+#include "kernels/passes/layout/ycbcr.h"
 #include "tests/twins/twins.h"
 
 typedef struct {
@@ -7,10 +7,10 @@ typedef struct {
     bool is_full_range;
 } Kind;
 
-static Status split(Plan *plan, const void *context, Error *err)
+static Status split(Cursor *cursor, const void *context, Error *err)
 {
     const Kind *kind = context;
-    return ycbcr_append(plan, kind->chroma, kind->is_full_range, &(PlaneLayout){0}, err);
+    return ycbcr_append(cursor, kind->chroma, kind->is_full_range, &(PlaneLayout){0}, err);
 }
 
 int main(void)

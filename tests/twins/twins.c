@@ -4,7 +4,7 @@
 
 #include "api/request_path.h"
 #include "kernels/core/sample.h"
-#include "kernels/passes/unpack.h"
+#include "kernels/passes/layout/unpack.h"
 
 enum { POOL_BYTES = 1600 << 20, GUARD_BYTES = 64, GUARD = 0x6B };
 
@@ -171,25 +171,25 @@ static SlotMemory *slot_for(const Backend *backend, size_t size_bytes)
     return own->slot;
 }
 
-static Plan add_input(const Raster *raster)
+static Cursor add_input(const Raster *raster)
 {
-    Plan plan = {&program};
+    Cursor cursor = {&program};
     Error err;
     Node unpack = {&kernel_unpack, NODE_PARAMS(*raster), .out = raster_upright_shape(raster)};
     Bytes rows = {raster->data, raster_bytes(raster)};
     bool is_image = raster_is_plain(raster) && (uintptr_t)rows.data % IMAGE_ROW_ALIGN == 0;
-    CHECK(!plan_borrow(&plan, rows, is_image ? raster->shape : (Shape){0}, &err) &&
-              (is_image || !plan_append(&plan, &unpack, &err)),
+    CHECK(!plan_borrow(&cursor, rows, is_image ? raster->shape : (Shape){0}, &err) &&
+              (is_image || !plan_append(&cursor, &unpack, &err)),
           "%s", err.detail);
-    return plan;
+    return cursor;
 }
 
-Plan twins_plan(const Backend *backend, const Raster *raster)
+Cursor twins_plan(const Backend *backend, const Raster *raster)
 {
     Error err;
     program_release(&program);
     CHECK(!program_init(&program, backend->has_device, 64 << 20, &err), "%s", err.detail);
-    return raster ? add_input(raster) : (Plan){&program};
+    return raster ? add_input(raster) : (Cursor){&program};
 }
 
 static Status take_buffer(const NodeIo *io, const void *params, Error *err)
@@ -200,18 +200,18 @@ static Status take_buffer(const NodeIo *io, const void *params, Error *err)
 }
 
 /* Reading a buffer after the slot is given back brings it to the host. */
-static const Kernel kernel_take = {"take", STAGE_ENCODE, .without_slot = take_buffer};
+static const Kernel kernel_take = {"take", STAGE_ENCODE, .after_slot = take_buffer};
 
-Status twins_run(Plan *plan, Bytes *out)
+Status twins_run(Cursor *cursor, Bytes *out)
 {
     const Backend *backend = program.has_device ? &backend_cuda : &backend_cpu;
-    BufferId last = plan->image;
+    BufferId last = cursor->image;
     bool is_file = program.entries[last].part == PART_AFTER_SLOT;
     Error err;
     if (is_file)
-        plan_reply(plan);
-    CHECK((is_file || plan->awaited ||
-           !plan_append(plan, &(Node){&kernel_take, &out, sizeof(Bytes *)}, &err)) &&
+        plan_reply(cursor);
+    CHECK((is_file || cursor->awaited ||
+           !plan_append(cursor, &(Node){&kernel_take, &out, sizeof(Bytes *)}, &err)) &&
               !program_lay_out(&program, 0, &err),
           "%s", err.detail);
     size_t size = program.host_bytes;
@@ -233,7 +233,7 @@ Status twins_run(Plan *plan, Bytes *out)
     return status;
 }
 
-Status twins_compare(const Raster *raster, Status (*build)(Plan *plan, const void *context, Error *err),
+Status twins_compare(const Raster *raster, Status (*build)(Cursor *cursor, const void *context, Error *err),
                      const void *context, const char *label)
 {
     size_t mark = pool_used;
@@ -242,13 +242,13 @@ Status twins_compare(const Raster *raster, Status (*build)(Plan *plan, const voi
     memset(facts, 0, sizeof facts);
     for (int i = 0; i < 2;) {
         Error err;
-        Plan plan = twins_plan(i ? &backend_cuda : &backend_cpu, raster);
-        plan.facts = facts[i];
-        if (build && build(&plan, context, &err))
+        Cursor cursor = twins_plan(i ? &backend_cuda : &backend_cpu, raster);
+        cursor.facts = facts[i];
+        if (build && build(&cursor, context, &err))
             return err.status;
-        out = program.entries[plan.image].node.out;
-        CHECK(!twins_run(&plan, &got[i]) || plan.awaited, "%s was declined", label);
-        i += !plan.awaited;
+        out = program.entries[cursor.image].node.out;
+        CHECK(!twins_run(&cursor, &got[i]) || cursor.awaited, "%s was declined", label);
+        i += !cursor.awaited;
     }
     for (int step = 0; step < PLAN_MAX_STEPS; step++)
         CHECK(!memcmp(facts[0][step].found, facts[1][step].found, sizeof facts[0][step].found),
@@ -273,17 +273,18 @@ typedef struct {
     const Analysis *analysis;
 } Steps;
 
-static Status build_steps(Plan *plan, const void *context, Error *err)
+static Status build_steps(Cursor *cursor, const void *context, Error *err)
 {
     const Steps *steps = context;
-    static Plan part;
+    static Cursor part;
     if (steps->part) {
         Raster raster = raster_of_image(*steps->part, ORIENT_UPRIGHT);
         part = add_input(&raster);
-        plan->parts = &part;
+        cursor->parts = &part;
     }
-    Status status = steps_plan(steps->request->steps, steps->request->step_count, plan, err);
-    return status || plan->awaited || !steps->analysis ? status : analysis_plan(steps->analysis, plan, err);
+    Status status = steps_plan(steps->request->steps, steps->request->step_count, cursor, err);
+    return status || cursor->awaited || !steps->analysis ? status
+                                                         : analysis_plan(steps->analysis, cursor, err);
 }
 
 Status twins_compare_steps(const Image *image, const char *steps, const Image *part, const Analysis *analysis)

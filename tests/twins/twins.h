@@ -36,15 +36,15 @@ Image twins_image(Random *random, Shape shape, Pattern pattern);
 
 /* Starts a program for that back end, dropping the one before. The plan's image is the raster, unpacked;
  * without one the caller supplies it. */
-Plan twins_plan(const Backend *backend, const Raster *raster);
+Cursor twins_plan(const Backend *backend, const Raster *raster);
 
-/* Runs the plan's program in a slot of just the size that it asks for. Returns STATUS_OK or
+/* Runs the cursor's program in a slot of just the size that it asks for. Returns STATUS_OK or
  * STATUS_PLAN_AGAIN. `out` gets the last buffer: an encoder's file, or else all of it. */
-Status twins_run(Plan *plan, Bytes *out);
+Status twins_run(Cursor *cursor, Bytes *out);
 
 /* Compares what both back ends make of the raster when `build` has added to the plan; that may be NULL.
  * Returns its refusal, if any. */
-Status twins_compare(const Raster *raster, Status (*build)(Plan *plan, const void *context, Error *err),
+Status twins_compare(const Raster *raster, Status (*build)(Cursor *cursor, const void *context, Error *err),
                      const void *context, const char *label);
 
 /* The host's decoder must take the probed picture and, once that is turned, give these pixels. */

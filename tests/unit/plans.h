@@ -7,22 +7,22 @@
 #include <stdlib.h>
 
 /* Another image in the same program, such as a form part. */
-static inline Plan plan_beside(const Plan *other, Shape shape)
+static inline Cursor plan_beside(const Cursor *other, Shape shape)
 {
     static Report no_facts[PLAN_MAX_STEPS];
-    Plan plan = {other->program};
-    plan.facts = no_facts;
+    Cursor cursor = {other->program};
+    cursor.facts = no_facts;
     Bytes none = {NULL, 0};
     Error err;
-    if (plan_borrow(&plan, none, shape, &err))
+    if (plan_borrow(&cursor, none, shape, &err))
         abort();
-    return plan;
+    return cursor;
 }
 
 /* Starts a program for the CPU, which the caller releases. */
-static inline Plan plan_without_pixels(Program *program, Shape shape, size_t max_pixels)
+static inline Cursor plan_without_pixels(Program *program, Shape shape, size_t max_pixels)
 {
-    Plan empty = {program};
+    Cursor empty = {program};
     Error err;
     if (program_init(program, false, max_pixels, &err))
         abort();

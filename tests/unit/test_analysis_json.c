@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "api/analysis_json.h"
-#include "kernels/passes/blobs.h"
-#include "kernels/passes/stats.h"
+#include "kernels/passes/analysis/blobs.h"
+#include "kernels/passes/analysis/stats.h"
 #include "tests/unit/check.h"
 
 /* Frees `result`. */

@@ -1,5 +1,5 @@
 /* The integer orientation and length of every possible gradient, against floating point. */
-#include "kernels/passes/hog.h"
+#include "kernels/passes/analysis/hog.h"
 #include "tests/unit/check.h"
 
 static void check_gradient(int dx, int dy)

@@ -3,17 +3,17 @@
 
 #include "api/request_path.h"
 #include "api/words.h"
-#include "kernels/passes/convolve.h"
-#include "kernels/passes/point.h"
-#include "kernels/passes/resample.h"
-#include "kernels/passes/resample_avx2.h"
+#include "kernels/passes/blur/convolve.h"
+#include "kernels/passes/colour/point.h"
+#include "kernels/passes/resize/resample.h"
+#include "kernels/passes/resize/resample_avx2.h"
 #include "tests/unit/check.h"
 #include "tests/unit/plans.h"
 
 enum { MAX_PIXELS = 64 << 20 };
 enum { FIRST_PASS = 3 }; /* after the tables and the input */
 static Program program;
-static Plan plan;
+static Cursor cursor;
 static Error err;
 
 static Status plan_path(const char *path, Shape shape)
@@ -22,8 +22,8 @@ static Status plan_path(const char *path, Shape shape)
     request_init(&request, ROUTE_FILTER);
     CHECK(request_parse_path(&request, word_of(path), &err) == STATUS_OK, "%s", err.detail);
     program_release(&program);
-    plan = plan_without_pixels(&program, shape, MAX_PIXELS);
-    Status status = steps_plan(request.steps, request.step_count, &plan, &err);
+    cursor = plan_without_pixels(&program, shape, MAX_PIXELS);
+    Status status = steps_plan(request.steps, request.step_count, &cursor, &err);
     request_release(&request);
     return status;
 }
@@ -43,8 +43,9 @@ static void check_fusion(void)
     Shape rgba = {9, 9, 4};
     CHECK(plan_path("flip:h/gamma:2/contrast:2/sepia/flatten/threshold:9", rgba) == STATUS_OK, "%s",
           err.detail);
-    CHECK(pass_count() == 2 && program.entries[plan.image].step == 2, "%d passes", pass_count());
-    CHECK(((const Point *)pass_at(1)->params)->stage_count == 5 && plan.is_mask, "two tables make one stage");
+    CHECK(pass_count() == 2 && program.entries[cursor.image].step == 2, "%d passes", pass_count());
+    CHECK(((const Point *)pass_at(1)->params)->stage_count == 5 && cursor.is_mask,
+          "two tables make one stage");
     CHECK(plan_path("resize:9x/fit:20x20/crop:0,0,9,9/pad:9x9/rotate:360/srgb", rgba) == STATUS_OK, "%s",
           err.detail);
     CHECK(pass_count() == 0, "steps with nothing to do made %d passes", pass_count());
@@ -70,7 +71,7 @@ static void check_limits(void)
 
     CHECK(plan_path("resize:65535x1000", (Shape){1000, 65535, 4}) == STATUS_OK, "%s", err.detail);
     for (int i = 0; i < pass_count(); i++)
-        CHECK(pass_at(i)->cost.scratch_bytes < 12 * shape_pixels(plan.out), "%zu bytes",
+        CHECK(pass_at(i)->cost.scratch_bytes < 12 * shape_pixels(cursor.out), "%zu bytes",
               pass_at(i)->cost.scratch_bytes);
 }
 
@@ -165,7 +166,7 @@ static void check_resample(Random *random)
              random_side(random), random_side(random), kernels[random_between(random, 0, 3)]);
     Shape in = {random_side(random), random_side(random), random_between(random, 1, 4)};
     CHECK(plan_path(path, in) == STATUS_OK, "%s", err.detail);
-    const Node *pass = plan_last(&plan, &kernel_resample);
+    const Node *pass = plan_last(&cursor, &kernel_resample);
     if (!pass)
         return;
     const Resample *resample = pass->params;

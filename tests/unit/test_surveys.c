@@ -10,7 +10,7 @@ enum { SIDE = 100 };
 static double plan_round(Work *work)
 {
     Error err;
-    CHECK(!work_plan(work, false, &(DecodeLimits){1 << 20}, &err), "%s", err.detail);
+    CHECK(!work_plan(work, false, &(DecodeOptions){1 << 20}, &err), "%s", err.detail);
     return work->program.work_ns;
 }
 

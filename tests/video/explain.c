@@ -38,19 +38,19 @@ static void print_differences(Shape shape, const Bytes got[2])
 static void explain(Bytes file)
 {
     Bytes got[2];
-    Plan plan;
+    Cursor cursor;
     for (int i = 0; i < 2; i++) {
         Source source = {file};
         Error err;
-        plan = twins_plan(i ? &backend_cpu : &backend_cuda, NULL);
-        Status status = source_plan(&source, &(DecodeLimits){64 << 20}, plan.program, &plan, &err);
+        cursor = twins_plan(i ? &backend_cpu : &backend_cuda, NULL);
+        Status status = source_plan(&source, &(DecodeOptions){64 << 20}, cursor.program, &cursor, &err);
         picture_release(&source.picture);
-        if (status || (!i && !video_is_used_by(plan.program))) {
+        if (status || (!i && !video_is_used_by(cursor.program))) {
             puts(status ? err.detail : "planned for the host");
             return;
         }
         int64_t start_ns = clock_now_ns();
-        if (twins_run(&plan, &got[i])) {
+        if (twins_run(&cursor, &got[i])) {
             const int32_t *found = source.declined.found;
             printf("declined: %s; code %d, before picture %d (-1 is the blank)\n",
                    i ? "by the host's decoder" : faults[found[0]], found[1], found[2]);
@@ -58,7 +58,7 @@ static void explain(Bytes file)
         }
         printf("%s %.1f ms, ", source.decoder, clock_ms_since(start_ns));
     }
-    print_differences(plan.out, got);
+    print_differences(cursor.out, got);
 }
 
 static long free_device_mib(void)

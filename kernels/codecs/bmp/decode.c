@@ -199,7 +199,7 @@ static Status unpack(Picture *picture, Error *err)
     Image image = picture_canvas(picture, picture->raster.shape.channels);
     if (bmp.bits > 8) {
         for (int c = 0; c < image.shape.channels; c++) {
-            if (cancel_check(&picture->limits.cancel, err) != STATUS_OK)
+            if (cancel_check(&picture->options.cancel, err) != STATUS_OK)
                 return err->status;
             unpack_field(&bmp, pixels.data, c, &image);
         }

@@ -40,7 +40,7 @@ static Status outline_frame(const GifFrames *frames, Outline *outline, Error *er
 static Status outline_frames(Picture *picture, GifFrames *frames, Outline *outline, Error *err)
 {
     for (;; picture->frames++) {
-        int wanted = picture->limits.film ? MAX_COUNTED_FRAMES : picture->limits.page + 1;
+        int wanted = picture->options.reader ? MAX_COUNTED_FRAMES : picture->options.page + 1;
         if (picture->frames <= wanted && outline_frame(frames, outline, err) != STATUS_OK)
             return err->status;
         if (picture->frames == MAX_COUNTED_FRAMES)
@@ -70,9 +70,9 @@ static Status read_headers(Picture *picture, GifFrames *frames, Error *err)
     outline.canvas.channels = (outline.has_colour ? 3 : 1) + outline.has_alpha;
     picture->raster = raster_of_image(image_at(NULL, outline.canvas), ORIENT_UPRIGHT);
     picture_set_work(picture, 2); /* clearing and narrowing the canvas */
-    picture->work_ns += outline.work_ns / (picture->limits.film ? picture->frames : 1);
+    picture->work_ns += outline.work_ns / (picture->options.reader ? picture->frames : 1);
     picture->library_bytes =
-        GIFLIB_BYTES + picture->buffer_bytes * (outline.restores + !!picture->limits.film);
+        GIFLIB_BYTES + picture->buffer_bytes * (outline.restores + !!picture->options.reader);
     return STATUS_OK;
 }
 
@@ -91,7 +91,7 @@ static Status gif_probe(Picture *picture, Error *err)
 typedef struct {
     GifFrames scout, frames; /* the scout vets each frame before it is drawn */
     Image canvas;
-    uint8_t *own_canvas; /* in a film; a single frame is drawn in the picture's buffer */
+    uint8_t *own_canvas; /* in a frame reader; a single frame is drawn in the picture's buffer */
     uint8_t *covered;    /* a second canvas, for what lies under a frame that is to be undone */
     int drawn;
 } Player;
@@ -106,14 +106,15 @@ static void close_player(void *state)
     free(player);
 }
 
-static Status open_player(Film *film, const Picture *picture, Error *err)
+static Status open_player(FrameReader *reader, const Picture *picture, Error *err)
 {
     Player *player = calloc(1, sizeof *player);
     if (!player)
         return picture_out_of_memory(picture, err);
-    *film = (Film){player, close_player};
+    *reader = (FrameReader){player, close_player};
     player->canvas = picture_canvas(picture, 4);
-    if (picture->limits.film && !(player->canvas.pixels = player->own_canvas = malloc(picture->buffer_bytes)))
+    if (picture->options.reader &&
+        !(player->canvas.pixels = player->own_canvas = malloc(picture->buffer_bytes)))
         return picture_out_of_memory(picture, err);
     memset(player->canvas.pixels, 0, picture->buffer_bytes);
     return gif_frames_open(&player->scout, picture, err) ? err->status
@@ -155,18 +156,18 @@ static Status draw_next(Player *player, const Picture *picture, Error *err)
     return gif_frame_draw(frames, &player->canvas, err);
 }
 
-static Status play_to_page(Film *film, Picture *picture, Error *err)
+static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
 {
-    Status status = film->state ? STATUS_OK : open_player(film, picture, err);
-    Player *player = film->state;
+    Status status = reader->state ? STATUS_OK : open_player(reader, picture, err);
+    Player *player = reader->state;
     if (status || !player)
         return status;
-    while (player->drawn <= picture->limits.page)
+    while (player->drawn <= picture->options.page)
         if (draw_next(player, picture, err))
             return err->status;
-    film->delay_ms = 10 * player->frames.control.DelayTime;
-    film->plays = player->frames.plays;
-    (picture->limits.film ? samples_narrow : samples_narrow_to_content)(picture, &player->canvas);
+    reader->delay_ms = 10 * player->frames.control.DelayTime;
+    reader->plays = player->frames.plays;
+    (picture->options.reader ? samples_narrow : samples_narrow_to_content)(picture, &player->canvas);
     return STATUS_OK;
 }
 

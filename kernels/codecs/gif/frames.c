@@ -93,7 +93,7 @@ static Status draw_row(GifFrames *frames, const Palette *palette, const Image *c
 {
     uint8_t indices[UINT16_MAX];
     int left = frames->gif->Image.Left, width = frames->gif->Image.Width;
-    if (cancel_check(&frames->picture->limits.cancel, err) != STATUS_OK)
+    if (cancel_check(&frames->picture->options.cancel, err) != STATUS_OK)
         return err->status;
     if (!DGifGetLine(frames->gif, indices, width))
         return refuse(frames, frames->gif->Error, err);

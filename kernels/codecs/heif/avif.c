@@ -7,8 +7,8 @@
 
 /* Fitted to the CPU time of a photograph at a low and a high quality. */
 static const double NS_PER_PIXEL = 5, NS_PER_BYTE = 85;
-/* dav1d's frame, a second for film grain or for the joined grid, and its notes on each block. libavif 0.11
- * keeps a decoder for every tile. */
+/* dav1d's frame, a second for frame reader grain or for the joined grid, and its notes on each block. libavif
+ * 0.11 keeps a decoder for every tile. */
 enum { FRAME_COPIES = 2, NOTE_BYTES_PER_PIXEL = 2, DECODER_BYTES = 1 << 20 };
 enum { BAND_ROWS = 256 };
 
@@ -141,7 +141,7 @@ static Status read_pixels(HeifSurvey *survey, avifDecoder *decoder, Error *err)
     size_t limit = frame_limit(survey, image);
     if (limit < decoder->imageSizeLimit)
         decoder->imageSizeLimit = (uint32_t)limit;
-    if (cancel_check(&picture->limits.cancel, err) != STATUS_OK ||
+    if (cancel_check(&picture->options.cancel, err) != STATUS_OK ||
         judge(picture, decoder, avifDecoderNextImage(decoder), err) != STATUS_OK)
         return err->status;
     image = decoder->image;
@@ -157,7 +157,7 @@ static Status read_pixels(HeifSurvey *survey, avifDecoder *decoder, Error *err)
     YuvPlanes alpha = {{image->alphaPlane}, {image->alphaRowBytes}, look.format};
     Image canvas = picture_canvas(picture, picture->raster.shape.channels), band = canvas;
     for (int y = 0; y < look.height; y += BAND_ROWS) {
-        if (cancel_check(&picture->limits.cancel, err) != STATUS_OK)
+        if (cancel_check(&picture->options.cancel, err) != STATUS_OK)
             return err->status;
         band.pixels = image_row(&canvas, y);
         band.shape.height = min_i32(look.height - y, BAND_ROWS);

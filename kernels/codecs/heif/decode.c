@@ -42,12 +42,12 @@ static Status heif_decode(Picture *picture, Error *err)
 }
 
 #ifdef FILTERD_CUDA
-static Status heif_plan_on_device(Picture *picture, Plan *plan, Error *err)
+static Status heif_plan_on_device(Picture *picture, Cursor *cursor, Error *err)
 {
     HeifSurvey survey;
     Status status = heif_survey(&survey, picture, err);
     if (status == STATUS_OK)
-        status = heic_plan_on_device(&survey, plan, err);
+        status = heic_plan_on_device(&survey, cursor, err);
     heif_survey_release(&survey);
     return status;
 }

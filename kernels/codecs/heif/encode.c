@@ -7,7 +7,7 @@
 
 #include "kernels/codecs/exif_block.h"
 #include "kernels/codecs/metadata.h"
-#include "kernels/passes/ycbcr.h"
+#include "kernels/passes/layout/ycbcr.h"
 
 enum { MAX_SIDE = 32768 }; /* what libavif reads by default, and so browsers */
 enum { BLOCK_SIDE = 64, BOX_BYTES = 4096, ENCODER_BYTES = 8 << 20 };
@@ -93,32 +93,32 @@ static Status write_avif(const NodeIo *io, const void *params, Error *err)
     return status;
 }
 
-static const Kernel kernel_libavif = {"libavif", STAGE_ENCODE, .without_slot = write_avif};
+static const Kernel kernel_libavif = {"libavif", STAGE_ENCODE, .after_slot = write_avif};
 
-static Status avif_plan(const EncodeOptions *options, Plan *plan, Error *err)
+static Status avif_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
     static const double chroma_samples[] = {[CHROMA_NONE] = 0, [CHROMA_HALVED] = 0.5, [CHROMA_FULL] = 2};
-    Shape shape = plan->out;
-    Settings settings = {*options, encode_metadata(options, plan), shape,
+    Shape shape = cursor->out;
+    Settings settings = {*options, encode_metadata(options, cursor), shape,
                          shape.channels < 3           ? CHROMA_NONE
                          : options->keeps_full_chroma ? CHROMA_FULL
                                                       : CHROMA_HALVED};
     if (encode_check_sides(shape, "an AVIF", MAX_SIDE, err) ||
-        ycbcr_append(plan, settings.chroma, true, &settings.planes, err))
+        ycbcr_append(cursor, settings.chroma, true, &settings.planes, err))
         return err->status;
     double samples = (double)(align_up(shape.width, BLOCK_SIDE) * align_up(shape.height, BLOCK_SIDE)) *
                      (1 + chroma_samples[settings.chroma] + shape_has_alpha(shape));
     Node node = {&kernel_libavif, NODE_PARAMS(settings)};
     /* Noise at quality 100 takes 1.3 bytes a sample. */
-    node.out_bytes = (size_t)(2 * samples) + BOX_BYTES + EXIF_BLOCK_MAX_BYTES + plan->profile.size;
+    node.out_bytes = (size_t)(2 * samples) + BOX_BYTES + EXIF_BLOCK_MAX_BYTES + cursor->profile.size;
     node.cost.work_ns = samples * efforts[options->effort].ns;
     node.cost.library_bytes = (size_t)samples * efforts[options->effort].bytes + ENCODER_BYTES;
-    return plan_append(plan, &node, err);
+    return plan_append(cursor, &node, err);
 }
 #else
-static Status avif_plan(const EncodeOptions *options, Plan *plan, Error *err)
+static Status avif_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
-    (void)options, (void)plan;
+    (void)options, (void)cursor;
     return error_set(err, STATUS_CANNOT_APPLY,
                      "this filterd was built with HEIF=0, which leaves out AVIF; use format=webp");
 }

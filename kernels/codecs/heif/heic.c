@@ -127,7 +127,7 @@ static Status decode_slices(const Picture *picture, de265_decoder_context *decod
     for (Bytes rest = hevc->data; hevc_next_slice(hevc, &rest, &slice);) {
         if (!is_next_block(frame, slice.first_block))
             return picture_damaged(picture, err, "its slices overlap or leave a gap");
-        if (cancel_check(&picture->limits.cancel, err) != STATUS_OK ||
+        if (cancel_check(&picture->options.cancel, err) != STATUS_OK ||
             feed(picture, decoder, slice.unit, err) != STATUS_OK)
             return err->status;
     }

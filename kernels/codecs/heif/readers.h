@@ -9,7 +9,7 @@ Status heic_probe(HeifSurvey *survey, Error *err);
 Status heic_decode(HeifSurvey *survey, Error *err);
 
 /* The same pixels through the GPU's video decoder, as Codec.plan_on_device. It takes any survey. */
-Status heic_plan_on_device(HeifSurvey *survey, Plan *plan, Error *err);
+Status heic_plan_on_device(HeifSurvey *survey, Cursor *cursor, Error *err);
 
 /* Sets the picture's work_ns and library_bytes. */
 void heic_estimate(const HeifSurvey *survey);

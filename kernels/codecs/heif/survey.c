@@ -22,11 +22,11 @@ static Status charge(HeifSurvey *survey, const HeifGrid *grid, size_t bytes, Err
     const Picture *picture = survey->file.picture;
     survey->coded_pixels += max_size((size_t)grid->width * grid->height, LEAST_CHARGED_PIXELS);
     survey->coded_bytes += bytes;
-    if (survey->coded_pixels / 4 > picture->limits.max_pixels + SPARE_PIXELS / 4)
+    if (survey->coded_pixels / 4 > picture->options.max_pixels + SPARE_PIXELS / 4)
         return error_set(err, STATUS_IMAGE_TOO_LARGE,
                          "the HEIF image's tiles and layers add up to over four times the limit of %g "
                          "megapixels; send a smaller one or raise --max-megapixels",
-                         (double)picture->limits.max_pixels / (1 << 20));
+                         (double)picture->options.max_pixels / (1 << 20));
     if (survey->coded_bytes > picture->file.size + survey->coded_pixels)
         return picture_damaged(picture, err, "its tiles use the same bytes many times over");
     return STATUS_OK;

@@ -111,19 +111,19 @@ static bool gather_tiles(const HeifSurvey *survey, const HeifLook *look, TilesJo
     return true;
 }
 
-static Status plan_tiles(Picture *picture, TilesJob *tiles, Plan *plan, Error *err)
+static Status plan_tiles(Picture *picture, TilesJob *tiles, Cursor *cursor, Error *err)
 {
     if (tiles->conversion.tone) {
-        if (plan_add_table(plan, sizeof(ToneTables), &tiles->tone_offset, err))
+        if (plan_add_table(cursor, sizeof(ToneTables), &tiles->tone_offset, err))
             return err->status;
-        memcpy(plan_table(plan, tiles->tone_offset), tiles->conversion.tone, sizeof(ToneTables));
+        memcpy(plan_table(cursor, tiles->tone_offset), tiles->conversion.tone, sizeof(ToneTables));
     }
     picture->decoder = "cuda-hevc";
-    return plan_video(picture, &tiles->job, sizeof *tiles + tiles->job.picture_count * sizeof(Tile), plan,
+    return plan_video(picture, &tiles->job, sizeof *tiles + tiles->job.picture_count * sizeof(Tile), cursor,
                       err);
 }
 
-Status heic_plan_on_device(HeifSurvey *survey, Plan *plan, Error *err)
+Status heic_plan_on_device(HeifSurvey *survey, Cursor *cursor, Error *err)
 {
     /* Data that was joined from several extents does not outlast the survey. */
     if (survey->av1_count || survey->is_composed || survey->alpha.width || survey->file.joined_bytes)
@@ -143,7 +143,7 @@ Status heic_plan_on_device(HeifSurvey *survey, Plan *plan, Error *err)
                         survey->colour.tile_height,
                         yuv_conversion(look.codes, first->format, 8),
                         .may_be_grey = !metadata_profile_for(&picture->metadata, 3).size};
-    Status status = gather_tiles(survey, &look, tiles) ? plan_tiles(picture, tiles, plan, err) : STATUS_OK;
+    Status status = gather_tiles(survey, &look, tiles) ? plan_tiles(picture, tiles, cursor, err) : STATUS_OK;
     free(tiles);
     return status;
 }

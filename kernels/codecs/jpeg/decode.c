@@ -124,7 +124,7 @@ static void on_message(j_common_ptr common, int level)
 static void on_progress(j_common_ptr common)
 {
     Reader *reader = (Reader *)common;
-    if (cancel_check(&reader->picture->limits.cancel, reader->err) != STATUS_OK)
+    if (cancel_check(&reader->picture->options.cancel, reader->err) != STATUS_OK)
         longjmp(reader->escape, ESCAPE_FAILED);
     int scans = reader->info.input_scan_number;
     if (scans <= SCANS_ALWAYS_ALLOWED ||

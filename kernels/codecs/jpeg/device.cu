@@ -21,28 +21,29 @@ static void decode(const NodeIo *io, const void *params, Stream *stream)
 
 static const Kernel kernel_decode = {"cuda-jpeg", STAGE_DECODE, NULL, decode};
 
-Status jpeg_plan_scan(const JpegScan *scan, Orientation orientation, double work_ns, Plan *plan, Error *err)
+Status jpeg_plan_scan(const JpegScan *scan, Orientation orientation, double work_ns, Cursor *cursor,
+                      Error *err)
 {
     JpegDecode file = {*scan, orientation};
     Arena arena = {};
     cuda_jpeg_lay_out(scan, &arena);
     Node node = {&kernel_decode, &file, sizeof file, {}, orient_shape(scan->shape, orientation)};
     node.cost = {work_ns, arena.used};
-    return plan_borrow(plan, scan->data, {}, err) ? err->status : plan_append(plan, &node, err);
+    return plan_borrow(cursor, scan->data, {}, err) ? err->status : plan_append(cursor, &node, err);
 }
 
-Status jpeg_plan_on_device(Picture *picture, Plan *plan, Error *err)
+Status jpeg_plan_on_device(Picture *picture, Cursor *cursor, Error *err)
 {
     JpegScan scan;
     if (jpeg_scan_parse(picture->file, &scan)) {
         picture->decoder = kernel_decode.name;
-        return jpeg_plan_scan(&scan, picture->raster.orientation, picture->work_ns, plan, err);
+        return jpeg_plan_scan(&scan, picture->raster.orientation, picture->work_ns, cursor, err);
     }
     JpegProgression progression;
     if (shape_pixels(picture->raster.shape) < JPEG_MIN_DEVICE_PIXELS ||
         !jpeg_progression_read(picture->file, &progression) ||
-        progression.skim_bytes > picture_max_buffer_bytes(picture->limits.max_pixels))
+        progression.skim_bytes > picture_max_buffer_bytes(picture->options.max_pixels))
         return STATUS_OK;
     picture->decoder = kernel_decode.name;
-    return jpeg_plan_progression(&progression, picture->raster.orientation, picture->work_ns, plan, err);
+    return jpeg_plan_progression(&progression, picture->raster.orientation, picture->work_ns, cursor, err);
 }

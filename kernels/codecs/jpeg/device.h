@@ -6,10 +6,10 @@
 #include "kernels/codecs/jpeg/scan.h"
 #include "kernels/program/builder.h"
 
-EXTERN_C Status jpeg_plan_on_device(Picture *picture, Plan *plan, Error *err);
+EXTERN_C Status jpeg_plan_on_device(Picture *picture, Cursor *cursor, Error *err);
 
 /* The same for any scan, however small. */
-EXTERN_C Status jpeg_plan_scan(const JpegScan *scan, Orientation orientation, double work_ns, Plan *plan,
+EXTERN_C Status jpeg_plan_scan(const JpegScan *scan, Orientation orientation, double work_ns, Cursor *cursor,
                                Error *err);
 
 #endif

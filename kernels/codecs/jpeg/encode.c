@@ -13,7 +13,7 @@
 #include "kernels/codecs/encode.h"
 #include "kernels/codecs/exif_block.h"
 #include "kernels/codecs/metadata.h"
-#include "kernels/passes/point.h"
+#include "kernels/passes/colour/point.h"
 
 enum {
     ROWS_PER_WRITE = 16,
@@ -147,47 +147,47 @@ static Status write_jpeg(const NodeIo *io, const void *params, Error *err)
     return status;
 }
 
-static const Kernel kernel_libjpeg = {"libjpeg-turbo", STAGE_ENCODE, .without_slot = write_jpeg};
+static const Kernel kernel_libjpeg = {"libjpeg-turbo", STAGE_ENCODE, .after_slot = write_jpeg};
 
-static Status flatten_on_white(Plan *plan, Error *err)
+static Status flatten_on_white(Cursor *cursor, Error *err)
 {
-    Shape flat = {plan->out.width, plan->out.height, plan->out.channels - 1};
+    Shape flat = {cursor->out.width, cursor->out.height, cursor->out.channels - 1};
     Point point = {.stages = {{.kind = POINT_FLATTEN, .colours = flat.channels, .background = ~0u}},
                    .stage_count = 1};
     Node node = {&kernel_point, NODE_PARAMS(point), .out = flat,
-                 .cost.work_ns = 0.5 * shape_bytes(plan->out)};
-    return plan_append(plan, &node, err);
+                 .cost.work_ns = 0.5 * shape_bytes(cursor->out)};
+    return plan_append(cursor, &node, err);
 }
 
 /* A GPU does what it can of the node's work. */
-static Status append_encoder(const Node *on_host, Plan *plan, Error *err)
+static Status append_encoder(const Node *on_host, Cursor *cursor, Error *err)
 {
 #ifdef FILTERD_CUDA
     const JpegOut *out = on_host->params;
-    if (plan->program->has_device && !out->is_progressive)
-        return jpeg_plan_encode_on_device(on_host, plan, err);
-    if (plan->program->has_device && jpeg_plan_blocks_on_device(&out->frame, plan, err))
+    if (cursor->program->has_device && !out->is_progressive)
+        return jpeg_plan_encode_on_device(on_host, cursor, err);
+    if (cursor->program->has_device && jpeg_plan_blocks_on_device(&out->frame, cursor, err))
         return err->status;
 #endif
-    return plan_append(plan, on_host, err);
+    return plan_append(cursor, on_host, err);
 }
 
-static Status jpeg_plan(const EncodeOptions *options, Plan *plan, Error *err)
+static Status jpeg_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
-    if (encode_check_sides(plan->out, "a JPEG", JPEG_MAX_DIMENSION, err) ||
-        (shape_has_alpha(plan->out) && flatten_on_white(plan, err)))
+    if (encode_check_sides(cursor->out, "a JPEG", JPEG_MAX_DIMENSION, err) ||
+        (shape_has_alpha(cursor->out) && flatten_on_white(cursor, err)))
         return err->status;
-    JpegOut out = {jpeg_frame_of(plan->out, options->quality, !options->keeps_full_chroma),
-                   encode_metadata(options, plan), options->quality, options->is_progressive,
+    JpegOut out = {jpeg_frame_of(cursor->out, options->quality, !options->keeps_full_chroma),
+                   encode_metadata(options, cursor), options->quality, options->is_progressive,
                    options->effort == EFFORT_BEST};
     size_t samples = (size_t)jpeg_frame_blocks(&out.frame) * JPEG_BLOCK_SAMPLES;
     double sample_ns = out.is_progressive ? 14 : out.fits_codes ? 6 : 2.7;
     Node node = {&kernel_libjpeg, NODE_PARAMS(out), .cost.work_ns = sample_ns * (double)samples};
-    if (out.is_progressive || (out.fits_codes && !plan->program->has_device))
+    if (out.is_progressive || (out.fits_codes && !cursor->program->has_device))
         node.cost.library_bytes = samples * sizeof(JCOEF);
     /* Two bytes a sample, TurboJPEG's own bound; black and white noise at quality 100 takes 1.9. */
     node.out_bytes = jpeg_head_bytes(&out.frame, &out.metadata) + SPARE_BYTES + 2 * samples;
-    return append_encoder(&node, plan, err);
+    return append_encoder(&node, cursor, err);
 }
 
 const Encoder encoder_jpeg = {"image/jpeg", true, jpeg_plan};

@@ -39,14 +39,14 @@ static Status write_head(const NodeIo *io, const void *params, Error *err)
 static const Kernel kernel_scan = {"cuda-jpeg", STAGE_ENCODE, NULL, write_scan, NULL, true};
 static const Kernel kernel_head = {"jpeg-head", STAGE_ENCODE, NULL, NULL, write_head, false, true};
 
-Status jpeg_plan_encode_on_device(const Node *on_host, Plan *plan, Error *err)
+Status jpeg_plan_encode_on_device(const Node *on_host, Cursor *cursor, Error *err)
 {
     Arena arena = {};
     cuda_jpeg_encoding_lay_out(&((const JpegOut *)on_host->params)->frame, &arena);
     Node scan = *on_host, head = {&kernel_head, on_host->params, on_host->params_bytes};
     scan.kernel = &kernel_scan;
     scan.cost.scratch_bytes = arena.used;
-    return plan_append(plan, &scan, err) ? err->status : plan_append(plan, &head, err);
+    return plan_append(cursor, &scan, err) ? err->status : plan_append(cursor, &head, err);
 }
 
 enum { GATHER_BLOCKS = 4 };
@@ -70,12 +70,12 @@ static void write_blocks(const NodeIo *io, const void *params, Stream *stream)
 
 static const Kernel kernel_blocks = {"jpeg-blocks", STAGE_FILTER, NULL, write_blocks};
 
-Status jpeg_plan_blocks_on_device(const JpegFrame *frame, Plan *plan, Error *err)
+Status jpeg_plan_blocks_on_device(const JpegFrame *frame, Cursor *cursor, Error *err)
 {
     Arena arena = {};
     Node node = {&kernel_blocks, frame, sizeof *frame};
     node.out_bytes =
         (size_t)cuda_jpeg_encoding_lay_out(frame, &arena).blocks * JPEG_BLOCK_SAMPLES * sizeof(int16_t);
     node.cost.scratch_bytes = arena.used;
-    return plan_append(plan, &node, err);
+    return plan_append(cursor, &node, err);
 }

@@ -15,10 +15,10 @@ typedef struct {
 
 /* Appends nodes that do on the GPU what `on_host` would, at the same cost and into a buffer of the same size.
  */
-EXTERN_C Status jpeg_plan_encode_on_device(const Node *on_host, Plan *plan, Error *err);
+EXTERN_C Status jpeg_plan_encode_on_device(const Node *on_host, Cursor *cursor, Error *err);
 
 /* Appends a GPU's node that writes the frame's blocks in the order of a baseline scan. Each has 64 quantised
  * coefficients of 16 bits, row by row. */
-EXTERN_C Status jpeg_plan_blocks_on_device(const JpegFrame *frame, Plan *plan, Error *err);
+EXTERN_C Status jpeg_plan_blocks_on_device(const JpegFrame *frame, Cursor *cursor, Error *err);
 
 #endif

@@ -2,7 +2,7 @@
 #include "kernels/codecs/jpeg/decode.cuh"
 
 #include "kernels/codecs/jpeg/samples.h"
-#include "kernels/passes/unpack.h"
+#include "kernels/passes/layout/unpack.h"
 
 enum { ACROSS = 32, DOWN = 4 };
 

@@ -71,7 +71,7 @@ static const Kernel kernel_skim = {"skim", STAGE_DECODE, NULL, NULL, skim};
 static const Kernel kernel_bands = {"bands", STAGE_DECODE, NULL, decode};
 
 Status jpeg_plan_progression(const JpegProgression *progression, Orientation orientation, double work_ns,
-                             Plan *plan, Error *err)
+                             Cursor *cursor, Error *err)
 {
     Node notes = {&kernel_skim, progression, sizeof *progression};
     notes.out_bytes = progression->skim_bytes;
@@ -84,5 +84,5 @@ Status jpeg_plan_progression(const JpegProgression *progression, Orientation ori
     Node pixels = {
         &kernel_bands, &params, sizeof params, {}, orient_shape(progression->frame.shape, orientation)};
     pixels.cost = {work_ns - notes.cost.work_ns, arena.used};
-    return plan_append(plan, &notes, err) ? err->status : plan_append(plan, &pixels, err);
+    return plan_append(cursor, &notes, err) ? err->status : plan_append(cursor, &pixels, err);
 }

@@ -8,6 +8,6 @@
 
 /* `work_ns` is libjpeg-turbo's time for the file. */
 EXTERN_C Status jpeg_plan_progression(const JpegProgression *progression, Orientation orientation,
-                                      double work_ns, Plan *plan, Error *err);
+                                      double work_ns, Cursor *cursor, Error *err);
 
 #endif

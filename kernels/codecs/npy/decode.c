@@ -144,7 +144,7 @@ static Status check_axes(const Picture *picture, const Npy *npy, Error *err)
         return error_set(err, STATUS_CANNOT_APPLY,
                          "the array has %d axes, and an image is (H, W) or (H, W, C); reshape it", npy->axes);
     uint32_t channels = npy->axes == 3 ? npy->sides[2] : 1;
-    if (channels < 1 || channels > (picture->limits.allow_bands ? IMAGE_MAX_BANDS : 4))
+    if (channels < 1 || channels > (picture->options.allow_bands ? IMAGE_MAX_BANDS : 4))
         return error_set(
             err, STATUS_CANNOT_APPLY,
             "the array has %u bands on its last axis, and steps work on 1 to 4; /v1/stats with no "
@@ -189,7 +189,7 @@ static Status npy_probe(Picture *picture, Error *err)
         picture_use_in_place(picture, npy.data_at, layout.y_bytes);
         return STATUS_OK;
     }
-    picture_set_sample(picture, picture->limits.sample);
+    picture_set_sample(picture, picture->options.sample);
     picture->buffer_bytes = 0;
     picture->array = (StoredArray){{picture->file.data + npy.data_at, size}, layout, kind->full};
     return STATUS_OK;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernels/codecs/encode.h"
-#include "kernels/passes/rows.h"
+#include "kernels/passes/layout/rows.h"
 
 /* numpy wants the rows on a multiple of 64 bytes. The longest dictionary has 70 letters. */
 enum { HEAD_BYTES = 128, TEXT_AT = 10 };
@@ -26,14 +26,14 @@ static Status write_header(const NodeIo *io, const void *params, Error *err)
     return STATUS_OK;
 }
 
-static const Kernel kernel_header = {"npy", STAGE_ENCODE, .without_slot = write_header, .is_in_place = true};
+static const Kernel kernel_header = {"npy", STAGE_ENCODE, .after_slot = write_header, .is_in_place = true};
 
-static Status npy_plan(const EncodeOptions *options, Plan *plan, Error *err)
+static Status npy_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
     (void)options;
-    if (rows_append(plan, HEAD_BYTES, 0, err))
+    if (rows_append(cursor, HEAD_BYTES, 0, err))
         return err->status;
-    return plan_append(plan, &(Node){&kernel_header, NODE_PARAMS(plan->out)}, err);
+    return plan_append(cursor, &(Node){&kernel_header, NODE_PARAMS(cursor->out)}, err);
 }
 
 const Encoder encoder_npy = {"application/x-npy", false, npy_plan};

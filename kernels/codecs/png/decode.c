@@ -10,7 +10,7 @@
 #include "kernels/codecs/png/spng.h"
 #include "kernels/codecs/png/surplus.h"
 #include "kernels/codecs/png/unfilter.h"
-#include "kernels/passes/swap.h"
+#include "kernels/passes/layout/swap.h"
 
 enum { DEFLATE_MAX_RATIO = 1032 }; /* a match of 258 bytes in two bits */
 
@@ -34,7 +34,7 @@ static Layout plan_buffer(const Picture *picture, const PngChunks *png)
     layout.joined_at = shape_stride(shape) * (shape.height + PNG_BAND_ROWS) + shape.height;
     layout.filtered_at = layout.joined_at - layout.filtered_bytes;
     bool has_room =
-        layout.joined_at + png->data_bytes <= picture_max_buffer_bytes(picture->limits.max_pixels);
+        layout.joined_at + png->data_bytes <= picture_max_buffer_bytes(picture->options.max_pixels);
     layout.end = layout.joined_at + (has_several_pieces(png) && has_room ? png->data_bytes : 0);
     return layout;
 }
@@ -115,7 +115,7 @@ static Status unpack_rows(Picture *picture, const PngChunks *png, const Layout *
                          layout->row_bytes,
                          image->shape.height,
                          png->samples << image->shape.sample};
-    if (cancel_check(&picture->limits.cancel, err) != STATUS_OK)
+    if (cancel_check(&picture->options.cancel, err) != STATUS_OK)
         return err->status;
     if (!png_filters_are_known(&rows))
         return picture_damaged(picture, err, "a row has an unknown filter type");

@@ -3,7 +3,7 @@
 #include "kernels/codecs/png/colour.h"
 #include "kernels/codecs/png/inflate_job.h"
 #include "kernels/codecs/png/palette.h"
-#include "kernels/passes/unpack.h"
+#include "kernels/passes/layout/unpack.h"
 
 #ifdef FILTERD_CUDA
 /* Of the decoded image. The host decodes a smaller one in less time than the device's launches take. */
@@ -24,7 +24,7 @@ static Status join_chunks(const NodeIo *io, const void *params, Error *err)
     return STATUS_OK;
 }
 
-static const Kernel kernel_join = {"join", STAGE_DECODE, .without_slot = join_chunks};
+static const Kernel kernel_join = {"join", STAGE_DECODE, .before_slot = join_chunks};
 const Kernel kernel_png_decode = {"cuda-png", STAGE_DECODE, NULL, png_decode_on_device};
 
 /* Interlacing, HDR and a colour key that is not read as a palette are left to libspng. */
@@ -36,7 +36,7 @@ static bool suits_device(const PngChunks *png, int row_bytes)
            max_size(png->data_bytes, ((size_t)row_bytes + 1) * png->height) <= PNG_DEVICE_MAX_BYTES;
 }
 
-Status png_plan_any_size(Picture *picture, Plan *plan, Error *err)
+Status png_plan_any_size(Picture *picture, Cursor *cursor, Error *err)
 {
     PngChunks png;
     if (png_chunks_read(picture, &png, err))
@@ -61,16 +61,16 @@ Status png_plan_any_size(Picture *picture, Plan *plan, Error *err)
                  .cost.work_ns = 0.2 * (double)png.data_bytes};
     Node decode = {&kernel_png_decode, NODE_PARAMS(rows), .out = shape,
                    .cost = {picture->work_ns, scratch.used}};
-    if (plan_append(plan, &join, err) || plan_append(plan, &decode, err))
+    if (plan_append(cursor, &join, err) || plan_append(cursor, &decode, err))
         return err->status;
     Raster stored = raster_of_image(image_at(NULL, shape), picture->raster.orientation);
     Node turn = {&kernel_unpack, NODE_PARAMS(stored), .out = raster_upright_shape(&stored)};
-    return raster_is_plain(&stored) ? STATUS_OK : plan_append(plan, &turn, err);
+    return raster_is_plain(&stored) ? STATUS_OK : plan_append(cursor, &turn, err);
 }
 
-Status png_plan_on_device(Picture *picture, Plan *plan, Error *err)
+Status png_plan_on_device(Picture *picture, Cursor *cursor, Error *err)
 {
     return shape_bytes(picture->raster.shape) < MIN_DEVICE_BYTES ? STATUS_OK
-                                                                 : png_plan_any_size(picture, plan, err);
+                                                                 : png_plan_any_size(picture, cursor, err);
 }
 #endif

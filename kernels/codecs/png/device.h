@@ -5,9 +5,9 @@
 #include "kernels/codecs/codec.h"
 #include "kernels/program/builder.h"
 
-Status png_plan_on_device(Picture *picture, Plan *plan, Error *err);
+Status png_plan_on_device(Picture *picture, Cursor *cursor, Error *err);
 
 /* The same for any image, however small. */
-Status png_plan_any_size(Picture *picture, Plan *plan, Error *err);
+Status png_plan_any_size(Picture *picture, Cursor *cursor, Error *err);
 
 #endif

@@ -4,7 +4,7 @@
 #include "kernels/codecs/png/deflate.h"
 #include "kernels/codecs/png/frame.h"
 #include "kernels/codecs/png/squeeze.h"
-#include "kernels/passes/swap.h"
+#include "kernels/passes/layout/swap.h"
 
 static const double ns_per_byte = 4;
 
@@ -36,33 +36,33 @@ static Status write_frame(const NodeIo *io, const void *params, Error *err)
     return STATUS_OK;
 }
 
-static const Kernel kernel_frame = {"png-frame", STAGE_ENCODE, .without_slot = write_frame,
+static const Kernel kernel_frame = {"png-frame", STAGE_ENCODE, .after_slot = write_frame,
                                     .is_in_place = true};
 
-static Status png_plan(const EncodeOptions *options, Plan *plan, Error *err)
+static Status png_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
-    Swap swap = {swap_words(plan->out)};
-    Node to_big_endian = {&kernel_swap, NODE_PARAMS(swap), .out = plan->out,
-                          .cost.work_ns = 0.2 * (double)shape_bytes(plan->out)};
-    if (plan->out.sample == SAMPLE_U16 && plan_append(plan, &to_big_endian, err))
+    Swap swap = {swap_words(cursor->out)};
+    Node to_big_endian = {&kernel_swap, NODE_PARAMS(swap), .out = cursor->out,
+                          .cost.work_ns = 0.2 * (double)shape_bytes(cursor->out)};
+    if (cursor->out.sample == SAMPLE_U16 && plan_append(cursor, &to_big_endian, err))
         return err->status;
-    bool is_mask = plan->is_mask && options->allows_one_bit;
-    Frame frame = {plan->out, is_mask ? 1 : shape_depth(plan->out), encode_metadata(options, plan)};
-    PngChunksOut out = {png_rows_of(plan->out, is_mask), png_head_bytes(&frame.metadata)};
+    bool is_mask = cursor->is_mask && options->allows_one_bit;
+    Frame frame = {cursor->out, is_mask ? 1 : shape_depth(cursor->out), encode_metadata(options, cursor)};
+    PngChunksOut out = {png_rows_of(cursor->out, is_mask), png_head_bytes(&frame.metadata)};
     Node chunks = {
         &kernel_chunks, NODE_PARAMS(out),
         .out_bytes = out.head_bytes + png_chunks_bound(out.rows) + PNG_TAIL_BYTES,
         .cost = {ns_per_byte * (double)png_stream_bytes(out.rows), cpu_png_scratch_bytes(out.rows)}};
     Node whole = {&kernel_frame, NODE_PARAMS(frame)};
     if (options->effort == EFFORT_BEST) {
-        whole.in[1] = plan->image;
+        whole.in[1] = cursor->image;
         whole.cost = png_squeeze_cost(out.rows);
     }
-    Status (*on_device)(const Node *, Plan *, Error *) = ON_DEVICE(png_plan_encode_on_device);
-    if (on_device && plan->program->has_device ? on_device(&chunks, plan, err)
-                                               : plan_append(plan, &chunks, err))
+    Status (*on_device)(const Node *, Cursor *, Error *) = ON_DEVICE(png_plan_encode_on_device);
+    if (on_device && cursor->program->has_device ? on_device(&chunks, cursor, err)
+                                                 : plan_append(cursor, &chunks, err))
         return err->status;
-    return plan_append(plan, &whole, err);
+    return plan_append(cursor, &whole, err);
 }
 
 const Encoder encoder_png = {"image/png", false, png_plan};

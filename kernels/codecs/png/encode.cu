@@ -24,7 +24,7 @@ static void deliver(const NodeIo *io, const void *params, Stream *stream)
 static const Kernel kernel_compress = {"cuda-png", STAGE_ENCODE, NULL, compress};
 static const Kernel kernel_deliver = {"png-deliver", STAGE_D2H, NULL, deliver, NULL, true};
 
-Status png_plan_encode_on_device(const Node *on_host, Plan *plan, Error *err)
+Status png_plan_encode_on_device(const Node *on_host, Cursor *cursor, Error *err)
 {
     Arena arena = {};
     cuda_png_lay_out(((const PngChunksOut *)on_host->params)->rows, &arena);
@@ -34,5 +34,5 @@ Status png_plan_encode_on_device(const Node *on_host, Plan *plan, Error *err)
     first.cost.scratch_bytes = 0;
     second.kernel = &kernel_deliver;
     second.cost = {};
-    return plan_append(plan, &first, err) ? err->status : plan_append(plan, &second, err);
+    return plan_append(cursor, &first, err) ? err->status : plan_append(cursor, &second, err);
 }

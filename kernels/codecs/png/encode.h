@@ -12,6 +12,6 @@ typedef struct {
 
 /* Appends nodes that do on the GPU what `on_host` would, at the same cost and into a buffer of the same size.
  */
-EXTERN_C Status png_plan_encode_on_device(const Node *on_host, Plan *plan, Error *err);
+EXTERN_C Status png_plan_encode_on_device(const Node *on_host, Cursor *cursor, Error *err);
 
 #endif

@@ -26,7 +26,7 @@ static int read_spng_rows(spng_ctx *context, const Picture *picture, const PngCh
     bool is_interlaced = png->is_interlaced, converts = png_needs_conversion(png);
     bool reads_16_bits = converts || shape.sample == SAMPLE_U16;
     YuvConversion conversion = png_conversion(png, shape_depth(shape));
-    const Cancel *cancel = &picture->limits.cancel;
+    const Cancel *cancel = &picture->options.cancel;
     int error = spng_decode_image(context, NULL, 0, reads_16_bits ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8,
                                   SPNG_DECODE_TRNS | SPNG_DECODE_PROGRESSIVE);
     struct spng_row_info row;

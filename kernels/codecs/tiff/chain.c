@@ -36,7 +36,7 @@ Status tiff_find_page(Picture *picture, uint64_t *directory, Error *err)
         if (is_cut || !entries || (step && is_seen[at / 8] >> at % 8 & 1))
             break;
         if (step && is_page(file, at + count_bytes, offset_bytes) &&
-            picture->frames++ == picture->limits.page)
+            picture->frames++ == picture->options.page)
             *directory = at;
         uint64_t next = read_number(file, at + count_bytes + entries * entry_bytes, offset_bytes);
         if (!next)
@@ -47,7 +47,7 @@ Status tiff_find_page(Picture *picture, uint64_t *directory, Error *err)
         at = next;
     }
     free(is_seen);
-    if (is_cut && (picture->limits.film || picture->limits.page >= picture->frames))
+    if (is_cut && (picture->options.reader || picture->options.page >= picture->frames))
         return picture_incomplete(picture, err);
     return picture_check_page(picture, err);
 }

@@ -9,14 +9,14 @@
 
 static bool leaves_out_no_data(const Picture *picture, const TiffPage *page)
 {
-    return picture->limits.allow_bands && page->samples.has_no_data && page->model != MODEL_OTHER;
+    return picture->options.allow_bands && page->samples.has_no_data && page->model != MODEL_OTHER;
 }
 
 /* What converting the samples adds to the cost of reading the pieces; the times are estimates. */
 static void add_conversion_cost(Picture *picture, const TiffPage *page)
 {
     Shape shape = picture->raster.shape;
-    if (tiff_samples_need_measuring(&page->samples) || picture->limits.range_kind == RANGE_AUTO)
+    if (tiff_samples_need_measuring(&page->samples) || picture->options.range_kind == RANGE_AUTO)
         picture->work_ns *= 2;
     double pixel_ns = page->samples.bits == 8 && !picture->applies_range ? 0 : 3.0 * shape.channels;
     if (page->model == MODEL_CMYK || page->model == MODEL_LAB || page->model == MODEL_OTHER)
@@ -56,7 +56,7 @@ static Status read_headers(TiffFile *file, Error *err)
                                  (page.samples.bits != 8 && page.samples.bits != 16) ||
                                  page.model == MODEL_NEGATIVE || page.is_premultiplied;
     if (picture->applies_range)
-        picture_set_sample(picture, picture->limits.sample);
+        picture_set_sample(picture, picture->options.sample);
 
     int orientation = tiff_short_tag(file, TIFFTAG_ORIENTATION);
     picture->raster.orientation = (Orientation)clamp_i32(orientation, ORIENT_UPRIGHT, ORIENT_TURN_LEFT);
@@ -90,7 +90,7 @@ static Status read_rgba_words(TiffFile *file, uint32_t *words, Error *err)
         reader.row_offset = y;
         bool ok = TIFFRGBAImageGet(&reader, words + (size_t)y * shape.width, shape.width,
                                    min_i32(band, shape.height - y));
-        status = ok && !file->complaint[0] ? cancel_check(&file->picture->limits.cancel, err)
+        status = ok && !file->complaint[0] ? cancel_check(&file->picture->options.cancel, err)
                                            : tiff_file_refuse(file, err);
     }
     TIFFRGBAImageEnd(&reader);

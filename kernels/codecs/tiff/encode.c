@@ -7,7 +7,7 @@
 
 #include "kernels/codecs/encode.h"
 #include "kernels/codecs/metadata.h"
-#include "kernels/passes/rows.h"
+#include "kernels/passes/layout/rows.h"
 
 enum { HEAD_BYTES = 16, MAX_TAGS = 17, TAG_BYTES = 12, INLINE_BYTES = 4, DPI_UNIT = 100 };
 /* The count, the tags and the link to a next page; then the bits per sample and two resolutions. */
@@ -16,7 +16,7 @@ enum { TABLE_BYTES = 2 + MAX_TAGS * TAG_BYTES + 4, DIRECTORY_BYTES = TABLE_BYTES
 typedef struct {
     Shape shape;
     Metadata metadata;
-    Reel *reel; /* if it is one of several */
+    FrameWriter *writer; /* if it is one of several */
 } Page;
 
 typedef struct {
@@ -113,7 +113,7 @@ static Status write_frame(const NodeIo *io, const void *params, Error *err)
     return STATUS_OK;
 }
 
-static const Kernel kernel_frame = {"tiff", STAGE_ENCODE, .without_slot = write_frame, .is_in_place = true};
+static const Kernel kernel_frame = {"tiff", STAGE_ENCODE, .after_slot = write_frame, .is_in_place = true};
 
 static Status check_size(size_t size_bytes, Error *err)
 {
@@ -123,14 +123,14 @@ static Status check_size(size_t size_bytes, Error *err)
                            "a TIFF file holds at most 4 GiB; use format=npy or format=png");
 }
 
-static Status tiff_plan(const EncodeOptions *options, Plan *plan, Error *err)
+static Status tiff_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
-    Page page = {plan->out, encode_metadata(options, plan)};
+    Page page = {cursor->out, encode_metadata(options, cursor)};
     size_t tail_bytes = 1 + directory_bound(&page.metadata);
     if (check_size(HEAD_BYTES + rows_bytes(page.shape) + tail_bytes, err) ||
-        rows_append(plan, HEAD_BYTES, tail_bytes, err))
+        rows_append(cursor, HEAD_BYTES, tail_bytes, err))
         return err->status;
-    return plan_append(plan, &(Node){&kernel_frame, NODE_PARAMS(page)}, err);
+    return plan_append(cursor, &(Node){&kernel_frame, NODE_PARAMS(page)}, err);
 }
 
 /* The pages so far, each laid out like a single one. */
@@ -147,15 +147,16 @@ static size_t page_bound(const Page *page)
 static Status add_page(const NodeIo *io, const void *params, Error *err)
 {
     const Page *page = params;
-    Reel *reel = page->reel;
-    Book *book = reel->state;
-    if (!book && (book = reel->state = calloc(1, sizeof *book + reel->room_bytes))) {
-        reel->close = free;
+    FrameWriter *writer = page->writer;
+    Book *book = writer->state;
+    if (!book && (book = writer->state = calloc(1, sizeof *book + writer->room_bytes))) {
+        writer->close = free;
         *book = (Book){.link_at = 4};
         memcpy(book->file, &(uint32_t){TIFF_LITTLEENDIAN | TIFF_VERSION_CLASSIC << 16}, 4);
     }
-    if (!book || page_bound(page) > reel->room_bytes - book->size)
-        return error_set(err, STATUS_INTERNAL, "no memory is left for page %d of the TIFF", reel->index + 1);
+    if (!book || page_bound(page) > writer->room_bytes - book->size)
+        return error_set(err, STATUS_INTERNAL, "no memory is left for page %d of the TIFF",
+                         writer->index + 1);
     size_t rows_at = book->size + HEAD_BYTES, row_bytes = shape_row_bytes(page->shape);
     for (int y = 0; y < page->shape.height; y++)
         memcpy(book->file + rows_at + row_bytes * y, image_row(&io->src, y), row_bytes);
@@ -163,19 +164,20 @@ static Status add_page(const NodeIo *io, const void *params, Error *err)
     memcpy(book->file + book->link_at, &(uint32_t){(uint32_t)directory_at}, 4);
     book->size = write_directory(book->file, directory_at, page, (uint32_t)rows_at);
     book->link_at = directory_at + 2 + (size_t)TAG_BYTES * book->file[directory_at];
-    reel->written = reel->index + 1;
-    return reel->written < reel->count ? STATUS_OK : encode_deliver(io, (Bytes){book->file, book->size}, err);
+    writer->written = writer->index + 1;
+    return writer->written < writer->count ? STATUS_OK
+                                           : encode_deliver(io, (Bytes){book->file, book->size}, err);
 }
 
-static const Kernel kernel_page = {"tiff", STAGE_ENCODE, .without_slot = add_page};
+static const Kernel kernel_page = {"tiff", STAGE_ENCODE, .after_slot = add_page};
 
-static Status tiff_plan_frame(const EncodeOptions *options, Plan *plan, Error *err)
+static Status tiff_plan_frame(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
-    Page page = {plan->out, encode_metadata(options, plan), options->reel};
+    Page page = {cursor->out, encode_metadata(options, cursor), options->writer};
     Node node = {&kernel_page, NODE_PARAMS(page),
-                 .out_bytes = max_size(page_bound(&page), page.reel->room_bytes),
+                 .out_bytes = max_size(page_bound(&page), page.writer->room_bytes),
                  .cost.work_ns = (double)page_bound(&page)};
-    return check_size(node.out_bytes, err) ? err->status : plan_append(plan, &node, err);
+    return check_size(node.out_bytes, err) ? err->status : plan_append(cursor, &node, err);
 }
 
 const Encoder encoder_tiff = {"image/tiff", false, tiff_plan, tiff_plan_frame};

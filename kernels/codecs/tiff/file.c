@@ -103,7 +103,7 @@ __attribute__((format(printf, 4, 0))) static int on_warning(TIFF *tiff, void *us
 /* A single strip of 16-bit RGBA at the pixel limit, or of anything that fits the upload. */
 size_t tiff_file_memory_cap(const Picture *picture)
 {
-    return max_size(8 * picture->limits.max_pixels, picture->file.size) + SPARE_BYTES;
+    return max_size(8 * picture->options.max_pixels, picture->file.size) + SPARE_BYTES;
 }
 
 /* Until the probe has set a shape only tags are read, which lie in the file; libtiff widens some to 8 bytes.

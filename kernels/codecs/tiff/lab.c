@@ -65,7 +65,7 @@ Status tiff_lab_read(TiffFile *file, const TiffSamples *samples, const Image *im
             if (shape.channels == 4)
                 out[3] = sample_scale(in[3], UINT16_MAX);
         }
-        status = cancel_check(&file->picture->limits.cancel, err);
+        status = cancel_check(&file->picture->options.cancel, err);
     }
     free(wide.pixels);
     return status;

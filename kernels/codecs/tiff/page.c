@@ -96,7 +96,7 @@ static void read_layout(const TiffFile *file, TiffPage *page)
         page->samples.count > colours && (extra_kind != EXTRASAMPLE_UNSPECIFIED || is_bare_rgba);
     page->is_premultiplied = page->samples.has_alpha && extra_kind == EXTRASAMPLE_ASSOCALPHA;
     page->channels = min_i32(colours, 3) + page->samples.has_alpha;
-    if (file->picture->limits.allow_bands && page->samples.count > page->channels &&
+    if (file->picture->options.allow_bands && page->samples.count > page->channels &&
         (page->samples.bits == 8 || picture_wants_depth(file->picture)) &&
         (page->model == MODEL_GREY || page->model == MODEL_RGB))
         page->model = MODEL_BANDS;
@@ -135,7 +135,7 @@ Status tiff_page_read(const TiffFile *file, TiffPage *page, Error *err)
                                    page->samples.format);
     if (page->samples.has_alpha && (page->model == MODEL_CMYK || page->model == MODEL_PALETTE))
         return picture_unsupported(picture, err, "it has alpha beside CMYK inks or a palette");
-    if (page->model == MODEL_BANDS && (!picture->limits.allow_bands || page->channels > IMAGE_MAX_BANDS))
+    if (page->model == MODEL_BANDS && (!picture->options.allow_bands || page->channels > IMAGE_MAX_BANDS))
         return error_set(
             err, STATUS_CANNOT_APPLY,
             "the TIFF image has %d bands, and steps work on at most 4; /v1/stats with no step takes "

@@ -177,7 +177,7 @@ Status tiff_piece_read(TiffFile *file, const Tiling *tiling, int plane, int left
                        uint8_t *out, Error *err)
 {
     TIFF *tiff = file->tiff;
-    if (cancel_check(&file->picture->limits.cancel, err) != STATUS_OK)
+    if (cancel_check(&file->picture->options.cancel, err) != STATUS_OK)
         return err->status;
     int compression = tiff_short_tag(file, TIFFTAG_COMPRESSION);
     bool is_fax = compression == COMPRESSION_CCITTFAX3 || compression == COMPRESSION_CCITTFAX4 ||

@@ -5,7 +5,7 @@
 
 #include "kernels/codecs/samples.h"
 #include "kernels/codecs/tiff/pieces.h"
-#include "kernels/passes/ramp.h"
+#include "kernels/passes/colour/ramp.h"
 
 bool tiff_samples_supported(const TiffSamples *samples)
 {
@@ -211,14 +211,14 @@ static bool read_tiles(Reader *reader, bool is_measuring, Error *err)
 Status tiff_samples_read(TiffFile *file, const TiffSamples *samples, const Image *image, Error *err)
 {
     Picture *picture = file->picture;
-    RangeKind kind = picture->applies_range ? picture->limits.range_kind : RANGE_OF_TYPE;
+    RangeKind kind = picture->applies_range ? picture->options.range_kind : RANGE_OF_TYPE;
     Reader reader = {file,
                      samples,
                      image,
                      tiff_tiling(file),
                      .uses_range = kind != RANGE_OF_TYPE || tiff_samples_need_measuring(samples),
                      .is_range_asked = kind != RANGE_OF_TYPE,
-                     .range = kind == RANGE_GIVEN ? picture->limits.range : range_start(kind)};
+                     .range = kind == RANGE_GIVEN ? picture->options.range : range_start(kind)};
     reader.tile = calloc(reader.tiling.bytes + sizeof(uint32_t), 1); /* load_integer() reads whole words */
     if (!reader.tile)
         return picture_out_of_memory(file->picture, err);

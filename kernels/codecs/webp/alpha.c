@@ -35,9 +35,9 @@ static Status decode_alpha(const NodeIo *io, const void *params, Error *err)
     return STATUS_OK;
 }
 
-static const Kernel kernel_alpha = {"webp-alpha", STAGE_DECODE, .without_slot = decode_alpha};
+static const Kernel kernel_alpha = {"webp-alpha", STAGE_DECODE, .before_slot = decode_alpha};
 
-Status webp_plan_alpha(Picture *picture, const WebpAlpha *alpha, Plan *plan, Error *err)
+Status webp_plan_alpha(Picture *picture, const WebpAlpha *alpha, Cursor *cursor, Error *err)
 {
     const double colour_ns_per_pixel = 10;
     Shape shape = {picture->raster.shape.width, picture->raster.shape.height, 1};
@@ -49,5 +49,5 @@ Status webp_plan_alpha(Picture *picture, const WebpAlpha *alpha, Plan *plan, Err
                  .used_bytes = shape_bytes(shape),
                  .cost = {picture->work_ns - colour_ns, .library_bytes = picture->library_bytes}};
     picture->work_ns = colour_ns;
-    return plan_append(plan, &node, err);
+    return plan_append(cursor, &node, err);
 }

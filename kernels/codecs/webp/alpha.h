@@ -11,7 +11,7 @@ typedef struct {
     size_t (*write_blank)(Shape shape, uint8_t *chunk);
 } WebpAlpha;
 
-/* Makes the plane the plan's image, and moves its share of picture->work_ns to that node. */
-Status webp_plan_alpha(Picture *picture, const WebpAlpha *alpha, Plan *plan, Error *err);
+/* Makes the plane the cursor's image, and moves its share of picture->work_ns to that node. */
+Status webp_plan_alpha(Picture *picture, const WebpAlpha *alpha, Cursor *cursor, Error *err);
 
 #endif

@@ -89,7 +89,7 @@ static Status feed_decoder(const Picture *picture, WebPIDecoder *decoder, Bytes 
     enum { TURN_BYTES = 1 << 20 };
     VP8StatusCode code = VP8_STATUS_SUSPENDED;
     for (size_t shown = 0; code == VP8_STATUS_SUSPENDED && shown < frame.size;) {
-        if (cancel_check(&picture->limits.cancel, err) != STATUS_OK)
+        if (cancel_check(&picture->options.cancel, err) != STATUS_OK)
             return err->status;
         shown = frame.size - shown > TURN_BYTES ? shown + TURN_BYTES : frame.size;
         code = WebPIUpdate(decoder, frame.data, shown);
@@ -120,12 +120,12 @@ static Status webp_decode(Picture *picture, Error *err)
 }
 
 #ifdef FILTERD_CUDA
-static Status webp_plan_on_device(Picture *picture, Plan *plan, Error *err)
+static Status webp_plan_on_device(Picture *picture, Cursor *cursor, Error *err)
 {
     Webp webp;
     if (read_container(picture, &webp, err) != STATUS_OK)
         return err->status;
-    return webp.frame_count > 1 ? STATUS_OK : vp8_plan_on_device(picture, webp.frame, plan, err);
+    return webp.frame_count > 1 ? STATUS_OK : vp8_plan_on_device(picture, webp.frame, cursor, err);
 }
 #endif
 

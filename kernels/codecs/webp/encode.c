@@ -4,7 +4,7 @@
 
 #include "kernels/codecs/webp/lossy/frame.h"
 #include "kernels/codecs/webp/writer.h"
-#include "kernels/passes/ycbcr.h"
+#include "kernels/passes/layout/ycbcr.h"
 
 typedef struct {
     EncodeOptions options;
@@ -75,22 +75,22 @@ static Status write_vp8(const NodeIo *io, const void *params, Error *err)
     return webp_deliver(io, (WebPData){io->dst.pixels, sizeof head + size}, &settings->metadata, err);
 }
 
-static const Kernel kernel_vp8 = {"cpu-vp8", STAGE_ENCODE, .without_slot = write_vp8};
-static const Kernel kernel_libwebp = {"libwebp", STAGE_ENCODE, .without_slot = write_webp};
+static const Kernel kernel_vp8 = {"cpu-vp8", STAGE_ENCODE, .after_slot = write_vp8};
+static const Kernel kernel_libwebp = {"libwebp", STAGE_ENCODE, .after_slot = write_webp};
 
-static Status webp_plan(const EncodeOptions *options, Plan *plan, Error *err)
+static Status webp_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
-    Settings settings = {*options, encode_metadata(options, plan), plan->out};
-    if (encode_check_sides(plan->out, "a WebP", WEBP_MAX_DIMENSION, err) ||
-        (!options->is_lossless && ycbcr_append(plan, CHROMA_HALVED, false, &settings.planes, err)))
+    Settings settings = {*options, encode_metadata(options, cursor), cursor->out};
+    if (encode_check_sides(cursor->out, "a WebP", WEBP_MAX_DIMENSION, err) ||
+        (!options->is_lossless && ycbcr_append(cursor, CHROMA_HALVED, false, &settings.planes, err)))
         return err->status;
     Node node = {&kernel_libwebp, NODE_PARAMS(settings)};
-    webp_estimate(options, plan, shape_has_alpha(plan->out), &node);
+    webp_estimate(options, cursor, shape_has_alpha(cursor->out), &node);
     if (!options->is_lossless && options->effort == EFFORT_FAST && !settings.planes.strides[PLANE_ALPHA]) {
         node.kernel = &kernel_vp8;
         node.cost = vp8_encode_cost(settings.shape);
     }
-    return plan_append(plan, &node, err);
+    return plan_append(cursor, &node, err);
 }
 
 const Encoder encoder_webp = {"image/webp", true, webp_plan, webp_plan_frame};

@@ -36,11 +36,12 @@ Status webp_probe_player(Picture *picture, Error *err)
 {
     if (picture_check_page(picture, err))
         return err->status;
-    if (picture->limits.page >= FILM_MAX_FRAMES)
+    if (picture->options.page >= ANIMATION_MAX_FRAMES)
         return error_set(err, STATUS_TOO_MUCH_WORK, "only the first %d frames of a WebP file can be read",
-                         FILM_MAX_FRAMES);
+                         ANIMATION_MAX_FRAMES);
     Shape shape = picture->raster.shape;
-    int last = picture->limits.film ? min_i32(picture->frames, FILM_MAX_FRAMES) : picture->limits.page + 1;
+    int last =
+        picture->options.reader ? min_i32(picture->frames, ANIMATION_MAX_FRAMES) : picture->options.page + 1;
     WebPDemuxer *demuxer = WebPDemux(&(WebPData){picture->file.data, picture->file.size});
     Cost cost = {0};
     bool has_alpha = false;
@@ -49,7 +50,7 @@ Status webp_probe_player(Picture *picture, Error *err)
     WebPDemuxDelete(demuxer);
     if (status || picture_set_shape(picture, shape.width, shape.height, 3 + has_alpha, err))
         return err->status;
-    picture->work_ns = cost.work_ns / (picture->limits.film ? last : 1);
+    picture->work_ns = cost.work_ns / (picture->options.reader ? last : 1);
     picture->library_bytes +=
         cost.library_bytes + (4 * CANVAS_COUNT + LOSSLESS_BYTES_PER_PIXEL) * shape_pixels(shape);
     return STATUS_OK;
@@ -68,33 +69,33 @@ static void close_player(void *state)
     free(player);
 }
 
-static Status open_player(Film *film, const Picture *picture, Error *err)
+static Status open_player(FrameReader *reader, const Picture *picture, Error *err)
 {
     Player *player = calloc(1, sizeof *player);
     if (!player)
         return picture_out_of_memory(picture, err);
-    *film = (Film){player, close_player};
+    *reader = (FrameReader){player, close_player};
     WebPAnimInfo info;
     player->decoder = WebPAnimDecoderNew(&(WebPData){picture->file.data, picture->file.size}, NULL);
     if (!WebPAnimDecoderGetInfo(player->decoder, &info))
         return picture_damaged(picture, err, "its animation cannot be read");
-    film->plays = (int)info.loop_count;
+    reader->plays = (int)info.loop_count;
     return STATUS_OK;
 }
 
-static Status play_to_page(Film *film, Picture *picture, Error *err)
+static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
 {
-    Status status = film->state ? STATUS_OK : open_player(film, picture, err);
-    Player *player = film->state;
+    Status status = reader->state ? STATUS_OK : open_player(reader, picture, err);
+    Player *player = reader->state;
     if (status || !player)
         return status;
-    for (; player->drawn <= picture->limits.page; player->drawn++) {
+    for (; player->drawn <= picture->options.page; player->drawn++) {
         unsigned start_ms = player->end_ms; /* the clock may wrap */
-        if (cancel_check(&picture->limits.cancel, err))
+        if (cancel_check(&picture->options.cancel, err))
             return err->status;
         if (!WebPAnimDecoderGetNext(player->decoder, &player->canvas, &player->end_ms))
             return picture_damaged(picture, err, "frame %d cannot be decoded", player->drawn + 1);
-        film->delay_ms = (int)(player->end_ms - start_ms);
+        reader->delay_ms = (int)(player->end_ms - start_ms);
     }
     Shape shape = picture->raster.shape;
     samples_narrow(picture,

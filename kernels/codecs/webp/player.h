@@ -7,7 +7,7 @@
 /* Whether the decode must compose frames, which the first alone does not need. */
 static inline bool webp_needs_player(const Picture *picture)
 {
-    return picture->limits.page || (picture->limits.film && picture->frames > 1);
+    return picture->options.page || (picture->options.reader && picture->frames > 1);
 }
 
 /* After the probe of the first frame: corrects the channels and the cost. */

@@ -191,7 +191,7 @@ static Bytes leading_alpha(Bytes chunks)
     return (Bytes){chunks.data, min_size(size, chunks.size)};
 }
 
-Status vp8_plan_on_device(Picture *picture, Bytes chunks, Plan *plan, Error *err)
+Status vp8_plan_on_device(Picture *picture, Bytes chunks, Cursor *cursor, Error *err)
 {
     Shape shape = picture->raster.shape;
     Bytes alpha = leading_alpha(chunks), chunk = bytes_from(chunks, alpha.size);
@@ -202,11 +202,11 @@ Status vp8_plan_on_device(Picture *picture, Bytes chunks, Plan *plan, Error *err
         !is_regular(frame, shape))
         return STATUS_OK;
     WebpAlpha plane = {alpha, CHUNK_HEADER_BYTES + blank_room_bytes(format), write_blank_chunk};
-    if (alpha.size && webp_plan_alpha(picture, &plane, plan, err))
+    if (alpha.size && webp_plan_alpha(picture, &plane, cursor, err))
         return err->status;
     size_t packet_bytes = max_size(frame.size, blank_room_bytes(format));
     FrameJob job = {{format, 1, packet_bytes, write_blank, write_frame, place_frame}, frame};
     picture->decoder = "cuda-vp8";
-    return plan_video(picture, &job.job, sizeof job, plan, err);
+    return plan_video(picture, &job.job, sizeof job, cursor, err);
 }
 #endif

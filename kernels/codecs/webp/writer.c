@@ -24,12 +24,12 @@ static Mode mode_of(const EncodeOptions *options)
     return (options->is_lossless ? lossless : lossy)[options->effort];
 }
 
-void webp_estimate(const EncodeOptions *options, const Plan *plan, bool has_alpha, Node *node)
+void webp_estimate(const EncodeOptions *options, const Cursor *cursor, bool has_alpha, Node *node)
 {
-    size_t pixels = align_up(plan->out.width, 16) * align_up(plan->out.height, 16);
+    size_t pixels = align_up(cursor->out.width, 16) * align_up(cursor->out.height, 16);
     Mode mode = mode_of(options);
     /* The harshest noise at quality 100 takes 3.2 bytes a pixel, and its alpha one more. */
-    node->out_bytes = pixels * (4 + has_alpha) + HEADER_BYTES + EXIF_BLOCK_MAX_BYTES + plan->profile.size;
+    node->out_bytes = pixels * (4 + has_alpha) + HEADER_BYTES + EXIF_BLOCK_MAX_BYTES + cursor->profile.size;
     node->cost.work_ns = (double)pixels * mode.ns[has_alpha];
     node->cost.library_bytes = pixels * mode.bytes[has_alpha] + TABLE_BYTES;
 }

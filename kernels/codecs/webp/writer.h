@@ -7,8 +7,8 @@
 
 #include "kernels/codecs/encode.h"
 
-/* Gives the node the room for a file of the plan's image, and libwebp's cost. */
-void webp_estimate(const EncodeOptions *options, const Plan *plan, bool has_alpha, Node *node);
+/* Gives the node the room for a file of the cursor's image, and libwebp's cost. */
+void webp_estimate(const EncodeOptions *options, const Cursor *cursor, bool has_alpha, Node *node);
 
 /* Readies both for an image of that size, without its pixels. WebPPictureFree() is safe after a failure too.
  */
@@ -26,6 +26,6 @@ Status webp_refuse(const WebPPicture *picture, Error *err);
 /* Adds the metadata to a whole file, and makes that the node's output. */
 Status webp_deliver(const NodeIo *io, WebPData bare, const Metadata *metadata, Error *err);
 
-Status webp_plan_frame(const EncodeOptions *options, Plan *plan, Error *err);
+Status webp_plan_frame(const EncodeOptions *options, Cursor *cursor, Error *err);
 
 #endif

@@ -1,0 +1,88 @@
+/* One line of weights applied down and then across a 16-bit image: blur, box and sharpen. The time grows with
+ * the radius. Each call makes a group of neighbouring samples, which may reach into a row's padding. */
+#ifndef KERNELS_PASSES_BLUR_SEPARABLE_16_H
+#define KERNELS_PASSES_BLUR_SEPARABLE_16_H
+
+#include "kernels/core/weighted_16.h"
+#include "kernels/program/node.h"
+
+enum { SEPARABLE_GROUP = IMAGE_ROW_ALIGN / sizeof(uint16_t), SEPARABLE_AMOUNT_BITS = 16 };
+
+typedef struct {
+    int radius;
+    uint32_t weights; /* offset of 2 * radius + 1 uint32_t that total 2^WEIGHT_16_BITS */
+    int amount;       /* of sharpening, at most 10; 0 blurs */
+} Separable;
+
+PIXEL_FN int separable_groups(Shape shape)
+{
+    return div_up(shape.width * shape.channels, SEPARABLE_GROUP);
+}
+
+/* The scratch holds the weighted averages down, each row with `radius` repeated pixels on either side. */
+PIXEL_FN size_t separable_pitch(Shape shape, int radius)
+{
+    return (size_t)separable_groups(shape) * SEPARABLE_GROUP + (size_t)2 * radius * shape.channels;
+}
+
+PIXEL_FN size_t separable_scratch_bytes(Shape shape, int radius)
+{
+    return separable_pitch(shape, radius) * shape.height * sizeof(uint32_t);
+}
+
+PIXEL_FN uint32_t *separable_row(const NodeIo *io, int radius, int y)
+{
+    return (uint32_t *)io->scratch + separable_pitch(io->src.shape, radius) * y;
+}
+
+PIXEL_FN void separable_down_at(const NodeIo *io, const Separable *filter, int group, int y)
+{
+    Shape shape = io->src.shape;
+    int radius = filter->radius, channels = shape.channels, first = group * SEPARABLE_GROUP;
+    const uint32_t *weights = (const uint32_t *)(io->tables + filter->weights);
+    uint64_t sums[SEPARABLE_GROUP] = {0};
+    for (int k = 0; k <= 2 * radius; k++) {
+        const uint16_t *row = image_row_16(&io->src, clamp_i32(y + k - radius, 0, shape.height - 1)) + first;
+        if (shape_has_alpha(shape))
+            for (int i = 0; i < SEPARABLE_GROUP; i++)
+                sums[i] += (uint64_t)weights[k] * weighted_16(row, i, channels);
+        else
+            for (int i = 0; i < SEPARABLE_GROUP; i++)
+                sums[i] += (uint64_t)weights[k] * weighted_16(row, i, 1);
+    }
+    uint32_t *out = separable_row(io, radius, y) + radius * channels;
+    for (int i = 0, length = shape.width * channels; i < SEPARABLE_GROUP && first + i < length; i++) {
+        int at = first + i, before = at < channels ? radius : 0, after = at >= length - channels ? radius : 0;
+        for (int k = -before; k <= after; k++)
+            out[at + k * channels] = weighted_16_average((int64_t)sums[i], WEIGHT_16_BITS);
+    }
+}
+
+/* Sharpening leaves alpha alone. */
+PIXEL_FN void separable_across_at(const NodeIo *io, const Separable *filter, int group, int y)
+{
+    int channels = io->src.shape.channels, first = group * SEPARABLE_GROUP;
+    const uint32_t *weights = (const uint32_t *)(io->tables + filter->weights);
+    const uint32_t *row = separable_row(io, filter->radius, y) + first;
+    uint64_t sums[SEPARABLE_GROUP] = {0};
+    for (int k = 0; k <= 2 * filter->radius; k++, row += channels)
+        for (int i = 0; i < SEPARABLE_GROUP; i++)
+            sums[i] += (uint64_t)weights[k] * row[i];
+    uint32_t averages[SEPARABLE_GROUP];
+    for (int i = 0; i < SEPARABLE_GROUP; i++)
+        averages[i] = weighted_16_average((int64_t)sums[i], WEIGHT_16_BITS);
+    for (int i = 0; i < SEPARABLE_GROUP; i++) {
+        int own = image_row_16(&io->src, y)[first + i];
+        int64_t sharp = (int64_t)own << LEVEL_16_FRACTION_BITS,
+                blurred = weighted_16_level(averages, i, channels, own);
+        int amount = channels % 2 || is_weighted_by_alpha(i, channels) ? filter->amount : 0;
+        int64_t level = filter->amount ? (sharp << SEPARABLE_AMOUNT_BITS) + amount * (sharp - blurred)
+                                       : blurred << SEPARABLE_AMOUNT_BITS;
+        image_row_16(&io->dst, y)[first + i] =
+            (uint16_t)round_and_clamp(level, LEVEL_16_FRACTION_BITS + SEPARABLE_AMOUNT_BITS, WHITE_16);
+    }
+}
+
+DECLARE_KERNEL(separable_16);
+
+#endif

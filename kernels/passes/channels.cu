@@ -1,7 +1,0 @@
-#include "kernels/cuda/each.cuh"
-#include "kernels/passes/channels.h"
-
-void channels_on_device(const NodeIo *io, const void *params, Stream *stream)
-{
-    launch_each_pixel<Channels, channels_at>(io, params, stream);
-}

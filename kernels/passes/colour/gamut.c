@@ -1,0 +1,23 @@
+#include "kernels/passes/colour/gamut.h"
+#include "kernels/cpu/vector.h"
+
+ALWAYS_INLINE void convert(Image src, Image dst, Gamut gamut, const uint8_t *tables, int channels)
+{
+    for (int y = 0; y < src.shape.height; y++) {
+        const uint8_t *in = image_row(&src, y);
+        uint8_t *out = image_row(&dst, y);
+        for (int at = 0; at < src.shape.width * channels; at += channels)
+            rgba_store(out + at, channels, gamut_pixel(&gamut, tables, rgba_load(in + at, channels)));
+    }
+}
+
+VECTORISED __attribute__((flatten)) static void gamut_on_host(const NodeIo *io, const void *params)
+{
+    const Gamut *gamut = params;
+    if (shape_has_alpha(io->src.shape))
+        convert(io->src, io->dst, *gamut, io->tables, 4);
+    else
+        convert(io->src, io->dst, *gamut, io->tables, 3);
+}
+
+const Kernel kernel_gamut = {"gamut", STAGE_FILTER, gamut_on_host, ON_DEVICE(gamut_on_device)};

@@ -1,0 +1,69 @@
+/* Maps levels along a straight line or through a table, from either depth to either. A grey result of a
+ * colour image is mapped from the luma.
+ *
+ * The line is in floating point, since files hold such numbers. Each operation is a single IEEE one and the
+ * build forbids contraction, so every back end gets the same bits. */
+#ifndef KERNELS_PASSES_COLOUR_RAMP_H
+#define KERNELS_PASSES_COLOUR_RAMP_H
+
+#include "kernels/core/sample.h"
+#include "kernels/program/builder.h"
+
+typedef struct {
+    double low, slope, white;
+} Line;
+
+/* `low` becomes black and `high` white. If they are equal, everything is black. */
+PIXEL_FN Line line_between(double low, double high, SampleType out)
+{
+    Line line = {low, high == low ? 0 : sample_white(out) / (high - low), (double)sample_white(out)};
+    return line;
+}
+
+/* Rounded and clamped; NaN is black. */
+PIXEL_FN int line_level(Line line, double value)
+{
+    double level = (value - line.low) * line.slope + 0.5;
+    level = level > 0 ? level : 0;
+    return (int)(level < line.white ? level : line.white);
+}
+
+typedef struct {
+    Line colour, alpha;
+    bool has_table; /* in place of `colour` */
+    uint32_t table; /* offset of a uint16_t for each level */
+} Ramp;
+
+PIXEL_FN int ramp_colour(const NodeIo *io, const Ramp *ramp, int level)
+{
+    return ramp->has_table ? ((const uint16_t *)(io->tables + ramp->table))[level]
+                           : line_level(ramp->colour, level);
+}
+
+PIXEL_FN void ramp_at(const NodeIo *io, const Ramp *ramp, int x, int y)
+{
+    int from = io->src.shape.channels, to = io->dst.shape.channels;
+    int colours = to - shape_has_alpha(io->dst.shape);
+    for (int c = 0; c < colours; c++) {
+        int level =
+            from == to ? sample_load(&io->src, x * from + c, y) : pixel_luma(pixel_load(&io->src, x, y));
+        sample_store(&io->dst, x * to + c, y, ramp_colour(io, ramp, level));
+    }
+    if (colours < to)
+        sample_store(&io->dst, x * to + colours, y,
+                     line_level(ramp->alpha, sample_load(&io->src, x * from + from - 1, y)));
+}
+
+DECLARE_KERNEL(ramp);
+
+/* Alpha is only scaled to the new depth. */
+PIXEL_FN Ramp ramp_between(double low, double high, SampleType in, SampleType out)
+{
+    Ramp ramp = {line_between(low, high, out), line_between(0, sample_white(in), out), false, 0};
+    return ramp;
+}
+
+/* The result has the depth that the ramp was made for, and with `to_grey` one colour. */
+EXTERN_C Status ramp_append(Cursor *cursor, Ramp ramp, bool to_grey, Error *err);
+
+#endif

@@ -1,0 +1,36 @@
+/* Grey morphology on every channel, with an element that is symmetrical and narrows away from its middle
+ * row. For such an element, repeating the border is the same as leaving out what lies beyond it. */
+#ifndef KERNELS_PASSES_MORPHOLOGY_MORPHOLOGY_H
+#define KERNELS_PASSES_MORPHOLOGY_MORPHOLOGY_H
+
+#include "kernels/core/window.h"
+#include "kernels/program/node.h"
+
+enum { MORPHOLOGY_MAX_SIZE = 255 };
+
+typedef enum {
+    MORPHOLOGY_ONCE,
+    MORPHOLOGY_AND_BACK, /* followed by its opposite: an opening or a closing */
+    MORPHOLOGY_RESIDUE,  /* what that would change; alpha is kept, or solid images would vanish */
+} MorphologyMode;
+
+typedef struct {
+    int height;
+    bool dilates_first;
+    MorphologyMode mode;
+    uint8_t reach[MORPHOLOGY_MAX_SIZE / 2 + 1]; /* to either side, in the rows this far from the middle one */
+} Morphology;
+
+PIXEL_FN bool morphology_is_rectangle(const Morphology *morphology)
+{
+    return morphology->reach[0] == morphology->reach[morphology->height / 2];
+}
+
+PIXEL_FN size_t morphology_scratch_bytes(const Morphology *morphology, Shape shape)
+{
+    return shape_bytes(shape) + 2 * line_bytes(shape, morphology->reach[0], 1 << shape.sample);
+}
+
+DECLARE_KERNEL(morphology);
+
+#endif

@@ -1,9 +1,0 @@
-#include "kernels/cuda/each.cuh"
-#include "kernels/passes/resample_16.h"
-
-void resample_16_on_device(const NodeIo *io, const void *params, Stream *stream)
-{
-    int rows = ((const Resample *)params)->row_count;
-    launch_each<Resample, resample_16_across_at>(io, params, io->dst.shape.width, rows, stream);
-    launch_each_pixel<Resample, resample_16_down_at>(io, params, stream);
-}
