@@ -1,4 +1,5 @@
-/* A profile for a file that names its colour space instead of embedding one. */
+/* A profile for a file that names its colour space instead of embedding one, and for grey that is written as
+ * RGB. */
 #include <lcms2.h>
 #include <math.h>
 
@@ -7,7 +8,6 @@
 
 enum { TRANSFER_PQ = 16, TRANSFER_HLG = 18 };
 enum { DATE_AT = 24, DATE_BYTES = 12 };
-enum { PROFILE_ROOM = 2048 }; /* three primaries and a curve take about 600 bytes */
 
 #define D65 0.3127, 0.3290
 
@@ -22,11 +22,38 @@ static bool means_srgb(const ColourSpace *space, bool is_grey)
     return space->gamma == 0 || fabs(space->gamma - 2.2) < 0.03;
 }
 
-static cmsHPROFILE create_profile(const ColourSpace *space, bool is_grey)
+static cmsToneCurve *curve_of_space(const ColourSpace *space)
 {
     static const cmsFloat64Number srgb_curve[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
-    cmsToneCurve *curve = space->gamma > 0 ? cmsBuildGamma(NULL, space->gamma)
-                                           : cmsBuildParametricToneCurve(NULL, 4, srgb_curve);
+    return space->gamma > 0 ? cmsBuildGamma(NULL, space->gamma)
+                            : cmsBuildParametricToneCurve(NULL, 4, srgb_curve);
+}
+
+/* The light of each level, whichever way the profile states it. NULL if it cannot be read. */
+static cmsToneCurve *curve_of_grey_profile(Bytes file)
+{
+    cmsHPROFILE grey = cmsOpenProfileFromMem(file.data, file.size), xyz = cmsCreateXYZProfile();
+    cmsHTRANSFORM transform = grey && xyz
+                                  ? cmsCreateTransform(grey, TYPE_GRAY_8, xyz, TYPE_XYZ_DBL,
+                                                       INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE)
+                                  : NULL;
+    cmsCloseProfile(grey);
+    cmsCloseProfile(xyz);
+    if (!transform)
+        return NULL;
+    uint16_t lights[256];
+    for (int level = 0; level < 256; level++) {
+        cmsCIEXYZ colour;
+        cmsDoTransform(transform, &(uint8_t){level}, &colour, 1);
+        lights[level] = (uint16_t)lround(UINT16_MAX * fmin(fmax(colour.Y, 0), 1));
+    }
+    cmsDeleteTransform(transform);
+    return cmsBuildTabulatedToneCurve16(NULL, 256, lights);
+}
+
+/* Frees the curve. NULL without one, or if the primaries span no space. */
+static cmsHPROFILE create_profile(const ColourSpace *space, cmsToneCurve *curve, bool is_grey)
+{
     if (!curve)
         return NULL;
     const double *xy = space->points;
@@ -48,22 +75,36 @@ static bool describe(cmsHPROFILE profile, const char *name)
     return ok;
 }
 
+/* Closes the profile. Empty if memory runs out. */
+static Bytes save(cmsHPROFILE profile, const char *name, uint8_t room[MADE_PROFILE_MAX_BYTES])
+{
+    cmsUInt32Number size = MADE_PROFILE_MAX_BYTES;
+    bool is_saved = describe(profile, name) && cmsSaveProfileToMem(profile, room, &size);
+    cmsCloseProfile(profile);
+    memset(room + DATE_AT, 0, DATE_BYTES); /* so that one upload always gives the same answer */
+    return (Bytes){room, is_saved ? load_be32(room) : 0};
+}
+
 Status metadata_keep_space(Picture *picture, const ColourSpace *space, Error *err)
 {
     int channels = picture->raster.shape.channels;
     bool is_grey = channels == 1 || channels == 2;
     if (picture->metadata.profile.size || means_srgb(space, is_grey))
         return STATUS_OK;
-    cmsHPROFILE profile = create_profile(space, is_grey);
-    if (!profile) /* the primaries span no space */
+    cmsHPROFILE profile = create_profile(space, curve_of_space(space), is_grey);
+    if (!profile)
         return STATUS_OK;
-    uint8_t saved[PROFILE_ROOM];
-    cmsUInt32Number size = sizeof saved;
-    bool is_saved = describe(profile, space->name) && cmsSaveProfileToMem(profile, saved, &size);
-    cmsCloseProfile(profile);
-    memset(saved + DATE_AT, 0, DATE_BYTES); /* so that one upload always gives the same answer */
-    return is_saved ? metadata_keep_profile(picture, (Bytes){saved, load_be32(saved)}, err)
-                    : picture_out_of_memory(picture, err);
+    uint8_t room[MADE_PROFILE_MAX_BYTES];
+    Bytes saved = save(profile, space->name, room);
+    return saved.size ? metadata_keep_profile(picture, saved, err) : picture_out_of_memory(picture, err);
+}
+
+Bytes metadata_profile_as_rgb(const Metadata *metadata, uint8_t room[MADE_PROFILE_MAX_BYTES])
+{
+    Bytes grey = metadata_profile_for(metadata, 1);
+    cmsHPROFILE profile =
+        grey.size ? create_profile(&colour_space_srgb, curve_of_grey_profile(grey), false) : NULL;
+    return profile ? save(profile, "Grey as RGB", room) : metadata_profile_for(metadata, 3);
 }
 
 Status metadata_keep_coded_space(Picture *picture, int primaries, int transfer, Error *err)

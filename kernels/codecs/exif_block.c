@@ -6,6 +6,7 @@
 #include "kernels/codecs/bytes.h"
 
 enum { ENTRY_BYTES = 12, INLINE_BYTES = 4, MAX_ENTRIES = 5, DENOMINATOR = 1000 };
+enum { ASSUMED_DPI = 72 }; /* what EXIF means where it says nothing */
 
 typedef struct {
     uint32_t tag, type, count;
@@ -45,7 +46,9 @@ void exif_block_write(const Metadata *metadata, ExifBlock *block)
     const Credit *credit = &metadata->credit;
     uint8_t x[8], y[8];
     Field fields[MAX_ENTRIES], *next = fields;
-    if (metadata->dpi_x > 0) {
+    bool says_more = lround(metadata->dpi_x) != ASSUMED_DPI || lround(metadata->dpi_y) != ASSUMED_DPI ||
+                     credit->artist.size || credit->copyright.size;
+    if (metadata->dpi_x > 0 && says_more) {
         *next++ = (Field){TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, rational(metadata->dpi_x, x)};
         *next++ = (Field){TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, rational(metadata->dpi_y, y)};
         *next++ = (Field){TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1, LITERAL("\0\2")}; /* inches */

@@ -7,7 +7,7 @@
 enum { EXIF_BLOCK_MAX_BYTES = 2 * CREDIT_MAX_BYTES + 128 };
 
 typedef struct {
-    size_t size; /* 0 if there is nothing to say */
+    size_t size; /* 0 if there is nothing to say but 72 dpi */
     uint8_t data[EXIF_BLOCK_MAX_BYTES];
 } ExifBlock;
 

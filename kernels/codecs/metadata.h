@@ -41,4 +41,10 @@ void metadata_settle(Picture *picture);
 /* The profile if it describes an image of this many channels, else nothing. */
 Bytes metadata_profile_for(const Metadata *metadata, int channels);
 
+enum { MADE_PROFILE_MAX_BYTES = 2048 }; /* three primaries and a table of 256 levels take about 1,100 */
+
+/* For a format that has no grey: an RGB profile as it is, or one in `room` that shows greys as a grey profile
+ * does. */
+Bytes metadata_profile_as_rgb(const Metadata *metadata, uint8_t room[MADE_PROFILE_MAX_BYTES]);
+
 #endif

@@ -116,10 +116,31 @@ def test_profile_only_where_it_fits(server, rgb):
         == profile_after("?format=jpeg", grey, grey_profile)
         == grey_profile
     )
-    assert not profile_after("?format=webp", grey, grey_profile)
     assert not profile_after("gray", rgb, P3)
     assert not profile_after("", grey, P3)
     assert not profile_after("", rgb, P3[:300])
+
+
+@pytest.mark.parametrize("options", ["", "&lossless=yes"])
+def test_grey_with_a_profile_looks_the_same_as_webp(server, options):
+    levels = np.arange(0, 256, 15, dtype="u1")
+    curve = b"curv\0\0\0\0\0\0\0\1\1\0"  # A gamma of 1.
+    profile = files.icc_profile(b"GRAY", b"mntr", b"XYZ ", {b"kTRC": curve})
+    source = encode(np.tile(levels.repeat(16), (16, 1)), "PNG", icc_profile=profile)
+    result = server.filter(f"?format=webp&quality=100{options}", source).image()
+    shown = ImageCms.profileToProfile(
+        result, io.BytesIO(result.info["icc_profile"]), ImageCms.createProfile("sRGB")
+    )
+    want = 255 * (1.055 * (levels[1:] / 255) ** (1 / 2.4) - 0.055)
+    assert np.abs(np.array(shown)[8, 24::16] - want[:, None]).max() <= 3
+
+
+@pytest.mark.parametrize("output", ["webp", "avif"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_no_exif_block_just_to_say_72_dpi(server, rgb, kind, output):
+    for dpi in (72, 72), (72, 73), (96, 96):
+        result = server.filter(f"?format={output}", encode(rgb, kind, dpi=dpi)).body
+        assert (b"MM\0*" in result) == (dpi != (72, 72))
 
 
 def test_srgb_converts_and_drops_the_profile(server, rgb):

@@ -29,7 +29,8 @@ void webp_estimate(const EncodeOptions *options, const Cursor *cursor, bool has_
     size_t pixels = align_up(cursor->out.width, 16) * align_up(cursor->out.height, 16);
     Mode mode = mode_of(options);
     /* The harshest noise at quality 100 takes 3.2 bytes a pixel, and its alpha one more. */
-    node->out_bytes = pixels * (4 + has_alpha) + HEADER_BYTES + EXIF_BLOCK_MAX_BYTES + cursor->profile.size;
+    node->out_bytes = pixels * (4 + has_alpha) + HEADER_BYTES + EXIF_BLOCK_MAX_BYTES +
+                      max_size(cursor->profile.size, MADE_PROFILE_MAX_BYTES);
     node->cost.work_ns = (double)pixels * mode.ns[has_alpha];
     node->cost.library_bytes = pixels * mode.bytes[has_alpha] + TABLE_BYTES;
 }
@@ -104,9 +105,10 @@ Status webp_deliver(const NodeIo *io, WebPData bare, const Metadata *metadata, E
 {
     ExifBlock exif; /* WebP has no other place for a resolution */
     exif_block_write(metadata, &exif);
+    uint8_t profile_room[MADE_PROFILE_MAX_BYTES];
     WebPMux *mux = WebPMuxCreate(&bare, false);
     WebPData file = {0};
-    bool is_whole = mux && add_chunk(mux, "ICCP", metadata_profile_for(metadata, 3)) &&
+    bool is_whole = mux && add_chunk(mux, "ICCP", metadata_profile_as_rgb(metadata, profile_room)) &&
                     add_chunk(mux, "EXIF", (Bytes){exif.data, exif.size}) &&
                     WebPMuxAssemble(mux, &file) == WEBP_MUX_OK;
     Status status = is_whole
