@@ -1,9 +1,11 @@
 # `make bench` measures filterd beside sharp and OpenCV. PHOTO=, SCREENSHOT= and HEIC= name inputs in place of
 # generated ones, and ARGS= takes the options that `tests/bench/bench.py --help` lists.
+# `make bench-bytes` compares the sizes of files that look the same; ARGS= takes the options of equal_look.py.
 
 MYPY_SOURCES += tests/bench/bench.py tests/bench/chart.py tests/bench/peer_opencv.py tests/bench/round_trip.py
+MYPY_SOURCES += tests/bench/equal_look.py
 
-.PHONY: bench bench-setup wrk-setup
+.PHONY: bench bench-bytes bench-setup wrk-setup
 test-setup: wrk-setup
 
 wrk-setup:
@@ -24,6 +26,9 @@ bench: $(BUILD)/filterd bench-setup
 	@$(PYTHON) tests/bench/round_trip.py --binary $< $(if $(PHOTO),--photo "$(PHOTO)")
 	@$(PYTHON) tests/bench/chart.py $(BUILD)/bench.json >$(BUILD)/bench.svg
 	@echo && echo "Saved $(BUILD)/bench.json and $(BUILD)/bench.svg"
+
+bench-bytes: $(BUILD)/filterd bench-setup
+	@$(PYTHON) tests/bench/equal_look.py --binary $< $(ARGS)
 
 .PHONY: lint-sharp-peer
 lint: lint-sharp-peer

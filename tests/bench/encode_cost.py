@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 from servers import running
-from stand_ins import saved
+from stand_ins import photographs, saved
 
 FORMATS = (
     "png",
@@ -49,24 +49,15 @@ def measure(binary: str, query: str, upload: bytes) -> list[str]:
         return [f"{len(answer) / 1000:,.0f}", f"{1000 * min(times):,.0f}", f"{peaks[1] - peaks[0]:.0f}"]
 
 
-def photographs() -> Image.Image:
-    """Four of scikit-image's photographs, which no lossy coder has touched, in 900x600 pixels."""
-    import skimage.data
-
-    tiles = (
-        skimage.data.astronaut(),
-        skimage.data.coffee(),
-        skimage.data.chelsea(),
-        skimage.data.stereo_motorcycle()[0],
-    )
+def collage() -> Image.Image:
     canvas = Image.new("RGB", (900, 600))
-    for index, tile in enumerate(tiles):
-        canvas.paste(Image.fromarray(tile), (index % 2 * 450, index // 2 * 300))
+    for index, tile in enumerate(photographs()):
+        canvas.paste(tile, (index % 2 * 450, index // 2 * 300))
     return canvas
 
 
 def main(binary: str, path: str | None = None) -> None:
-    upload = saved(Image.open(path) if path else photographs(), "TGA")
+    upload = saved(Image.open(path) if path else collage(), "TGA")
     print("| `format=` | Fast, kB | ms | MiB | Best, kB | ms | MiB |\n|---|--:|--:|--:|--:|--:|--:|")
     for name in FORMATS:
         fast, best = (

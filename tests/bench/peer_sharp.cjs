@@ -35,8 +35,17 @@ async function fourSizes(image) {
   return Buffer.concat(await Promise.all(sizes.map((size) => FORMATS["format=jpeg"](size).toBuffer())));
 }
 
+/** For equal_look.py: /encode/FORMAT?OPTIONS, with sharp's own options as JSON.
+ * @param {string} url @param {Buffer} body */
+function encode(url, body) {
+  const [format, options] = url.replace("/encode/", "").split("?");
+  const known = /** @type {keyof import("sharp").FormatEnum} */ (format);
+  return sharp(body).toFormat(known, JSON.parse(decodeURIComponent(options))).toBuffer();
+}
+
 /** @param {string} url @param {Buffer} body */
 function filter(url, body) {
+  if (url.startsWith("/encode/")) return encode(url, body);
   // Keeping the profile, as filterd does, spares sharp a colour conversion.
   const image = sharp(body, { autoOrient: true }).keepIccProfile();
   if (url.startsWith("/v1/multi/")) return fourSizes(image);

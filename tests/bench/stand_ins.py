@@ -21,6 +21,32 @@ def saved(image: Image.Image, kind: str, **options: Any) -> bytes:
     return out.getvalue()
 
 
+def photographs() -> list[Image.Image]:
+    """Four of scikit-image's photographs, which no lossy coder has touched."""
+    from skimage import data
+
+    return [
+        *map(Image.fromarray, (data.astronaut(), data.coffee(), data.chelsea(), data.stereo_motorcycle()[0]))
+    ]
+
+
+def cutout(photo: Image.Image) -> Image.Image:
+    """An oval from the middle, with a smooth edge, on transparent black."""
+    y, x = np.ogrid[-1 : 1 : photo.height * 1j, -1 : 1 : photo.width * 1j]  # type: ignore[misc]
+    alpha = np.clip((0.8 - np.hypot(x, y)) * photo.height / 4, 0, 1)
+    return Image.fromarray(
+        np.dstack([np.asarray(photo) * (alpha > 0)[..., None], 255 * alpha]).astype(np.uint8)
+    )
+
+
+def banner() -> Image.Image:
+    """Text that differs from its ground mostly in hue, which halved chroma smears."""
+    sheet = np.full((240, 720, 3), (0, 96, 64), np.uint8)
+    for text, y, size in (("New season", 110, 3.0), ("Free delivery until Sunday", 190, 1.4)):
+        cv2.putText(sheet, text, (24, y), cv2.FONT_HERSHEY_TRIPLEX, size, (240, 60, 40), 3, cv2.LINE_AA)
+    return Image.fromarray(sheet)
+
+
 def mosaic() -> bytes:
     """A 12.5-megapixel JPEG tiled from scikit-image's photographs, unscaled so that it keeps real detail."""
     import skimage.data

@@ -1,13 +1,19 @@
 """The benchmark's own checks and arithmetic. Nothing here depends on how fast anything is."""
 
+import io
+import math
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from chart import chart
+from equal_look import sizes_at_scores
 from harness import BUILD, encode
 from heif_files import can_write
 from inputs import Inputs
 from jobs import JOBS
+from look import Judge
+from PIL import Image
 from report import markdown
 from results import PEERS, Results, Run
 
@@ -43,6 +49,23 @@ def test_pixel_check_reads_every_image_of_a_set(cpu_server, inputs):
 def test_pixel_check_holds_filterd_to_the_exact_blur(cpu_server, inputs):
     job = JOBS["small"]
     assert inputs.fault(job, cpu_server.filter("blur:1.8", inputs.file(job).read_bytes()).body, job.within)
+
+
+def test_a_score_falls_with_the_quality(photo):
+    def rgba(pixels):
+        return np.array(Image.fromarray(pixels).convert("RGBA"))
+
+    judge = Judge(rgba(photo))
+    files = [encode(photo, "JPEG", quality=quality) for quality in (95, 75, 20)]
+    scores = [judge.score(rgba(np.array(Image.open(io.BytesIO(file))))) for file in files]
+    assert judge.score(rgba(photo)) > 99 > scores[0] > 80 > scores[1] > 55 > scores[2]
+
+
+def test_sizes_are_interpolated_to_the_scores():
+    assert sizes_at_scores(lambda quality: (quality + 5, 2 ** (quality // 5))) == pytest.approx(
+        [2**13, 2**15]
+    )
+    assert sizes_at_scores(lambda quality: (0.75 * quality, 1000)) == pytest.approx([1000, math.inf])
 
 
 def test_ratio_is_to_the_faster_peer_and_is_withheld_when_one_failed(tmp_path):
