@@ -61,6 +61,12 @@ ProblemKind reply_problem_kind(Status status)
         return (ProblemKind){422, "damaged_image", "Unprocessable Content"};
     case STATUS_CANNOT_APPLY:
         return (ProblemKind){422, "cannot_apply", "Unprocessable Content"};
+    case STATUS_UNKNOWN_CODING:
+        return (ProblemKind){501, "unknown_coding", "Not Implemented"};
+    case STATUS_BAD_ORIGIN:
+        return (ProblemKind){502, "bad_origin", "Bad Gateway"};
+    case STATUS_ORIGIN_TIMEOUT:
+        return (ProblemKind){504, "origin_timeout", "Gateway Timeout"};
     case STATUS_BUSY:
         return (ProblemKind){503, "busy", "Service Unavailable"};
     case STATUS_DRAINING:

@@ -20,7 +20,10 @@ typedef enum {
     STATUS_TOO_MUCH_WORK,
     STATUS_UNKNOWN_FORMAT,
     STATUS_DAMAGED_IMAGE,
-    STATUS_CANNOT_APPLY, /* a sound step that does not suit this image */
+    STATUS_CANNOT_APPLY,   /* a sound step that does not suit this image */
+    STATUS_UNKNOWN_CODING, /* of the body's transfer */
+    STATUS_BAD_ORIGIN,     /* where a picture is stored gave no usable answer */
+    STATUS_ORIGIN_TIMEOUT,
     STATUS_BUSY,
     STATUS_DRAINING,
     STATUS_INTERNAL,

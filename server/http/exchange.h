@@ -42,7 +42,7 @@ typedef struct Exchange {
     bool has_request, may_probe;
     bool is_ambiguous; /* its address, were it to be taken for a signed link */
     bool is_late;      /* begun after draining was */
-    bool must_linger;  /* answered with its body unread */
+    bool must_linger;  /* the connection ends with the answer, perhaps with input unread */
     int64_t start_ns, upload_deadline_ns;
     char id[EXCHANGE_MAX_ID + 1], method[16], target[512], retry_after[12];
     char trace_id[EXCHANGE_TRACE_DIGITS + 1]; /* empty for none */

@@ -6,6 +6,7 @@
 #include "kernels/core/clock.h"
 #include "server/http/access.h"
 #include "server/http/form.h"
+#include "server/http/headers.h"
 #include "server/http/respond.h"
 #include "server/http/signed_link.h"
 #include "server/process/metrics.h"
@@ -128,9 +129,8 @@ static bool has_client_left(void *context)
 static Status run_job(Exchange *exchange, Error *err)
 {
     Job *job = &exchange->job;
-    const char *accepted = exchange_header(exchange, "Accept");
     job->request = &exchange->request;
-    job->wants_form = accepted && strcasestr(accepted, "multipart/form-data");
+    job->wants_form = headers_accept(exchange->peer.link, "multipart/form-data");
     job->client = (Cancel){has_client_left, exchange};
     if (form_unpack(exchange_header(exchange, "Content-Type"), upload_finish(&exchange->upload),
                     &exchange->request, job->files, err) ||

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
 static void add_header(Answer *answer, const char *name, const char *value)
 {
@@ -45,7 +47,7 @@ void respond(Exchange *exchange, Answer *answer)
     if (MHD_queue_response(exchange->peer.link, answer->status, response) == MHD_YES) {
         exchange->state = EXCHANGE_ANSWERED;
         exchange->http_status = answer->status;
-        exchange->sent_bytes = answer->body.size;
+        exchange->sent_bytes = strcmp(exchange->method, "HEAD") ? answer->body.size : 0;
     }
     MHD_destroy_response(response);
 }
@@ -83,6 +85,9 @@ void respond_interrupt(Exchange *exchange)
     exchange->state = EXCHANGE_CUT;
     exchange->must_linger = true;
     add_common_headers(exchange, &answer);
+    char date[32];
+    strftime(date, sizeof date, "%a, %d %b %Y %T GMT", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    add_header(&answer, "Date", date);
     size_t length;
     FILE *out = open_memstream(&message, &length);
     if (!out)

@@ -3,6 +3,7 @@
 #include "api/describe.h"
 #include "api/playground.h"
 #include "kernels/core/clock.h"
+#include "server/http/headers.h"
 #include "server/http/images.h"
 #include "server/http/respond.h"
 #include "server/process/metrics.h"
@@ -169,12 +170,12 @@ static const Endpoint *find_route(Exchange *exchange, const char *path)
 static Status dispatch(Exchange *exchange, const char *method, const char *path, Error *err)
 {
     const Endpoint *route = find_route(exchange, path);
-    exchange->route_name = route ? route->name : "unknown";
     if (!route)
         return error_set(err, STATUS_NOT_FOUND,
                          "nothing is at '%.200s'; images go to /v1/filter/STEP/STEP, /v1/multi, /v1/stats, "
                          "/v1/blobs, /v1/hog or /v1/info, and /v1/ops lists the steps",
                          path);
+    exchange->route_name = route->name;
     bool is_upload = takes_image(route);
     exchange->allowed_methods = is_upload ? "POST, PUT, OPTIONS" : "GET, HEAD, OPTIONS";
     exchange->answer = strcmp(method, "OPTIONS") != 0 ? route->answer : answer_options;
@@ -194,17 +195,20 @@ static Status dispatch(Exchange *exchange, const char *method, const char *path,
 void routes_open(Exchange *exchange, const char *method, const char *path, const char *version)
 {
     exchange_identify(exchange, method, version);
-    bool is_chunked = exchange_header(exchange, "Transfer-Encoding") != NULL;
-    const char *length = exchange_header(exchange, "Content-Length");
-    size_t declared_bytes = length && !is_chunked ? strtoull(length, NULL, 10) : 0;
-    exchange->upload.declared_bytes = declared_bytes;
-    Status status = dispatch(exchange, method, path, &exchange->error);
+    Framing framing;
+    exchange->route_name = "unknown";
+    Status status = headers_read_framing(exchange->peer.link, version, &framing, &exchange->error);
+    exchange->upload.declared_bytes = framing.declared_bytes;
+    exchange->must_linger = framing.must_close;
+    if (!status)
+        status = dispatch(exchange, method, path, &exchange->error);
     exchange->error.status = status;
     exchange->state = EXCHANGE_BODY;
-    if (!is_chunked && !declared_bytes) /* Answered at the next call, which keeps the connection alive. */
-        return;
-    bool discards = status == STATUS_BUSY && !is_chunked && declared_bytes <= MAX_DISCARD_BYTES &&
-                    !exchange->peer.is_spare && !exchange_header(exchange, "Expect");
+    if (!framing.is_chunked && !framing.declared_bytes && !framing.must_close)
+        return; /* Answered at the next call, which keeps the connection alive. */
+    bool discards = status == STATUS_BUSY && !framing.is_chunked &&
+                    framing.declared_bytes <= MAX_DISCARD_BYTES && !exchange->peer.is_spare &&
+                    !exchange_header(exchange, "Expect");
     if (exchange->upload.heap || discards) {
         exchange->peer.deadline_ns = exchange->upload_deadline_ns + UPLOAD_GRACE_NS;
     } else {

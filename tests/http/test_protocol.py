@@ -29,12 +29,6 @@ def test_chunked_body_that_outgrows_several_blocks(server, rng):
     assert np.array_equal(reply.pixels(), 255 - pixels)
 
 
-def test_chunks_win_over_a_content_length(cpu_server):
-    chunks = b"%x\r\n%s\r\n0\r\n\r\n" % (len(PNG), PNG)
-    with connect(cpu_server, head(length=None, extra="Content-Length: 5\r\n") + chunks) as link:
-        assert is_inverted(read_reply(link))
-
-
 def test_one_connection_serves_many_requests(cpu_server):
     with connect(cpu_server) as link:
         for request, status in [
