@@ -36,8 +36,8 @@ static json_t *describe_options(void)
     OptionList list = options_of_route(ROUTE_FILTER);
     for (int i = 0; list.params[i].name; i++) {
         json_t *option = describe_param(&list.params[i]);
-        if (list.formats[i])
-            json_object_set_new(option, "formats", param_choices(&(Param){.choices = list.formats[i]}));
+        if (list.formats[i].names[0])
+            json_object_set_new(option, "formats", param_choices(&(Param){.choices = list.formats[i].names}));
         json_array_append_new(options, option);
     }
     return options;

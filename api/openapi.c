@@ -77,8 +77,8 @@ static const char *path_description(Route route, bool has_steps)
 static json_t *option_description(const Param *option, const char *const *formats)
 {
     Param takers = {.type = PARAM_CHOICE, .choices = formats};
-    return formats ? json_sprintf("%s For %s.", option->help, value_allowed(&takers).text)
-                   : json_string(option->help);
+    return formats[0] ? json_sprintf("%s For %s.", option->help, value_allowed(&takers).text)
+                      : json_string(option->help);
 }
 
 static json_t *image_path(Route route, bool has_steps)
@@ -88,10 +88,10 @@ static json_t *image_path(Route route, bool has_steps)
                                    reference("parameters", "RequestId"));
     OptionList options = options_of_route(route);
     for (const Param *option = options.params; option->name; option++)
-        json_array_append_new(parameters,
-                              json_pack("{ss ss so so}", "name", option->name, "in", "query", "description",
-                                        option_description(option, options.formats[option - options.params]),
-                                        "schema", param_schema(option)));
+        json_array_append_new(
+            parameters, json_pack("{ss ss so so}", "name", option->name, "in", "query", "description",
+                                  option_description(option, options.formats[option - options.params].names),
+                                  "schema", param_schema(option)));
     return json_pack("{ss so so so}", "description", path_description(route, has_steps), "parameters",
                      parameters, "post", operation(route, "post", has_steps), "put",
                      operation(route, "put", has_steps));

@@ -12,7 +12,7 @@ enum { DECODING = (1 << ROUTE_INFO) - 1 }; /* every route that reads pixels */
 static const struct {
     unsigned routes;
     Param param;
-    const char *const *formats; /* those that have the option; NULL if it does not depend on the format */
+    unsigned flag; /* of the encoders that take it; 0 if it does not depend on the format */
 } options[OPTION_COUNT] = {
     [OPTION_FORMAT] = {FILTER,
                        {.name = "format",
@@ -28,42 +28,42 @@ static const struct {
                          .max = 100,
                          .preset = "85",
                          .help = "Higher is truer and larger. A lossless WebP ignores it."},
-                        NAMES("jpeg", "webp", "avif")},
+                        TAKES_QUALITY},
     [OPTION_SUBSAMPLING] = {FILTER | MULTI,
                             {.name = "subsampling",
                              .type = PARAM_CHOICE,
                              .choices = NAMES("420", "444"),
                              .preset = "420",
                              .help = "444 keeps colour at full resolution, for sharp coloured text."},
-                            NAMES("jpeg", "avif")},
+                            TAKES_SUBSAMPLING},
     [OPTION_PROGRESSIVE] = {FILTER | MULTI,
                             {.name = "progressive",
                              .type = PARAM_CHOICE,
                              .choices = NAMES("no", "yes"),
                              .preset = "no",
                              .help = "Shows a coarse picture while the file loads."},
-                            NAMES("jpeg")},
+                            TAKES_PROGRESSIVE},
     [OPTION_LOSSLESS] = {FILTER | MULTI,
                          {.name = "lossless",
                           .type = PARAM_CHOICE,
                           .choices = NAMES("no", "yes"),
                           .preset = "no",
                           .help = "Keeps the pixels exactly."},
-                         NAMES("webp")},
+                         TAKES_LOSSLESS},
     [OPTION_EFFORT] = {FILTER | MULTI,
                        {.name = "effort",
                         .type = PARAM_CHOICE,
                         .choices = NAMES([EFFORT_FAST] = "fast", [EFFORT_BEST] = "best"),
                         .preset = "fast",
                         .help = "`best` spends host time on a smaller file."},
-                       NAMES("png", "jpeg", "webp", "avif")},
+                       TAKES_EFFORT},
     [OPTION_METADATA] = {FILTER | MULTI,
                          {.name = "metadata",
                           .type = PARAM_CHOICE,
                           .choices = NAMES("none", "credit"),
                           .preset = "none",
                           .help = "`credit` keeps EXIF's Artist and Copyright."},
-                         NAMES("png", "jpeg", "webp", "avif", "tiff")},
+                         TAKES_METADATA},
     [OPTION_PAGE] = {DECODING,
                      {.name = "page",
                       .type = PARAM_INT,
@@ -76,7 +76,7 @@ static const struct {
                         .type = PARAM_CHOICE,
                         .choices = NAMES("all"),
                         .help = "Takes every frame or page through the steps."},
-                       NAMES("webp", "tiff")},
+                       TAKES_FRAMES},
     [OPTION_DEPTH] = {DECODING,
                       {.name = "depth",
                        .type = PARAM_CHOICE,
@@ -128,7 +128,7 @@ OptionList options_of_route(Route route)
     OptionList list = {0};
     for (int i = 0, count = 0; i < OPTION_COUNT; i++)
         if (options[i].routes >> route & 1) {
-            list.formats[count] = options[i].formats;
+            list.formats[count] = encoders_taking(options[i].flag);
             list.params[count++] = options[i].param;
         }
     return list;
@@ -187,29 +187,28 @@ Status options_set(Value values[OPTION_COUNT], Route route, Bytes name, Bytes te
     return STATUS_OK;
 }
 
+/* Not `given` if neither the result nor the request has it. */
+static Value given_value(const Request *request, const Output *output, Option option)
+{
+    return output->options[option].given ? output->options[option] : request->options[option];
+}
+
 Value option_value(const Request *request, const Output *output, Option option)
 {
     const Param *param = &options[option].param;
-    Value value = output->options[option].given ? output->options[option] : request->options[option];
+    Value value = given_value(request, output, option);
     if (!value.given && param->preset)
         value_parse(param, word_of(param->preset), &value);
     return value;
 }
 
-static bool format_has(int format, Option option)
-{
-    const char *const *name = options[option].formats;
-    while (name && *name && strcmp(*name, encoder_formats[format]) != 0)
-        name++;
-    return !name || *name;
-}
-
-static Status refuse_for_format(int format, Option option, Error *err)
+static Status refuse_for_format(const Encoder *encoder, Option option, Error *err)
 {
     const char *name = options[option].param.name;
-    Param takers = {.type = PARAM_CHOICE, .choices = options[option].formats};
+    FormatNames formats = encoders_taking(options[option].flag);
+    Param takers = {.type = PARAM_CHOICE, .choices = formats.names};
     return error_set(err, STATUS_BAD_REQUEST, "%s has no effect on format=%s; use format=%s, or leave %s out",
-                     name, encoder_formats[format], value_allowed(&takers).text, name);
+                     name, encoder->name, value_allowed(&takers).text, name);
 }
 
 DecodeOptions options_decoding(const Request *request, DecodeOptions limits)
@@ -241,10 +240,10 @@ Status options_check(const Request *request, Error *err)
     if (request->options[OPTION_PAGE].given && request->options[OPTION_FRAMES].given)
         return error_set(err, STATUS_BAD_REQUEST,
                          "page takes one frame and frames=all every one; keep one of them");
-    int format = option_value(request, request->outputs, OPTION_FORMAT).choice;
-    for (Option option = 0; encoders[format] && option < OPTION_COUNT; option++)
-        if (request->options[option].given && !format_has(format, option))
-            return refuse_for_format(format, option, err);
+    const Encoder *encoder = encoders[option_value(request, request->outputs, OPTION_FORMAT).choice];
+    for (Option option = 0; encoder && option < OPTION_COUNT; option++)
+        if (request->options[option].given && options[option].flag & ~encoder->options)
+            return refuse_for_format(encoder, option, err);
     return STATUS_OK;
 }
 
@@ -256,11 +255,15 @@ int options_format(const Request *request, const Output *output, const Picture *
 
 EncodeOptions options_for_encoder(const Request *request, const Output *output, const Picture *source)
 {
-    Value depth = option_value(request, output, OPTION_DEPTH);
+    const Encoder *encoder = encoders[options_format(request, output, source)];
+    Value depth = given_value(request, output, OPTION_DEPTH),
+          quality = given_value(request, output, OPTION_QUALITY);
     return (EncodeOptions){
-        .quality = (int)option_value(request, output, OPTION_QUALITY).number,
+        .quality = quality.given ? (int)quality.number : encoder->default_quality,
         .allows_one_bit = !depth.given || depth.choice == SAMPLE_U16,
         .keeps_full_chroma = option_value(request, output, OPTION_SUBSAMPLING).choice,
+        .is_quality_given = quality.given,
+        .is_subsampling_given = given_value(request, output, OPTION_SUBSAMPLING).given,
         .is_progressive = option_value(request, output, OPTION_PROGRESSIVE).choice,
         .is_lossless = option_value(request, output, OPTION_LOSSLESS).choice,
         .effort = option_value(request, output, OPTION_EFFORT).choice,

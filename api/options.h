@@ -8,8 +8,7 @@
 /* A parameter table. */
 typedef struct {
     Param params[OPTION_COUNT + 1];
-    const char *const
-        *formats[OPTION_COUNT]; /* those that have each; NULL if it does not depend on the format */
+    FormatNames formats[OPTION_COUNT]; /* those that take each; none if it does not depend on the format */
 } OptionList;
 
 OptionList options_of_route(Route route);

@@ -30,6 +30,15 @@ static Bytes cut_ending(Bytes *name)
     return ending;
 }
 
+static bool has_ending(const Encoder *encoder, Bytes ending)
+{
+    for (int i = 0; i < ENCODER_MAX_ENDINGS && encoder->endings[i]; i++)
+        if (strlen(encoder->endings[i]) == ending.size &&
+            !strncasecmp(encoder->endings[i], (const char *)ending.data, ending.size))
+            return true;
+    return false;
+}
+
 static Status read_ending(Output *output, Bytes name, Error *err)
 {
     Bytes stem = name, ending = cut_ending(&stem), measure = cut_ending(&stem);
@@ -37,12 +46,13 @@ static Status read_ending(Output *output, Bytes name, Error *err)
         if (word_is(ending, "json") && word_is(measure, route_names[output->kind]))
             return STATUS_OK;
     output->kind = ROUTE_FILTER;
-    if (!options_set(output->options, ROUTE_FILTER, word_of("format"), ending, err) &&
-        encoders[output->options[OPTION_FORMAT].choice])
-        return STATUS_OK;
+    for (int i = 0; encoders[i]; i++)
+        if (has_ending(encoders[i], ending))
+            return options_set(output->options, ROUTE_FILTER, word_of("format"), word_of(encoders[i]->name),
+                               err);
     Phrase endings = {""};
     for (int i = 0; encoders[i]; i++)
-        phrase_add(&endings, ".%s, ", encoder_formats[i]);
+        phrase_add(&endings, ".%s, ", encoders[i]->endings[0]);
     return error_set(err, STATUS_BAD_REQUEST,
                      "the result %s must end in %s.stats.json, .blobs.json or .hog.json",
                      word_quote(name).text, endings.text);

@@ -2,6 +2,19 @@
 
 #include <string.h>
 
+Status encode_plan(const Encoder *encoder, const EncodeOptions *options, Cursor *cursor, Error *err)
+{
+    if (!encoder->takes_16_bits && plan_require_8_bits(cursor, encoder->name, err))
+        return err->status;
+    return (options->writer ? encoder->plan_frame : encoder->plan)(options, cursor, err);
+}
+
+Status encode_append(Cursor *cursor, const Node *on_host, DeviceRoute *route, Error *err)
+{
+    return route && cursor->program->has_device ? route(on_host, cursor, err)
+                                                : plan_append(cursor, on_host, err);
+}
+
 Metadata encode_metadata(const EncodeOptions *options, const Cursor *cursor)
 {
     return (Metadata){cursor->profile, cursor->dpi_x, cursor->dpi_y, options->credit};

@@ -7,26 +7,46 @@
 
 typedef enum { EFFORT_FAST, EFFORT_BEST } Effort;
 
-/* Each encoder reads those that it has. */
+/* The options that only some formats have. */
+enum {
+    TAKES_QUALITY = 1 << 0,
+    TAKES_SUBSAMPLING = 1 << 1,
+    TAKES_PROGRESSIVE = 1 << 2,
+    TAKES_LOSSLESS = 1 << 3,
+    TAKES_EFFORT = 1 << 4,
+    TAKES_METADATA = 1 << 5,
+    TAKES_FRAMES = 1 << 6,
+};
+
+/* Each encoder reads those that it takes. */
 typedef struct {
-    int quality;
+    int quality; /* the request's, or else the encoder's default */
     bool allows_one_bit;
     bool keeps_full_chroma; /* 4:4:4 in place of 4:2:0 */
+    bool is_quality_given, is_subsampling_given;
     bool is_progressive, is_lossless;
     Effort effort;
     Credit credit;       /* borrowed */
     FrameWriter *writer; /* for plan_frame() */
 } EncodeOptions;
 
+enum { ENCODER_MAX_ENDINGS = 2, ENCODER_MAX_COUNT = 8 };
+
 typedef struct {
+    const char *name;                         /* as in format=NAME and X-Image */
+    const char *endings[ENCODER_MAX_ENDINGS]; /* of a file's name, the usual one first */
     const char *content_type;
-    bool is_lossy;
+    unsigned options; /* TAKES_ flags */
+    int default_quality;
+    bool takes_16_bits;
+    bool is_lossy;               /* so its files are far smaller than their bound */
+    int scratch_bytes_per_pixel; /* the most that its nodes need in a slot at once, beside two images */
     /* Refuses an image that the format cannot hold, or appends nodes whose last reports the whole file. The
      * first of them that counts as STAGE_ENCODE names the encoder in X-Timing. */
     Status (*plan)(const EncodeOptions *options, Cursor *cursor, Error *err);
-    /* Optional. Appends nodes that add the image to the frame writer, and after its last frame report the
-     * whole file. The last one's room is the greater of writer->room_bytes and what this frame can add to the
-     * file. */
+    /* With TAKES_FRAMES. Appends nodes that add the image to the frame writer, and after its last frame
+     * report the whole file. The last one's room is the greater of writer->room_bytes and what this frame can
+     * add to the file. */
     Status (*plan_frame)(const EncodeOptions *options, Cursor *cursor, Error *err);
 } Encoder;
 
@@ -34,10 +54,31 @@ extern const Encoder encoder_png, encoder_jpeg, encoder_webp, encoder_avif, enco
 
 /* In the same order, the default first. The last name is "same", whose encoder is NULL; NULL follows it. */
 extern const Encoder *const encoders[];
-extern const char *const encoder_formats[];
+extern const char *encoder_formats[];
+
+/* NULL ends the list. */
+typedef struct {
+    const char *names[ENCODER_MAX_COUNT + 1];
+} FormatNames;
+
+/* The formats that have one of these TAKES_ flags. */
+FormatNames encoders_taking(unsigned options);
 
 /* What "same" stands for: the source's format where it can be written, JPEG for HEIC, else PNG. */
 int encoder_like(const Picture *source);
+
+/* The most scratch that a decoder or an encoder needs in a slot, for images and files within these limits. */
+size_t codecs_max_scratch_bytes(size_t max_pixels, size_t max_file_bytes);
+
+/* Checks the image's depth, then calls the encoder's plan_frame() if the options have a writer, else plan().
+ */
+Status encode_plan(const Encoder *encoder, const EncodeOptions *options, Cursor *cursor, Error *err);
+
+/* Appends nodes that do on a GPU what `on_host` would, or what they can of it. */
+typedef Status DeviceRoute(const Node *on_host, Cursor *cursor, Error *err);
+
+/* Takes the route, given as ON_DEVICE(function), if the program has a GPU; else appends `on_host`. */
+Status encode_append(Cursor *cursor, const Node *on_host, DeviceRoute *route, Error *err);
 
 Metadata encode_metadata(const EncodeOptions *options, const Cursor *cursor);
 

@@ -21,6 +21,8 @@ struct Codec {
     Status (*plan_on_device)(Picture *picture, Cursor *cursor, Error *err);
     bool has_no_orientation_tag; /* the raster's is only the order in which rows are stored */
     Paging paging;
+    /* A slot of full size has this much for the nodes of plan_on_device(), beside the image. */
+    int scratch_bytes_per_pixel, scratch_bytes_per_file_byte;
 };
 
 extern const Codec codec_jpeg, codec_png, codec_bmp, codec_gif, codec_webp, codec_tiff, codec_pnm, codec_heif,

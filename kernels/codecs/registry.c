@@ -11,15 +11,45 @@ static const Codec *const codecs[] = {&codec_jpeg, &codec_png, &codec_bmp,  &cod
 
 const Encoder *const encoders[] = {&encoder_png, &encoder_jpeg, &encoder_webp, &encoder_avif,
                                    &encoder_npy, &encoder_tiff, NULL};
-const char *const encoder_formats[] = {"png", "jpeg", "webp", "avif", "npy", "tiff", "same", NULL};
+enum { ENCODER_COUNT = sizeof encoders / sizeof encoders[0] - 1 };
+_Static_assert((int)ENCODER_COUNT <= ENCODER_MAX_COUNT, "FormatNames holds every name");
+
+const char *encoder_formats[ENCODER_COUNT + 2] = {[ENCODER_COUNT] = "same"};
+
+/* C has no way to copy the names from the encoders while compiling. */
+__attribute__((constructor)) static void name_formats(void)
+{
+    for (int i = 0; i < ENCODER_COUNT; i++)
+        encoder_formats[i] = encoders[i]->name;
+}
+
+FormatNames encoders_taking(unsigned options)
+{
+    FormatNames takers = {0};
+    for (int i = 0, count = 0; i < ENCODER_COUNT; i++)
+        if (encoders[i]->options & options)
+            takers.names[count++] = encoders[i]->name;
+    return takers;
+}
 
 int encoder_like(const Picture *source)
 {
     const char *format = strcmp(source->format, "heic") ? source->format : "jpeg";
     for (int i = 0; encoders[i]; i++)
-        if (!strcmp(encoder_formats[i], format))
+        if (!strcmp(encoders[i]->name, format))
             return i;
     return 0;
+}
+
+size_t codecs_max_scratch_bytes(size_t max_pixels, size_t max_file_bytes)
+{
+    size_t most = 0;
+    for (int i = 0; i < ENCODER_COUNT; i++)
+        most = max_size(most, encoders[i]->scratch_bytes_per_pixel * max_pixels);
+    for (size_t i = 0; i < sizeof codecs / sizeof codecs[0]; i++)
+        most = max_size(most, codecs[i]->scratch_bytes_per_pixel * max_pixels +
+                                  codecs[i]->scratch_bytes_per_file_byte * max_file_bytes);
+    return most;
 }
 
 static const Codec *find_codec(Bytes file)

@@ -124,4 +124,12 @@ static Status avif_plan(const EncodeOptions *options, Cursor *cursor, Error *err
 }
 #endif
 
-const Encoder encoder_avif = {"image/avif", true, avif_plan};
+const Encoder encoder_avif = {
+    .name = "avif",
+    .endings = {"avif"},
+    .content_type = "image/avif",
+    .options = TAKES_QUALITY | TAKES_SUBSAMPLING | TAKES_EFFORT | TAKES_METADATA,
+    .default_quality = 85,
+    .is_lossy = true,
+    .plan = avif_plan,
+};

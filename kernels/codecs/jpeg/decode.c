@@ -319,5 +319,14 @@ static Status jpeg_decode(Picture *picture, Error *err)
     return with_reader(picture, read_pixels, err);
 }
 
-const Codec codec_jpeg = {
-    "JPEG", "jpeg", "libjpeg-turbo", jpeg_matches, jpeg_probe, jpeg_decode, ON_DEVICE(jpeg_plan_on_device)};
+/* A GPU holds the coefficients, the samples and the decoder's states, and the file as it came and unstuffed.
+ */
+const Codec codec_jpeg = {"JPEG",
+                          "jpeg",
+                          "libjpeg-turbo",
+                          jpeg_matches,
+                          jpeg_probe,
+                          jpeg_decode,
+                          ON_DEVICE(jpeg_plan_on_device),
+                          .scratch_bytes_per_pixel = 10,
+                          .scratch_bytes_per_file_byte = 3};

@@ -159,19 +159,6 @@ static Status flatten_on_white(Cursor *cursor, Error *err)
     return plan_append(cursor, &node, err);
 }
 
-/* A GPU does what it can of the node's work. */
-static Status append_encoder(const Node *on_host, Cursor *cursor, Error *err)
-{
-#ifdef FILTERD_CUDA
-    const JpegOut *out = on_host->params;
-    if (cursor->program->has_device && !out->is_progressive)
-        return jpeg_plan_encode_on_device(on_host, cursor, err);
-    if (cursor->program->has_device && jpeg_plan_blocks_on_device(&out->frame, cursor, err))
-        return err->status;
-#endif
-    return plan_append(cursor, on_host, err);
-}
-
 static Status jpeg_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
 {
     if (encode_check_sides(cursor->out, "a JPEG", JPEG_MAX_DIMENSION, err) ||
@@ -187,7 +174,16 @@ static Status jpeg_plan(const EncodeOptions *options, Cursor *cursor, Error *err
         node.cost.library_bytes = samples * sizeof(JCOEF);
     /* Two bytes a sample, TurboJPEG's own bound; black and white noise at quality 100 takes 1.9. */
     node.out_bytes = jpeg_head_bytes(&out.frame, &out.metadata) + SPARE_BYTES + 2 * samples;
-    return append_encoder(&node, cursor, err);
+    return encode_append(cursor, &node, ON_DEVICE(jpeg_plan_encode_on_device), err);
 }
 
-const Encoder encoder_jpeg = {"image/jpeg", true, jpeg_plan};
+const Encoder encoder_jpeg = {
+    .name = "jpeg",
+    .endings = {"jpg", "jpeg"},
+    .content_type = "image/jpeg",
+    .options = TAKES_QUALITY | TAKES_SUBSAMPLING | TAKES_PROGRESSIVE | TAKES_EFFORT | TAKES_METADATA,
+    .default_quality = 85,
+    .is_lossy = true,
+    .scratch_bytes_per_pixel = 12,
+    .plan = jpeg_plan,
+};

@@ -39,7 +39,7 @@ static Status write_head(const NodeIo *io, const void *params, Error *err)
 static const Kernel kernel_scan = {"cuda-jpeg", STAGE_ENCODE, NULL, write_scan, NULL, true};
 static const Kernel kernel_head = {"jpeg-head", STAGE_ENCODE, NULL, NULL, write_head, false, true};
 
-Status jpeg_plan_encode_on_device(const Node *on_host, Cursor *cursor, Error *err)
+static Status plan_scan(const Node *on_host, Cursor *cursor, Error *err)
 {
     Arena arena = {};
     cuda_jpeg_encoding_lay_out(&((const JpegOut *)on_host->params)->frame, &arena);
@@ -70,7 +70,7 @@ static void write_blocks(const NodeIo *io, const void *params, Stream *stream)
 
 static const Kernel kernel_blocks = {"jpeg-blocks", STAGE_FILTER, NULL, write_blocks};
 
-Status jpeg_plan_blocks_on_device(const JpegFrame *frame, Cursor *cursor, Error *err)
+static Status plan_blocks(const JpegFrame *frame, Cursor *cursor, Error *err)
 {
     Arena arena = {};
     Node node = {&kernel_blocks, frame, sizeof *frame};
@@ -78,4 +78,12 @@ Status jpeg_plan_blocks_on_device(const JpegFrame *frame, Cursor *cursor, Error 
         (size_t)cuda_jpeg_encoding_lay_out(frame, &arena).blocks * JPEG_BLOCK_SAMPLES * sizeof(int16_t);
     node.cost.scratch_bytes = arena.used;
     return plan_append(cursor, &node, err);
+}
+
+Status jpeg_plan_encode_on_device(const Node *on_host, Cursor *cursor, Error *err)
+{
+    const JpegOut *out = (const JpegOut *)on_host->params;
+    if (!out->is_progressive)
+        return plan_scan(on_host, cursor, err);
+    return plan_blocks(&out->frame, cursor, err) ? err->status : plan_append(cursor, on_host, err);
 }

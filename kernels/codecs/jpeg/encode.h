@@ -13,12 +13,8 @@ typedef struct {
     bool fits_codes; /* on the host; a GPU always fits the Huffman tables to the image */
 } JpegOut;
 
-/* Appends nodes that do on the GPU what `on_host` would, at the same cost and into a buffer of the same size.
- */
+/* A DeviceRoute. For a progressive file the GPU only transforms, and `on_host` then reads the frame's blocks
+ * in the order of a baseline scan. Each has 64 quantised coefficients of 16 bits, row by row. */
 EXTERN_C Status jpeg_plan_encode_on_device(const Node *on_host, Cursor *cursor, Error *err);
-
-/* Appends a GPU's node that writes the frame's blocks in the order of a baseline scan. Each has 64 quantised
- * coefficients of 16 bits, row by row. */
-EXTERN_C Status jpeg_plan_blocks_on_device(const JpegFrame *frame, Cursor *cursor, Error *err);
 
 #endif

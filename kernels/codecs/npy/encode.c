@@ -36,4 +36,10 @@ static Status npy_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
     return plan_append(cursor, &(Node){&kernel_header, NODE_PARAMS(cursor->out)}, err);
 }
 
-const Encoder encoder_npy = {"application/x-npy", false, npy_plan};
+const Encoder encoder_npy = {
+    .name = "npy",
+    .endings = {"npy"},
+    .content_type = "application/x-npy",
+    .takes_16_bits = true,
+    .plan = npy_plan,
+};

@@ -58,11 +58,17 @@ static Status png_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
         whole.in[1] = cursor->image;
         whole.cost = png_squeeze_cost(out.rows);
     }
-    Status (*on_device)(const Node *, Cursor *, Error *) = ON_DEVICE(png_plan_encode_on_device);
-    if (on_device && cursor->program->has_device ? on_device(&chunks, cursor, err)
-                                                 : plan_append(cursor, &chunks, err))
+    if (encode_append(cursor, &chunks, ON_DEVICE(png_plan_encode_on_device), err))
         return err->status;
     return plan_append(cursor, &whole, err);
 }
 
-const Encoder encoder_png = {"image/png", false, png_plan};
+const Encoder encoder_png = {
+    .name = "png",
+    .endings = {"png"},
+    .content_type = "image/png",
+    .options = TAKES_EFFORT | TAKES_METADATA,
+    .takes_16_bits = true,
+    .scratch_bytes_per_pixel = 26,
+    .plan = png_plan,
+};

@@ -180,4 +180,12 @@ static Status tiff_plan_frame(const EncodeOptions *options, Cursor *cursor, Erro
     return check_size(node.out_bytes, err) ? err->status : plan_append(cursor, &node, err);
 }
 
-const Encoder encoder_tiff = {"image/tiff", false, tiff_plan, tiff_plan_frame};
+const Encoder encoder_tiff = {
+    .name = "tiff",
+    .endings = {"tif", "tiff"},
+    .content_type = "image/tiff",
+    .options = TAKES_METADATA | TAKES_FRAMES,
+    .takes_16_bits = true,
+    .plan = tiff_plan,
+    .plan_frame = tiff_plan_frame,
+};

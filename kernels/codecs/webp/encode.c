@@ -93,4 +93,13 @@ static Status webp_plan(const EncodeOptions *options, Cursor *cursor, Error *err
     return plan_append(cursor, &node, err);
 }
 
-const Encoder encoder_webp = {"image/webp", true, webp_plan, webp_plan_frame};
+const Encoder encoder_webp = {
+    .name = "webp",
+    .endings = {"webp"},
+    .content_type = "image/webp",
+    .options = TAKES_QUALITY | TAKES_LOSSLESS | TAKES_EFFORT | TAKES_METADATA | TAKES_FRAMES,
+    .default_quality = 85,
+    .is_lossy = true,
+    .plan = webp_plan,
+    .plan_frame = webp_plan_frame,
+};
