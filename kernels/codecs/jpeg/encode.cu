@@ -36,8 +36,8 @@ static Status write_head(const NodeIo *io, const void *params, Error *err)
     return STATUS_OK;
 }
 
-static const Kernel kernel_scan = {"cuda-jpeg", STAGE_ENCODE, NULL, write_scan, NULL, true};
-static const Kernel kernel_head = {"jpeg-head", STAGE_ENCODE, NULL, NULL, write_head, false, true};
+static const Kernel kernel_scan = {"cuda-jpeg", STAGE_ENCODE, NULL, write_scan, NULL, NULL, true};
+static const Kernel kernel_head = {"jpeg-head", STAGE_ENCODE, NULL, NULL, NULL, write_head, false, true};
 
 static Status plan_scan(const Node *on_host, Cursor *cursor, Error *err)
 {

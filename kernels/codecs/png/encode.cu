@@ -22,7 +22,7 @@ static void deliver(const NodeIo *io, const void *params, Stream *stream)
 }
 
 static const Kernel kernel_compress = {"cuda-png", STAGE_ENCODE, NULL, compress};
-static const Kernel kernel_deliver = {"png-deliver", STAGE_D2H, NULL, deliver, NULL, true};
+static const Kernel kernel_deliver = {"png-deliver", STAGE_D2H, NULL, deliver, NULL, NULL, true};
 
 Status png_plan_encode_on_device(const Node *on_host, Cursor *cursor, Error *err)
 {
