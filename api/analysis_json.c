@@ -4,14 +4,24 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/passes/analysis/blobs.h"
 #include "kernels/passes/analysis/hog.h"
+#include "kernels/passes/analysis/labels.h"
 #include "kernels/passes/analysis/stats_16.h"
 
-/* The most that each can take, with its comma. A real is at worst -0.000123456789 or -1.23456789e-20. */
-enum { COUNT_BYTES = 11, REAL_BYTES = 16, BLOB_BYTES = 216, FEATURE_BYTES = 8, FRAME_BYTES = 256 };
+/* The most that each can take, with its comma. A real is at worst -1.23456789e-100. */
+enum {
+    COUNT_BYTES = 11,
+    REAL_BYTES = 17,
+    BLOB_BYTES = 216,
+    LABEL_BYTES = 20,
+    NUMBER_BYTES = 25,
+    FEATURE_BYTES = 8,
+    FRAME_BYTES = 256
+};
 
 static char *put_text(char *at, const char *text)
 {
@@ -54,6 +64,14 @@ static char *put_real(char *at, double number)
     while (at[-1] == '0')
         at--;
     return at;
+}
+
+/* A file's own number: exact if it is whole and a double holds it so. */
+static char *put_number(char *at, double number)
+{
+    bool is_whole = number == trunc(number) && fabs(number) <= 0x1p53;
+    return is_whole && fabs(number) >= 1e9 ? at + snprintf(at, NUMBER_BYTES, "%.0f", number)
+                                           : put_real(at, number);
 }
 
 static char *put_member(char *at, const char *before, uint32_t number)
@@ -127,14 +145,16 @@ static double covariance(uint64_t pixels, uint64_t product, uint64_t sum_a, uint
     return spread ? (double)spread / (double)(pixels * (pixels - 1)) : 0;
 }
 
-static char *put_covariances(char *at, Shape shape, const Moments *moments, const uint64_t *products)
+static char *put_covariances(char *at, Shape shape, const Moments *moments, const uint64_t *products,
+                             double step)
 {
     for (int i = 0; i < shape.channels; i++) {
         at = put_text(at, "[");
         for (int j = 0; j < shape.channels; j++) {
             uint64_t product =
                 i == j ? moments->squares[i] : products[min_i32(i, j) * shape.channels + max_i32(i, j)];
-            at = put_real(at, covariance(moments->pixels, product, moments->sum[i], moments->sum[j]));
+            at = put_real(at, step * step *
+                                  covariance(moments->pixels, product, moments->sum[i], moments->sum[j]));
             at = put_text(at, ",");
         }
         at = close_list(at, "],");
@@ -142,8 +162,23 @@ static char *put_covariances(char *at, Shape shape, const Moments *moments, cons
     return at;
 }
 
-static char *put_stats(char *at, Shape shape, size_t left_out, const uint8_t *result)
+static Units units_of(const Analysis *analysis)
 {
+    return analysis->units.step ? analysis->units : (Units){0, 1};
+}
+
+static char *put_levels(char *at, const uint32_t *levels, int count, Units units)
+{
+    at = put_text(at, "[");
+    for (int i = 0; i < count; i++)
+        at = put_text(put_number(at, units.start + levels[i] * units.step), ",");
+    return close_list(at, "],");
+}
+
+static char *put_stats(char *at, const Analysis *analysis, Shape shape, const uint8_t *result)
+{
+    size_t left_out = analysis->left_out;
+    Units units = units_of(analysis);
     const uint32_t *histograms = (const uint32_t *)result;
     Moments moments;
     if (shape.sample == SAMPLE_U16)
@@ -153,13 +188,18 @@ static char *put_stats(char *at, Shape shape, size_t left_out, const uint8_t *re
     at = put_member(at, "{\"width\":", shape.width);
     at = put_member(at, ",\"height\":", shape.height);
     at = put_member(at, ",\"channels\":", shape.channels);
-    if (shape.sample == SAMPLE_U16)
-        at = put_member(at, ",\"bin_width\":", 1 << stats_16_bin_shift(result, shape.channels));
-    at = put_counts(put_text(at, ",\"min\":"), moments.min, shape.channels);
-    at = put_counts(put_text(at, "\"max\":"), moments.max, shape.channels);
+    if (shape.sample == SAMPLE_U16) {
+        at = put_number(put_text(at, ",\"bin_start\":"), units.start);
+        at = put_number(put_text(at, ",\"bin_width\":"),
+                        ldexp(units.step, stats_16_bin_shift(result, shape.channels)));
+    }
+    at = put_levels(put_text(at, ",\"min\":"), moments.min, shape.channels, units);
+    at = put_levels(put_text(at, "\"max\":"), moments.max, shape.channels, units);
     at = put_text(at, "\"mean\":[");
-    for (int i = 0; i < shape.channels; i++)
-        at = put_text(put_real(at, (double)moments.sum[i] / (double)max_size(moments.pixels, 1)), ",");
+    for (int i = 0; i < shape.channels; i++) {
+        double mean_level = (double)moments.sum[i] / (double)max_size(moments.pixels, 1);
+        at = put_text(put_real(at, units.start + mean_level * units.step), ",");
+    }
     at = close_list(at, "],\"histogram\":[");
     for (int i = 0; i < shape.channels; i++) {
         uint32_t counts[STATS_LEVELS];
@@ -168,7 +208,7 @@ static char *put_stats(char *at, Shape shape, size_t left_out, const uint8_t *re
     }
     at = close_list(at, "],\"covariance\":[");
     return put_covariances(at, shape, &moments,
-                           (const uint64_t *)(result + stats_products_offset(shape.channels)));
+                           (const uint64_t *)(result + stats_products_offset(shape.channels)), units.step);
 }
 
 /* Exact until the division, so that a symmetrical blob has no tilt from rounding. */
@@ -192,22 +232,67 @@ static char *put_ellipse(char *at, const Blob *blob)
                     degrees < -89.9999999 ? 90 : degrees); /* never shown as -90 */
 }
 
+/* Its members, and the brace that closes them. */
+static char *put_blob(char *at, Shape shape, const Blob *blob)
+{
+    at = put_member(at, "\"area\":", blob->area);
+    at = put_member(at, ",\"x\":", blob->left);
+    at = put_member(at, ",\"y\":", blob->top);
+    at = put_member(at, ",\"width\":", blob->right - blob->left + 1);
+    at = put_member(at, ",\"height\":", blob->bottom - blob->top + 1);
+    at = put_real(put_text(at, ",\"cx\":"), (double)blob->sum_x / blob->area);
+    at = put_real(put_text(at, ",\"cy\":"), (double)blob->sum_y / blob->area);
+    bool is_on_edge = !blob->left || !blob->top || (int)blob->right == shape.width - 1 ||
+                      (int)blob->bottom == shape.height - 1;
+    return put_text(put_ellipse(at, blob), is_on_edge ? ",\"edge\":true}," : ",\"edge\":false},");
+}
+
 static char *put_blobs(char *at, Shape shape, const uint8_t *result)
 {
     const BlobTotals *totals = (const BlobTotals *)result;
     const Blob *blobs = (const Blob *)(totals + 1);
     at = put_text(put_member(at, "{\"count\":", totals->count), ",\"blobs\":[");
-    for (const Blob *blob = blobs; blob < blobs + totals->listed; blob++) {
-        at = put_member(at, "{\"area\":", blob->area);
-        at = put_member(at, ",\"x\":", blob->left);
-        at = put_member(at, ",\"y\":", blob->top);
-        at = put_member(at, ",\"width\":", blob->right - blob->left + 1);
-        at = put_member(at, ",\"height\":", blob->bottom - blob->top + 1);
-        at = put_real(put_text(at, ",\"cx\":"), (double)blob->sum_x / blob->area);
-        at = put_real(put_text(at, ",\"cy\":"), (double)blob->sum_y / blob->area);
-        bool is_on_edge = !blob->left || !blob->top || (int)blob->right == shape.width - 1 ||
-                          (int)blob->bottom == shape.height - 1;
-        at = put_text(put_ellipse(at, blob), is_on_edge ? ",\"edge\":true}," : ",\"edge\":false},");
+    for (const Blob *blob = blobs; blob < blobs + totals->listed; blob++)
+        at = put_blob(put_text(at, "{"), shape, blob);
+    return at;
+}
+
+/* Labels are listed as blobs are: largest first, and equals in the reading order of their first pixels. */
+typedef struct {
+    uint64_t key;
+    int level;
+} Rank;
+
+static int compare_ranks(const void *a, const void *b)
+{
+    return ((const Rank *)a)->key < ((const Rank *)b)->key ? 1 : -1; /* no two share a first pixel */
+}
+
+static size_t labels_most(Shape shape)
+{
+    return min_size(labels_count(shape), shape_pixels(shape));
+}
+
+/* The labels are sorted in the room that follows their text. */
+static size_t labels_text_bytes(const Analysis *analysis, Shape shape)
+{
+    size_t listed = min_size(labels_most(shape), analysis->limit);
+    return align_up(FRAME_BYTES + (LABEL_BYTES + BLOB_BYTES) * listed, sizeof(Rank));
+}
+
+static char *put_labels(char *at, const Analysis *analysis, Shape shape, const Label *labels, Rank *ranks)
+{
+    BlobChoice choice = {analysis->min_area, analysis->limit, analysis->max_area};
+    int count = 0, start = (int)units_of(analysis).start;
+    for (int level = 0; level < (int)labels_count(shape); level++)
+        if (start + level && labels[level].area && blob_is_chosen(&choice, labels[level].area))
+            ranks[count++] = (Rank){(uint64_t)labels[level].area << 32 | labels[level].not_first, level};
+    qsort(ranks, count, sizeof *ranks, compare_ranks);
+    at = put_text(put_member(at, "{\"count\":", count), ",\"blobs\":[");
+    for (const Rank *rank = ranks; rank < ranks + min_i32(count, choice.limit); rank++) {
+        Blob blob = label_as_blob(&labels[rank->level], shape);
+        at = put_number(put_text(at, "{\"label\":"), start + rank->level);
+        at = put_blob(put_text(at, ","), shape, &blob);
     }
     return at;
 }
@@ -236,11 +321,14 @@ size_t analysis_json_bound(const Analysis *analysis, Shape shape)
     size_t channels = shape.channels;
     switch (analysis->kind) {
     case ANALYSIS_STATS: /* The spare items cover a channel's min, max, mean and brackets. */
-        return FRAME_BYTES + channels * ((STATS_LEVELS + 2) * COUNT_BYTES + (channels + 1) * REAL_BYTES);
+        return FRAME_BYTES +
+               channels * (STATS_LEVELS * COUNT_BYTES + 2 * NUMBER_BYTES + (channels + 1) * REAL_BYTES);
     case ANALYSIS_BLOBS:
         return FRAME_BYTES + BLOB_BYTES * blobs_listed_most(shape, analysis->limit);
     case ANALYSIS_HOG:
         return FRAME_BYTES + FEATURE_BYTES * hog_feature_count(shape);
+    case ANALYSIS_LABELS:
+        return labels_text_bytes(analysis, shape) + sizeof(Rank) * labels_most(shape);
     }
     return 0;
 }
@@ -250,13 +338,17 @@ size_t analysis_json_write(const Analysis *analysis, Shape shape, const uint8_t 
     char *at = text;
     switch (analysis->kind) {
     case ANALYSIS_STATS:
-        at = put_stats(at, shape, analysis->left_out, result);
+        at = put_stats(at, analysis, shape, result);
         break;
     case ANALYSIS_BLOBS:
         at = put_blobs(at, shape, result);
         break;
     case ANALYSIS_HOG:
         at = put_hog(at, shape, (const uint32_t *)result);
+        break;
+    case ANALYSIS_LABELS:
+        at = put_labels(at, analysis, shape, (const Label *)result,
+                        (Rank *)(text + labels_text_bytes(analysis, shape)));
         break;
     }
     return close_list(at, "]}\n") - text; /* Each ends inside its last list. */

@@ -121,6 +121,18 @@ static const struct {
                      .example = "640x480,gray8",
                      .help = "WxH,TYPE: the image is bare rows of gray8, gray16 (little-endian), rgb8, bgr8, "
                              "rgba8 or bgra8; mono is gray."}},
+    [OPTION_AXES] = {DECODING,
+                     {.name = "axes",
+                      .type = PARAM_CHOICE,
+                      .choices = NAMES("hwc", "chw"),
+                      .help = "Where a numpy array of three axes has its channels. By default they are last, "
+                              "unless a first axis of 1, 3 or 4 comes before a last above 4."}},
+    [OPTION_LABELS] = {BLOBS | MULTI,
+                       {.name = "labels",
+                        .type = PARAM_CHOICE,
+                        .choices = NAMES("no", "yes"),
+                        .preset = "no",
+                        .help = "A blob for each non-zero value of a grey image, with its `label`."}},
 };
 
 OptionList options_of_route(Route route)
@@ -219,18 +231,20 @@ DecodeOptions options_decoding(const Request *request, DecodeOptions limits)
     limits.range = (Range){range->number, range->high};
     limits.page = request->options[OPTION_PAGE].given ? (int)request->options[OPTION_PAGE].number - 1 : 0;
     limits.raw = (RawRows){raw->width, raw->height, raw->choice};
+    limits.axes =
+        request->options[OPTION_AXES].given ? AXES_HWC + request->options[OPTION_AXES].choice : AXES_BY_SHAPE;
     return limits;
 }
 
 Status options_check_result(const Request *request, const Output *output, Error *err)
 {
     const Value *own = output->options;
-    if (!own[OPTION_RANGE].given && !own[OPTION_RAW].given && !own[OPTION_PAGE].given &&
-        own[OPTION_DEPTH].choice <= request->options[OPTION_DEPTH].choice)
+    if (!own[OPTION_RANGE].given && !own[OPTION_RAW].given && !own[OPTION_AXES].given &&
+        !own[OPTION_PAGE].given && own[OPTION_DEPTH].choice <= request->options[OPTION_DEPTH].choice)
         return STATUS_OK;
     return error_set(
         err, STATUS_BAD_REQUEST,
-        "the image is read once for all results, so depth=16, range, raw and page go in the query");
+        "the image is read once for all results, so depth=16, range, raw, axes and page go in the query");
 }
 
 Status options_check(const Request *request, Error *err)

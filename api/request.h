@@ -36,6 +36,8 @@ typedef enum {
     OPTION_MAX_AREA,
     OPTION_RANGE,
     OPTION_RAW,
+    OPTION_AXES,
+    OPTION_LABELS,
     OPTION_COUNT
 } Option;
 

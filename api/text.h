@@ -16,7 +16,7 @@ __attribute__((format(printf, 2, 3))) void text_add(Text *text, const char *form
 void text_separate(Text *text);
 
 /* The JSON member `warnings`. */
-enum { TEXT_WARNINGS_BYTES = 96 };
+enum { TEXT_WARNINGS_BYTES = 160 };
 void text_add_warnings(Text *text, unsigned warnings);
 
 #endif

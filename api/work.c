@@ -20,13 +20,14 @@ void work_init(Work *work, const Request *request, const Bytes *files)
 /* Such a result is of the file's bands, less its no-data pixels, and not of the picture that they make. */
 static bool measures_bands(const Request *request, const Output *output)
 {
-    return output->kind == ROUTE_STATS && !request->step_count && !output->step_count;
+    bool reads_labels = output->kind == ROUTE_BLOBS && option_value(request, output, OPTION_LABELS).choice;
+    return (output->kind == ROUTE_STATS || reads_labels) && !request->step_count && !output->step_count;
 }
 
 static unsigned warnings_of_parts(const Work *work, const Step *steps, int count)
 {
     unsigned warnings = 0;
-    for (const Step *step = steps; step < steps + count; step++)
+    for (const Step *step = steps; count--; step++)
         for (int i = 0; step->op->params && step->op->params[i].name; i++)
             if (step->op->params[i].type == PARAM_PART && step->args[i].given)
                 warnings |= work->sources[1 + step->args[i].part].warnings;
@@ -39,8 +40,9 @@ unsigned work_warnings(const Work *work, int result)
     unsigned warnings =
         work->sources[0].warnings | warnings_of_parts(work, request->steps, request->step_count);
     for (int i = 0; i < request->output_count; i++)
-        if (request->outputs[i].steps && (!result || result == i + 1))
-            warnings |= warnings_of_parts(work, request->outputs[i].steps, request->outputs[i].step_count);
+        if (!result || result == i + 1)
+            warnings |= work->step_warnings[i] |
+                        warnings_of_parts(work, request->outputs[i].steps, request->outputs[i].step_count);
     return warnings;
 }
 
@@ -53,13 +55,16 @@ typedef struct {
 
 static Status write_json(const NodeIo *io, const void *params, Error *err)
 {
-    (void)err;
     const Measurement *measured = params;
     Text text = {(char *)io->dst.pixels, io->dst_bytes};
     Analysis analysis = measured->analysis;
     const Work *work = measured->work;
-    if (measures_bands(work->request, &work->request->outputs[measured->result - 1]))
+    if (measures_bands(work->request, &work->request->outputs[measured->result - 1])) {
         analysis.left_out = work->sources[work->bands_source].no_data_pixels;
+        analysis.units = work->sources[work->bands_source].units;
+    }
+    if (analysis_check_units(&analysis, err))
+        return err->status;
     text.size = analysis_json_write(&analysis, measured->shape, io->src.pixels, text.data);
     unsigned warnings = work_warnings(work, measured->result);
     if (warnings) {
@@ -82,6 +87,8 @@ static Status plan_measurement(const Work *work, const Output *output, Cursor *c
                          (int)option_value(work->request, output, OPTION_MIN_AREA).number,
                          (int)option_value(work->request, output, OPTION_LIMIT).number,
                          .max_area = (int)option_value(work->request, output, OPTION_MAX_AREA).number};
+    if (analysis.kind == ANALYSIS_BLOBS && option_value(work->request, output, OPTION_LABELS).choice)
+        analysis.kind = ANALYSIS_LABELS;
     if (analysis_plan(&analysis, cursor, err))
         return err->status;
     Measurement measured = {analysis, cursor->out, work, cursor->program->result};
@@ -108,6 +115,9 @@ static Status plan_result(Work *work, const Output *output, Cursor *cursor, Resu
     if (steps_plan(output->steps, output->step_count, cursor, err))
         return err->status;
     program->step = 0;
+    if (steps_finish(cursor, err))
+        return err->status;
+    work->step_warnings[program->result - 1] |= cursor->warnings;
     BufferId first = program->count;
     *result = (Result){"json", "application/json"};
     if (output->kind == ROUTE_FILTER ? plan_file(work, output, cursor, result, err)
@@ -203,6 +213,7 @@ static Status plan_bands(Work *work, DecodeOptions decoding, Cursor *cursor, Err
 static DecodeOptions decoding_of_parts(DecodeOptions decoding, const Source *main_image)
 {
     decoding.raw = (RawRows){0};
+    decoding.axes = AXES_BY_SHAPE;
     decoding.page = 0;
     decoding.reader = NULL;
     if (decoding.range_kind == RANGE_AUTO) {

@@ -35,6 +35,7 @@ typedef struct {
     Program program;
     Result results[REQUEST_MAX_OUTPUTS];
     Report facts[1 + REQUEST_MAX_OUTPUTS][PLAN_MAX_STEPS]; /* of the shared steps, then of each result's */
+    unsigned step_warnings[REQUEST_MAX_OUTPUTS];           /* of each result, in any frame */
     const Report *awaited;                                 /* set while the program only surveys */
     double surveys_ns;                                     /* the work of such programs that have run */
     FrameWriter writer;

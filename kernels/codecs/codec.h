@@ -5,6 +5,9 @@
 #include "kernels/codecs/animation.h"
 #include "kernels/codecs/range.h"
 #include "kernels/core/cancel.h"
+#include "kernels/core/raster.h"
+#include "kernels/core/warning.h"
+#include "kernels/passes/layout/array.h"
 
 typedef struct Codec Codec;
 
@@ -16,6 +19,10 @@ typedef struct {
 
 extern const char *const raw_type_names[];
 
+/* Where an array's channels lie. Left to its shape, a first axis of 1, 3 or 4 before a last above 4 has them.
+ */
+typedef enum { AXES_BY_SHAPE, AXES_HWC, AXES_CHW } Axes;
+
 typedef struct {
     size_t max_pixels;
     bool allow_bands;  /* take up to IMAGE_MAX_BANDS bands as they are, for a step-less /v1/stats */
@@ -24,18 +31,11 @@ typedef struct {
     RangeKind range_kind;
     Range range; /* if given */
     RawRows raw;
+    Axes axes;
     int page; /* the frame or page to read, from 0 */
     FrameReader
         *reader; /* if they are read one after another; frames on a canvas then all get the same channels */
 } DecodeOptions;
-
-/* What was lost or forgiven on the way from the file to the pixels. */
-enum {
-    WARNING_FRAMES_DROPPED = 1 << 0,
-    WARNING_DEPTH_REDUCED = 1 << 1,
-    WARNING_TONE_MAPPED = 1 << 2,
-    WARNING_REPAIRED = 1 << 3,
-};
 
 enum { CREDIT_MAX_BYTES = 4096 };
 
@@ -54,7 +54,8 @@ typedef struct {
 typedef struct {
     Bytes numbers;
     ArrayLayout layout;
-    Range full; /* their type's black and white */
+    Range full;     /* their type's black and white */
+    bool has_alpha; /* the last channel goes by `full`, whatever range the others have */
 } StoredArray;
 
 typedef struct {
@@ -73,12 +74,16 @@ typedef struct {
     int white;              /* the file's value for the raster's white, if its samples are scaled; else 0 */
     bool applies_range;     /* the decode gives the depth and the range that the limits ask for */
     bool has_other_numbers; /* if so: the file's values are not the raster's levels, as signed ones are not */
-    Range range;            /* the extremes, after a decode that had to find them */
+    Range range;            /* black and white, after a decode that had to find them */
     size_t buffer_bytes;    /* what the decode needs; 0 when the rows are used where they lie in `file` */
     size_t library_bytes;   /* the most that the decode and its library allocate for themselves */
     double work_ns;         /* the decode's estimated time on one core */
     /* With allow_bands, the decode sets each pixel that is no-data in every band to 0, and counts it here. */
     size_t no_data_pixels;
+    /* With allow_bands at 16 bits, signed and floating-point numbers are measured as such. The probe says so,
+     * and the decode chooses a range that clips none, and gives the `units` that lead back to them. */
+    bool keeps_numbers;
+    Units units;
     bool differs_as_bands; /* allow_bands would change the pixels */
     Metadata metadata;     /* complete after the probe; freed by picture_release() */
     Bytes ink_profile;     /* a CMYK profile, which the decode applies */
@@ -95,9 +100,8 @@ static inline size_t picture_max_buffer_bytes(size_t max_pixels)
 Status picture_probe(Bytes file, const DecodeOptions *options, Picture *picture, Error *err);
 
 /* `buffer` is buffer_bytes long, 16-byte aligned and dirty. raster.data then points into it or `file`.
- * Call it even when buffer_bytes is 0. It changes only `raster`, `range`, `decoder`, `warnings` and
- * `no_data_pixels`.
- */
+ * Call it even when buffer_bytes is 0. It changes only `raster`, `range`, `decoder`, `warnings`,
+ * `no_data_pixels` and `units`. */
 Status picture_decode(Picture *picture, uint8_t *buffer, Error *err);
 
 /* Whether the decode looks for the extremes and sets `range`, which later nodes need. */

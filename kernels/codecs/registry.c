@@ -1,6 +1,7 @@
 /* The table of formats, and what every probe and decode has in common. */
 #include <stdlib.h>
 
+#include "kernels/codecs/census.h"
 #include "kernels/codecs/encode.h"
 #include "kernels/codecs/format.h"
 #include "kernels/codecs/metadata.h"
@@ -97,7 +98,8 @@ Status picture_probe(Bytes file, const DecodeOptions *options, Picture *picture,
         return err->status;
     if (picture->frames > 1 && !options->reader)
         picture->warnings |= WARNING_FRAMES_DROPPED;
-    if (picture->depth > min_i32(shape_depth(picture->raster.shape), 8 << options->sample))
+    if (picture->depth > min_i32(shape_depth(picture->raster.shape), 8 << options->sample) &&
+        !census_judges_depth(picture))
         picture->warnings |= WARNING_DEPTH_REDUCED;
     return STATUS_OK;
 }
@@ -105,18 +107,9 @@ Status picture_probe(Bytes file, const DecodeOptions *options, Picture *picture,
 bool picture_seeks_range(const Picture *picture)
 {
     RangeKind kind = picture->options.range_kind;
-    return kind == RANGE_AUTO || (kind == RANGE_OF_TYPE && picture->array.layout.type == NUMBER_F32);
-}
-
-static Range find_range(const Picture *picture)
-{
-    const Raster *raster = &picture->raster;
-    Range range = range_start(picture->options.range_kind);
-    if (picture->array.numbers.size)
-        return range_of_array(range, picture->array.numbers.data, picture->array.layout, raster->shape);
-    range = range_of_raster(range, raster);
-    double unit = picture_level_unit(picture);
-    return (Range){range.low * unit, range.high * unit};
+    if (kind != RANGE_OF_TYPE || !picture->array.numbers.size)
+        return kind == RANGE_AUTO;
+    return picture->keeps_numbers || number_needs_census(picture->array.layout.type);
 }
 
 Status picture_decode(Picture *picture, uint8_t *buffer, Error *err)
@@ -125,9 +118,7 @@ Status picture_decode(Picture *picture, uint8_t *buffer, Error *err)
         picture->raster.data = buffer;
     if (picture->codec->decode && picture->codec->decode(picture, err))
         return err->status;
-    if (picture_seeks_range(picture) && !picture->applies_range)
-        picture->range = find_range(picture);
-    return STATUS_OK;
+    return picture_seeks_range(picture) && !picture->applies_range ? census_take(picture, err) : STATUS_OK;
 }
 
 void picture_release(Picture *picture)

@@ -37,6 +37,7 @@ static Status decode_on_host(const NodeIo *io, const void *params, Error *err)
     source->decoder = picture.decoder;
     source->warnings |= picture.warnings;
     source->no_data_pixels = picture.no_data_pixels;
+    source->units = picture.units;
     bool finds_range = picture_seeks_range(&picture) && !source->has_range;
     if (finds_range) {
         source->has_range = true;
@@ -60,8 +61,9 @@ static Status plan_array(const Source *source, Cursor *cursor, Error *err)
     const StoredArray *stored = &source->picture.array;
     Shape shape = source->picture.raster.shape;
     Range range = range_in_use(source, stored->full);
+    Range alpha = stored->has_alpha ? stored->full : range;
     Array array = {stored->layout, line_between(range.low, range.high, shape.sample),
-                   line_between(stored->full.low, stored->full.high, shape.sample)};
+                   line_between(alpha.low, alpha.high, shape.sample)};
     Node node = {&kernel_array, NODE_PARAMS(array), .out = shape,
                  .cost.work_ns = 4.0 * shape.channels * (double)shape_pixels(shape)};
     return plan_borrow(cursor, stored->numbers, (Shape){0}, err) ? err->status

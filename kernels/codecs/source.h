@@ -18,6 +18,7 @@ typedef struct {
     const char *decoder;
     unsigned warnings;
     size_t no_data_pixels;
+    Units units;
     bool has_range; /* the decode has looked for the extremes */
     Range range;
 } Source;

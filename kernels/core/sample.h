@@ -12,6 +12,11 @@ PIXEL_FN int sample_white(SampleType type)
     return type == SAMPLE_U16 ? WHITE_16 : 255;
 }
 
+/* A level stands for the number start + level * step. A step of 0 means that levels are the numbers. */
+typedef struct {
+    double start, step;
+} Units;
+
 /* `index` counts samples along the row. */
 PIXEL_FN int sample_load(const Image *image, int index, int y)
 {

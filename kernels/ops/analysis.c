@@ -1,7 +1,10 @@
 #include "kernels/ops/analysis.h"
 
+#include <math.h>
+
 #include "kernels/passes/analysis/blobs.h"
 #include "kernels/passes/analysis/hog.h"
+#include "kernels/passes/analysis/labels.h"
 #include "kernels/passes/analysis/stats_16.h"
 #include "kernels/passes/colour/ramp.h"
 
@@ -55,8 +58,30 @@ Status analysis_plan(const Analysis *analysis, Cursor *cursor, Error *err)
         node.kernel = &kernel_hog;
         node.cost = (Cost){5 * pixels, hog_scratch_bytes(shape)};
         break;
+    case ANALYSIS_LABELS:
+        if (shape.channels > 2)
+            return error_set(err, STATUS_CANNOT_APPLY,
+                             "labels are the values of one channel, and the image has %d; choose one, as in "
+                             "/v1/blobs/channel:0",
+                             shape.channels);
+        node.kernel = &kernel_labels;
+        node.cost = (Cost){8 * pixels + 0.2 * (double)node.out_bytes};
+        break;
     }
     return plan_append(cursor, &node, err);
+}
+
+Status analysis_check_units(const Analysis *analysis, Error *err)
+{
+    Units units = analysis->units;
+    if (analysis->kind != ANALYSIS_LABELS || !units.step ||
+        (units.step == 1 && units.start == trunc(units.start) && fabs(units.start) <= INT32_MAX - WHITE_16))
+        return STATUS_OK;
+    return error_set(
+        err, STATUS_CANNOT_APPLY,
+        "labels must be whole numbers, at most %d apart, and the file's run from %.9g to %.9g; number "
+        "them from 1",
+        WHITE_16, units.start, units.start + WHITE_16 * units.step);
 }
 
 size_t analysis_result_bytes(const Analysis *analysis, Shape shape)
@@ -68,6 +93,8 @@ size_t analysis_result_bytes(const Analysis *analysis, Shape shape)
         return sizeof(BlobTotals) + sizeof(Blob) * blobs_listed_most(shape, analysis->limit);
     case ANALYSIS_HOG:
         return sizeof(uint32_t) * hog_feature_count(shape);
+    case ANALYSIS_LABELS:
+        return sizeof(Label) * labels_count(shape);
     }
     return 0;
 }

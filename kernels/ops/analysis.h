@@ -2,6 +2,7 @@
 #ifndef KERNELS_OPS_ANALYSIS_H
 #define KERNELS_OPS_ANALYSIS_H
 
+#include "kernels/core/sample.h"
 #include "kernels/program/builder.h"
 
 #ifdef __cplusplus
@@ -13,17 +14,21 @@ enum {
     HOG_MAX_PIXELS = 16 << 20, /* 9.4 million features, 75 MB of JSON */
 };
 
-typedef enum { ANALYSIS_STATS, ANALYSIS_BLOBS, ANALYSIS_HOG } AnalysisKind;
+typedef enum { ANALYSIS_STATS, ANALYSIS_BLOBS, ANALYSIS_HOG, ANALYSIS_LABELS } AnalysisKind;
 
 typedef struct {
     AnalysisKind kind;
-    int min_area, limit; /* blobs */
+    int min_area, limit; /* blobs and labels */
     size_t left_out;     /* stats: this many pixels that are 0 in every channel are no data */
-    int max_area;        /* blobs; 0 for any */
+    int max_area;        /* blobs and labels; 0 for any */
+    Units units;         /* stats and labels */
 } Analysis;
 
 /* Refuses an image that the analysis does not suit. Its result is the same bytes on both back ends. */
 Status analysis_plan(const Analysis *analysis, Cursor *cursor, Error *err);
+
+/* Once the file has been read: refuses labels that did not each keep a level of their own. */
+Status analysis_check_units(const Analysis *analysis, Error *err);
 
 size_t analysis_result_bytes(const Analysis *analysis, Shape shape);
 

@@ -204,14 +204,16 @@ static Status redact_plan(const Value *args, Cursor *cursor, Error *err)
     int size = max_i32(div_up(min_i32(region.width, region.height), 2), REDACT_MIN_CELL);
     if (args[REDACT_SIZE].given)
         size = (int)args[REDACT_SIZE].number;
+    cursor->clears_unseen |= args[REDACT_MODE].choice != MOSAIC_BLACK;
     return mosaic_append(args[REDACT_MODE].choice, region, size, cursor, err);
 }
 
 const Op ops_compose[] = {
     {"overlay", "Draw a watermark from another form part, shrunk if it would not fit.", overlay_params,
      overlay_plan, overlay_check},
-    {"round", "Make the corners round and transparent.", round_params, round_plan},
-    {"pixelate", "Replace each square block with its mean.", pixelate_params, pixelate_plan},
+    {"round", "Make the corners round and transparent.", round_params, round_plan, .clears_unseen = true},
+    {"pixelate", "Replace each square block with its mean.", pixelate_params, pixelate_plan,
+     .clears_unseen = true},
     {"redact", "Hide a region, clipped to the image. One wholly outside it is an error.", redact_params,
      redact_plan},
     {0},

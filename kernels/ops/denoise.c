@@ -97,6 +97,6 @@ const Op ops_denoise[] = {
     {"median", "Median of a square, on every channel: removes specks.", median_params, median_plan,
      .depths = DEPTHS_8_AND_16},
     {"bilateral", "Smooth among similar colours, as OpenCV's bilateralFilter. Keeps alpha.", bilateral_params,
-     bilateral_plan},
+     bilateral_plan, .clears_unseen = true},
     {0},
 };

@@ -215,6 +215,6 @@ const Op ops_geometry[] = {
     {"pad", "Place the image on a larger canvas.", pad_params, pad_plan, .depths = DEPTHS_8_AND_16},
     {"rotate",
      "Turn clockwise on a canvas that grows to fit. Quarter turns are exact; other angles are bilinear.",
-     rotate_params, rotate_plan, .depths = DEPTHS_8_AND_16},
+     rotate_params, rotate_plan, .depths = DEPTHS_8_AND_16, .clears_unseen = true},
     {0},
 };

@@ -70,6 +70,7 @@ typedef struct {
     Status (*check)(const Value *args, Error *err);
     Depths depths;
     const Survey *survey; /* NULL for most */
+    bool clears_unseen;   /* it averages pixels or cuts them away; see steps_finish() */
 } Op;
 
 typedef struct {
@@ -95,6 +96,10 @@ static inline double padded_pixels(Shape shape, int radius)
 /* Plans the steps in order, numbering them on from the program's `step`. A failure sets err->step and puts
  * the step's name before the detail. Stops after a survey, and sets plan->awaited. */
 Status steps_plan(const Step *steps, int count, Cursor *cursor, Error *err);
+
+/* After a result's last step: drops the colour under alpha 0 if one of its steps asks for that. Steps that
+ * read colour alone would find false edges if it went any sooner. */
+Status steps_finish(Cursor *cursor, Error *err);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 /* Every operation, in the order that the catalogue shows them. */
 #include "kernels/ops/op.h"
+#include "kernels/passes/compose/unseen.h"
 
 extern const Op ops_resize[], ops_geometry[], ops_compose[], ops_tone[], ops_colour[], ops_profile[],
     ops_histogram[], ops_blur[], ops_denoise[], ops_edge[], ops_morphology[], ops_straighten[],
@@ -27,6 +28,7 @@ static Status step_plan(const Step *step, Cursor *cursor, Error *err)
 {
     if (step->op->depths == DEPTHS_8 && plan_require_8_bits(cursor, "this step", err))
         return err->status;
+    cursor->clears_unseen |= step->op->clears_unseen;
     if (!step->op->survey || plan_fact(cursor)->plan_again)
         return step->op->plan(step->args, cursor, err);
     cursor->awaited = plan_fact(cursor);
@@ -46,4 +48,9 @@ Status steps_plan(const Step *steps, int count, Cursor *cursor, Error *err)
         }
     }
     return STATUS_OK;
+}
+
+Status steps_finish(Cursor *cursor, Error *err)
+{
+    return cursor->clears_unseen ? unseen_append(cursor, err) : STATUS_OK;
 }

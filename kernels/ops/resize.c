@@ -147,10 +147,11 @@ static Status cover_plan(const Value *args, Cursor *cursor, Error *err)
 }
 
 const Op ops_resize[] = {
-    {"resize", "Scale to an exact size.", resize_params, resize_plan, .depths = DEPTHS_8_AND_16},
+    {"resize", "Scale to an exact size.", resize_params, resize_plan, .depths = DEPTHS_8_AND_16,
+     .clears_unseen = true},
     {"fit", "Shrink to fit inside a box, keeping the ratio. Enlarges only if asked to.", fit_params, fit_plan,
-     .depths = DEPTHS_8_AND_16},
+     .depths = DEPTHS_8_AND_16, .clears_unseen = true},
     {"cover", "Scale to fill a box, keeping the ratio, and crop what overhangs.", cover_params, cover_plan,
-     cover_check, DEPTHS_8_AND_16},
+     cover_check, DEPTHS_8_AND_16, .clears_unseen = true},
     {0},
 };

@@ -219,15 +219,15 @@ const Op ops_straighten[] = {
     {"perspective",
      "Stretch four points to the result's corner pixels. Bilinear, and black or transparent outside the "
      "image.",
-     perspective_params, perspective_plan, perspective_check, DEPTHS_8_AND_16},
+     perspective_params, perspective_plan, perspective_check, DEPTHS_8_AND_16, .clears_unseen = true},
     {"undistort",
      "Correct a lens, given the numbers from OpenCV's calibrateCamera. Bilinear, and black or transparent "
      "outside the image.",
-     undistort_params, undistort_plan, .depths = DEPTHS_8_AND_16},
+     undistort_params, undistort_plan, .depths = DEPTHS_8_AND_16, .clears_unseen = true},
     {"deskew",
      "Level the lines of a page, at the same size, on white. X-Image gives the clockwise turn as degrees. A "
      "page with no lines is left alone.",
-     deskew_params, deskew_plan, .survey = &deskew_survey},
+     deskew_params, deskew_plan, .survey = &deskew_survey, .clears_unseen = true},
     {"trim",
      "Crop a margin that is like the top left pixel, or transparent. X-Image gives the box. A flat image is "
      "left alone.",

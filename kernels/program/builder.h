@@ -27,8 +27,10 @@ typedef struct Cursor {
     Program *program;
     BufferId image; /* what the last node wrote */
     Shape out;
-    bool is_mask;  /* `out` is one channel of 0 and 255; plan_append() clears it, an operation sets it */
-    Bytes profile; /* the ICC profile that describes `out`, borrowed; emptied when none does */
+    bool is_mask;       /* `out` is one channel of 0 and 255; plan_append() clears it, an operation sets it */
+    bool clears_unseen; /* a result made from this image is to keep no colour under alpha 0 */
+    unsigned warnings;  /* of the steps so far */
+    Bytes profile;      /* the ICC profile that describes `out`, borrowed; emptied when none does */
     double dpi_x, dpi_y;        /* 0 if unknown */
     const struct Cursor *parts; /* the other form parts, upright */
     BufferId fusable;           /* `image`, unless something else reads that too */

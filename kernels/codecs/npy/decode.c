@@ -2,6 +2,7 @@
  * nothing in it is evaluated. The numbers are used where they lie. */
 #include <ctype.h>
 
+#include "kernels/codecs/census.h"
 #include "kernels/codecs/format.h"
 
 enum { VERSION_AT = 6, LENGTH_AT = 8, MAX_AXES = 3, SIDE_CAP = 100000000, MAX_TYPE_LETTERS = 16 };
@@ -99,7 +100,7 @@ static bool read_dictionary(Bytes rest, Npy *npy)
 static Status read_header(const Picture *picture, Npy *npy, Error *err)
 {
     Bytes file = picture->file;
-    *npy = (Npy){0};
+    *npy = (Npy){.sides[2] = 1};
     if (!bytes_hold(file, LENGTH_AT, 4))
         return picture_incomplete(picture, err);
     int version = file.data[VERSION_AT];
@@ -119,7 +120,7 @@ typedef struct {
     const char *code;
     NumberType type;
     int depth;
-    Range full; /* black and white */
+    Range full; /* black and white; for wider integers, those of the request's depth */
 } Kind;
 
 static const Kind *find_kind(Bytes type)
@@ -128,8 +129,16 @@ static const Kind *find_kind(Bytes type)
         {"b1", NUMBER_U8, 1, {0, 1}},
         {"u1", NUMBER_U8, 8, {0, UINT8_MAX}},
         {"u2", NUMBER_U16, 16, {0, UINT16_MAX}},
+        {"u4", NUMBER_U32, 32},
+        {"u8", NUMBER_U64, 64},
+        {"i1", NUMBER_I8, 8, {INT8_MIN, INT8_MAX}},
         {"i2", NUMBER_I16, 16, {INT16_MIN, INT16_MAX}},
+        {"i4", NUMBER_I32, 32},
+        {"i8", NUMBER_I64, 64},
+        {"f2", NUMBER_F16, 16, {0, 1}},
         {"f4", NUMBER_F32, 32, {0, 1}},
+        {"f8", NUMBER_F64, 64, {0, 1}},
+        {"f16", NUMBER_F80, 128, {0, 1}},
     };
     for (const Kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++)
         if (is_word(bytes_from(type, 1), kind->code) &&
@@ -138,29 +147,69 @@ static const Kind *find_kind(Bytes type)
     return NULL;
 }
 
-static Status check_axes(const Picture *picture, const Npy *npy, Error *err)
+/* Which of the array's axes each is. One of two axes counts as having a last of 1. */
+typedef struct {
+    int y, x, channel;
+} Roles;
+
+static Roles roles_of(const Npy *npy, Axes axes)
+{
+    uint32_t first = npy->sides[0];
+    bool looks_planar = (first == 1 || first == 3 || first == 4) && npy->sides[2] > 4;
+    bool is_planar = npy->axes == 3 && (axes == AXES_BY_SHAPE ? looks_planar : axes == AXES_CHW);
+    return is_planar ? (Roles){1, 2, 0} : (Roles){0, 1, 2};
+}
+
+static Status set_shape(Picture *picture, const Npy *npy, Roles roles, Error *err)
 {
     if (npy->axes != 2 && npy->axes != 3)
         return error_set(err, STATUS_CANNOT_APPLY,
-                         "the array has %d axes, and an image is (H, W) or (H, W, C); reshape it", npy->axes);
-    uint32_t channels = npy->axes == 3 ? npy->sides[2] : 1;
+                         "the array has %d axes, and an image is (H, W), (H, W, C) or (C, H, W); reshape it",
+                         npy->axes);
+    uint32_t channels = npy->sides[roles.channel];
     if (channels < 1 || channels > (picture->options.allow_bands ? IMAGE_MAX_BANDS : 4))
-        return error_set(
-            err, STATUS_CANNOT_APPLY,
-            "the array has %u bands on its last axis, and steps work on 1 to 4; /v1/stats with no "
-            "step takes up to %d. If the channels come first, send transpose(1, 2, 0)",
-            channels, IMAGE_MAX_BANDS);
-    return STATUS_OK;
+        return error_set(err, STATUS_CANNOT_APPLY,
+                         "the array has %u bands on its %s axis, and steps work on 1 to 4; /v1/stats with no "
+                         "step takes up to %d. If the channels come %s",
+                         channels, roles.channel ? "last" : "first", IMAGE_MAX_BANDS,
+                         roles.channel ? "first, add axes=chw" : "last, add axes=hwc");
+    return picture_set_shape(picture, npy->sides[roles.x], npy->sides[roles.y], (int)channels, err);
 }
 
-static ArrayLayout layout_of(const Npy *npy, NumberType type, Shape shape)
+static ArrayLayout layout_of(const Npy *npy, NumberType type, Roles roles)
 {
-    size_t size = number_bytes(type);
-    bool is_big_endian = bytes_match(npy->type, 0, LITERAL(">")) && size > 1;
-    if (npy->is_column_major)
-        return (ArrayLayout){type, is_big_endian, size * shape.height, size, size * shape_pixels(shape)};
-    return (ArrayLayout){type, is_big_endian, size * shape.channels, size * shape.channels * shape.width,
-                         size};
+    size_t strides[MAX_AXES], stride = number_bytes(type);
+    bool is_big_endian = bytes_match(npy->type, 0, LITERAL(">")) && stride > 1;
+    for (int i = 0; i < MAX_AXES; i++) {
+        int axis = npy->is_column_major ? i : MAX_AXES - 1 - i;
+        strides[axis] = stride;
+        stride *= npy->sides[axis];
+    }
+    return (ArrayLayout){type, is_big_endian, strides[roles.x], strides[roles.y], strides[roles.channel]};
+}
+
+/* Whether the numbers are an image's rows as they lie. */
+static bool is_raster(const Npy *npy, const Kind *kind, const ArrayLayout *layout, int channels)
+{
+    return kind->type <= NUMBER_U16 && kind->depth > 1 && !npy->is_column_major && !layout->is_big_endian &&
+           layout->x_bytes == (size_t)channels * number_bytes(kind->type);
+}
+
+static void use_array(Picture *picture, const Kind *kind, Bytes numbers, ArrayLayout layout)
+{
+    const DecodeOptions *options = &picture->options;
+    picture_set_sample(picture, options->sample);
+    picture->buffer_bytes = 0;
+    if (kind->type > NUMBER_U16)
+        census_offer_numbers(picture);
+    layout.blanks_no_data = picture->keeps_numbers;
+    /* A wide integer has no white of its own, so its alpha follows the colours unless a range is asked for.
+     */
+    bool has_white = kind->full.high;
+    picture->array =
+        (StoredArray){numbers, layout, has_white ? kind->full : (Range){0, sample_white(options->sample)},
+                      shape_has_alpha(picture->raster.shape) && !picture->keeps_numbers &&
+                          (has_white || options->range_kind != RANGE_OF_TYPE)};
 }
 
 static Status npy_probe(Picture *picture, Error *err)
@@ -170,28 +219,25 @@ static Status npy_probe(Picture *picture, Error *err)
         return err->status;
     const Kind *kind = find_kind(npy.type);
     if (!kind)
-        return error_set(
-            err, STATUS_UNKNOWN_FORMAT,
-            "the array's type is '%.*s'; convert it with astype() to bool, uint8, uint16, int16 or float32",
-            (int)min_size(npy.type.size, MAX_TYPE_LETTERS), (const char *)npy.type.data);
-    if (check_axes(picture, &npy, err) ||
-        picture_set_shape(picture, npy.sides[1], npy.sides[0], npy.axes == 3 ? (int)npy.sides[2] : 1, err))
+        return error_set(err, STATUS_UNKNOWN_FORMAT,
+                         "the array's type is '%.*s'; convert it with astype() to bool, an integer or a "
+                         "floating-point type",
+                         (int)min_size(npy.type.size, MAX_TYPE_LETTERS), (const char *)npy.type.data);
+    Roles roles = roles_of(&npy, picture->options.axes);
+    if (set_shape(picture, &npy, roles, err))
         return err->status;
     Shape shape = picture->raster.shape;
-    ArrayLayout layout = layout_of(&npy, kind->type, shape);
+    ArrayLayout layout = layout_of(&npy, kind->type, roles);
     size_t size = shape_pixels(shape) * shape.channels * number_bytes(kind->type);
     if (!bytes_hold(picture->file, npy.data_at, size))
         return picture_incomplete(picture, err);
     picture->depth = kind->depth;
-    bool is_unsigned = kind->depth == 8 || kind->type == NUMBER_U16;
-    if (is_unsigned && !npy.is_column_major && !layout.is_big_endian) {
+    if (is_raster(&npy, kind, &layout, shape.channels)) {
         picture_set_sample(picture, kind->type == NUMBER_U16 ? SAMPLE_U16 : SAMPLE_U8);
         picture_use_in_place(picture, npy.data_at, layout.y_bytes);
-        return STATUS_OK;
+    } else {
+        use_array(picture, kind, (Bytes){picture->file.data + npy.data_at, size}, layout);
     }
-    picture_set_sample(picture, picture->options.sample);
-    picture->buffer_bytes = 0;
-    picture->array = (StoredArray){{picture->file.data + npy.data_at, size}, layout, kind->full};
     return STATUS_OK;
 }
 

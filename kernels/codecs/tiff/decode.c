@@ -9,14 +9,16 @@
 
 static bool leaves_out_no_data(const Picture *picture, const TiffPage *page)
 {
-    return picture->options.allow_bands && page->samples.has_no_data && page->model != MODEL_OTHER;
+    bool has_no_data = page->samples.has_no_data || page->samples.blanks_non_numbers;
+    return picture->options.allow_bands && has_no_data && page->model != MODEL_OTHER;
 }
 
 /* What converting the samples adds to the cost of reading the pieces; the times are estimates. */
 static void add_conversion_cost(Picture *picture, const TiffPage *page)
 {
     Shape shape = picture->raster.shape;
-    if (tiff_samples_need_measuring(&page->samples) || picture->options.range_kind == RANGE_AUTO)
+    if (tiff_samples_need_measuring(&page->samples) || picture->keeps_numbers ||
+        picture->options.range_kind == RANGE_AUTO)
         picture->work_ns *= 2;
     double pixel_ns = page->samples.bits == 8 && !picture->applies_range ? 0 : 3.0 * shape.channels;
     if (page->model == MODEL_CMYK || page->model == MODEL_LAB || page->model == MODEL_OTHER)
@@ -67,7 +69,7 @@ static Status read_headers(TiffFile *file, Error *err)
     keep_text(file, TIFFTAG_ARTIST, &picture->metadata.credit.artist);
     keep_text(file, TIFFTAG_COPYRIGHT, &picture->metadata.credit.copyright);
     picture->depth = page.samples.bits;
-    picture->differs_as_bands = page.samples.has_no_data || page.samples.count > page.channels;
+    picture->differs_as_bands |= page.samples.has_no_data || page.samples.count > page.channels;
     if (tiff_pieces_check(file, err) != STATUS_OK)
         return err->status;
     add_conversion_cost(picture, &page);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "kernels/codecs/census.h"
+
 static TiffModel choose_model(const TiffFile *file, const TiffSamples *samples, int extra_kind)
 {
     TIFF *tiff = file->tiff;
@@ -102,6 +104,15 @@ static void read_layout(const TiffFile *file, TiffPage *page)
         page->model = MODEL_BANDS;
     if (page->model == MODEL_BANDS)
         page->channels = page->samples.count;
+    if (tiff_page_holds_levels(page) &&
+        (page->samples.format == SAMPLEFORMAT_INT || tiff_samples_need_measuring(&page->samples)))
+        census_offer_numbers(file->picture);
+    if (file->picture->keeps_numbers) { /* Every sample is then a number like the others. */
+        page->model = MODEL_BANDS;
+        page->channels = page->samples.count;
+        page->samples.has_alpha = false;
+        page->samples.blanks_non_numbers = page->samples.format == SAMPLEFORMAT_IEEEFP;
+    }
 }
 
 /* The first page of such a file is only a preview. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/codecs/census.h"
 #include "kernels/codecs/samples.h"
 #include "kernels/codecs/tiff/pieces.h"
 #include "kernels/passes/colour/ramp.h"
@@ -29,14 +30,6 @@ static uint32_t load_integer(const uint8_t *row, size_t i, int bits)
     return load_be32(row + i * bits / 8) << i * bits % 8 >> (32 - bits);
 }
 
-static double load_half(const uint8_t *row, size_t i)
-{
-    int half = ((const uint16_t *)row)[i], exponent = half >> 10 & 31, fraction = half & 1023;
-    double size =
-        exponent == 31 ? NAN : ldexp(exponent ? 1024 + fraction : fraction, max_i32(exponent, 1) - 25);
-    return half >> 15 ? -size : size;
-}
-
 bool tiff_samples_need_measuring(const TiffSamples *samples)
 {
     return samples->format == SAMPLEFORMAT_IEEEFP || samples->bits == 32;
@@ -49,7 +42,9 @@ static double load_real(const uint8_t *row, size_t i, const TiffSamples *samples
     if (samples->format != SAMPLEFORMAT_IEEEFP)
         return ((const uint32_t *)row)[i];
     int bits = samples->bits;
-    return bits == 16 ? load_half(row, i) : bits == 32 ? ((const float *)row)[i] : ((const double *)row)[i];
+    return bits == 16   ? number_of_half(((const uint16_t *)row)[i])
+           : bits == 32 ? ((const float *)row)[i]
+                        : ((const double *)row)[i];
 }
 
 /* The number as the file has it, before any scaling. */
@@ -63,6 +58,8 @@ static double load_value(const uint8_t *row, size_t i, const TiffSamples *sample
 
 static bool is_no_data(const TiffSamples *samples, double value)
 {
+    if (samples->blanks_non_numbers && !number_is_data(value))
+        return true;
     return samples->has_no_data && (value == samples->no_data || (isnan(value) && isnan(samples->no_data)));
 }
 
@@ -116,12 +113,12 @@ static void map_values(const TiffSamples *samples, Run run, Range range)
     }
 }
 
-static void widen_range(const TiffSamples *samples, Run run, Range *range)
+static void count_values(const TiffSamples *samples, Run run, Census *census)
 {
     for (int x = 0; x < run.count; x++) {
         double value = load_value(run.row, (size_t)x * run.step + run.first, samples);
         if (!is_no_data(samples, value))
-            range_widen(range, value);
+            census_add(census, value);
     }
 }
 
@@ -131,9 +128,10 @@ typedef struct {
     const Image *image;
     Tiling tiling;
     uint8_t *tile;
-    bool is_measuring;   /* a first pass, to find `range` */
+    bool is_measuring;   /* a first pass, for the census */
     bool uses_range;     /* for the colours, rather than their type's */
     bool is_range_asked; /* by the request */
+    Census census;
     Range range;
 } Reader;
 
@@ -159,7 +157,7 @@ static void take_run(Reader *reader, Run run, int channel)
     else if (!reader->is_measuring)
         convert_values(samples, run, is_alpha ? (Range){0, 1} : reader->range, is_alpha);
     else if (!is_alpha)
-        widen_range(samples, run, &reader->range);
+        count_values(samples, run, &reader->census);
 }
 
 static void take_row(Reader *reader, const uint8_t *row, int plane, uint8_t *out, int width)
@@ -208,6 +206,18 @@ static bool read_tiles(Reader *reader, bool is_measuring, Error *err)
     return true;
 }
 
+static bool find_range(Reader *reader, Error *err)
+{
+    Picture *picture = reader->file->picture;
+    if (!read_tiles(reader, true, err))
+        return false;
+    bool is_float = reader->samples->format == SAMPLEFORMAT_IEEEFP;
+    census_choose_range(&reader->census, is_float ? CENSUS_OF_FLOATS : CENSUS_OF_DATA, reader->image->shape,
+                        picture);
+    reader->range = picture->range;
+    return true;
+}
+
 Status tiff_samples_read(TiffFile *file, const TiffSamples *samples, const Image *image, Error *err)
 {
     Picture *picture = file->picture;
@@ -216,15 +226,15 @@ Status tiff_samples_read(TiffFile *file, const TiffSamples *samples, const Image
                      samples,
                      image,
                      tiff_tiling(file),
-                     .uses_range = kind != RANGE_OF_TYPE || tiff_samples_need_measuring(samples),
+                     .uses_range = kind != RANGE_OF_TYPE || picture->keeps_numbers ||
+                                   tiff_samples_need_measuring(samples),
                      .is_range_asked = kind != RANGE_OF_TYPE,
-                     .range = kind == RANGE_GIVEN ? picture->options.range : range_start(kind)};
+                     .range = picture->options.range};
     reader.tile = calloc(reader.tiling.bytes + sizeof(uint32_t), 1); /* load_integer() reads whole words */
     if (!reader.tile)
         return picture_out_of_memory(file->picture, err);
-    bool ok = (!reader.uses_range || kind == RANGE_GIVEN || read_tiles(&reader, true, err)) &&
+    bool ok = (!reader.uses_range || kind == RANGE_GIVEN || find_range(&reader, err)) &&
               read_tiles(&reader, false, err);
     free(reader.tile);
-    picture->range = reader.range;
     return ok ? STATUS_OK : err->status;
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool is_index;  /* into a palette, and so not to be scaled */
     double no_data; /* GDAL's value for it, as a sample holds it */
     bool has_no_data;
+    bool blanks_non_numbers; /* NaN, infinities and the like are no data too */
 } TiffSamples;
 
 bool tiff_samples_supported(const TiffSamples *samples);
@@ -20,8 +21,8 @@ bool tiff_samples_supported(const TiffSamples *samples);
 bool tiff_samples_need_measuring(const TiffSamples *samples);
 
 /* Fills `image` with the first of each pixel's samples, as many as it has channels. Integers are
- * scaled from their type's range; floating point and 32-bit colours from 0 to 1, widened to the colour
- * samples' extremes, no-data aside. A picture that applies the request's range uses that for the colours. */
+ * scaled from their type's range; floating point and 32-bit colours from the range that a census of
+ * them gives, no-data aside. A picture that applies the request's range uses that for the colours. */
 Status tiff_samples_read(TiffFile *file, const TiffSamples *samples, const Image *image, Error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #include "kernels/cpu/each.h"
 #include "kernels/cpu/vector.h"
 
-VECTORISED static void array_on_host(const NodeIo *io, const void *params)
+VECTORISED __attribute__((flatten)) static void array_on_host(const NodeIo *io, const void *params)
 {
     FOR_EACH_PIXEL(array_at, Array, io, params);
 }
