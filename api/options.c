@@ -230,6 +230,7 @@ DecodeOptions options_decoding(const Request *request, DecodeOptions limits)
     limits.range_kind = !range->given ? RANGE_OF_TYPE : range->choice < 0 ? RANGE_GIVEN : RANGE_AUTO;
     limits.range = (Range){range->number, range->high};
     limits.page = request->options[OPTION_PAGE].given ? (int)request->options[OPTION_PAGE].number - 1 : 0;
+    limits.asks_for_frames = request->options[OPTION_PAGE].given || request->options[OPTION_FRAMES].given;
     limits.raw = (RawRows){raw->width, raw->height, raw->choice};
     limits.axes =
         request->options[OPTION_AXES].given ? AXES_HWC + request->options[OPTION_AXES].choice : AXES_BY_SHAPE;

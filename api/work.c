@@ -215,6 +215,7 @@ static DecodeOptions decoding_of_parts(DecodeOptions decoding, const Source *mai
     decoding.raw = (RawRows){0};
     decoding.axes = AXES_BY_SHAPE;
     decoding.page = 0;
+    decoding.asks_for_frames = false;
     decoding.reader = NULL;
     if (decoding.range_kind == RANGE_AUTO) {
         decoding.range_kind = RANGE_GIVEN;

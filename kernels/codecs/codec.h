@@ -32,7 +32,8 @@ typedef struct {
     Range range; /* if given */
     RawRows raw;
     Axes axes;
-    int page; /* the frame or page to read, from 0 */
+    int page;             /* the frame or page to read, from 0 */
+    bool asks_for_frames; /* by `page` or `frames`; if not, a still that stands in for an animation will do */
     FrameReader
         *reader; /* if they are read one after another; frames on a canvas then all get the same channels */
 } DecodeOptions;
@@ -63,6 +64,7 @@ typedef struct {
     const char *decoder; /* for X-Timing; static */
     const char *format;  /* for X-Image, in lower case; static */
     int depth, frames;   /* bits in each of the file's samples; frames or pages */
+    int plays;           /* of an animation whose frames are all read; 0 for ever */
     unsigned warnings;   /* the decode may add some */
     Bytes file;
     DecodeOptions options;
@@ -103,6 +105,11 @@ Status picture_probe(Bytes file, const DecodeOptions *options, Picture *picture,
  * Call it even when buffer_bytes is 0. It changes only `raster`, `range`, `decoder`, `warnings`,
  * `no_data_pixels` and `units`. */
 Status picture_decode(Picture *picture, uint8_t *buffer, Error *err);
+
+static inline bool picture_wants_frame(const Picture *picture)
+{
+    return picture->options.asks_for_frames || picture->options.page || picture->options.reader;
+}
 
 /* Whether the decode looks for the extremes and sets `range`, which later nodes need. */
 bool picture_seeks_range(const Picture *picture);
