@@ -21,7 +21,9 @@ BUILD := build$(if $(VARIANT),/$(VARIANT))
 
 BUILD_PACKAGES := gcc g++ libc6-dev libmicrohttpd-dev libgnutls28-dev libjansson-dev libstb-dev libjpeg-dev libspng-dev \
 	libdeflate-dev zlib1g-dev libgif-dev libwebp-dev libtiff-dev liblcms2-dev $(if $(filter 1,$(HEIF)),libheif-dev libde265-dev libavif-dev)
-LIBS = -lmicrohttpd -lgnutls -ljansson -ljpeg -lspng -ldeflate -lz -lgif -lwebp -lwebpdemux -lwebpmux -ltiff -llcms2 \
+# Debian's flavours of libcurl replace each other, and any will do.
+BUILD_PACKAGES += $(if $(wildcard /usr/include/*/curl/curl.h),,libcurl4-gnutls-dev)
+LIBS = -lmicrohttpd -lcurl -lgnutls -ljansson -ljpeg -lspng -ldeflate -lz -lgif -lwebp -lwebpdemux -lwebpmux -ltiff -llcms2 \
 	$(if $(filter 1,$(HEIF)),-lheif -lde265 -lavif) -lm -pthread
 
 FLAGS_ := -O3

@@ -11,6 +11,8 @@ void reply_x_timing(const Timing *timing, const Request *request, char header[RE
 {
     Text text = {header, REPLY_TIMING_BYTES};
     text_add(&text, "{");
+    if (timing->is_fetched)
+        text_add(&text, "\"fetch_ms\":%.3f,", timing->fetch_ms);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         text_add(&text, "\"%s_ms\":%.3f,", stage_names[stage], timing->times.stage_ms[stage]);
     text_add(&text, "\"steps\":[");
@@ -27,6 +29,8 @@ void reply_x_timing(const Timing *timing, const Request *request, char header[RE
 void reply_server_timing(const Timing *timing, char header[REPLY_TIMING_BYTES])
 {
     Text text = {header, REPLY_TIMING_BYTES};
+    if (timing->is_fetched)
+        text_add(&text, "fetch;dur=%.3f, ", timing->fetch_ms);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         text_add(&text, "%s%s;dur=%.3f", stage ? ", " : "", stage_names[stage],
                  timing->times.stage_ms[stage]);

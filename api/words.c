@@ -40,6 +40,11 @@ bool word_cut(Bytes *rest, char separator, Bytes *head)
     return found;
 }
 
+bool word_equals(Bytes one, Bytes other)
+{
+    return one.size == other.size && (!one.size || !memcmp(one.data, other.data, one.size));
+}
+
 static bool same_letters(Bytes word, const char *name)
 {
     size_t i = 0;

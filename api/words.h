@@ -19,6 +19,8 @@ Bytes word_trim(Bytes word);
  * Without one it moves everything and returns false. */
 bool word_cut(Bytes *rest, char separator, Bytes *head);
 
+bool word_equals(Bytes one, Bytes other);
+
 /* Ignores letter case, and knows other spellings such as grey and jpg. */
 bool word_is(Bytes word, const char *name);
 

@@ -3,7 +3,10 @@
 #include "kernels/core/clock.h"
 #include "server/engine/assets.h"
 #include "server/engine/devices.h"
+#include "server/http/access.h"
 #include "server/http/http.h"
+#include "server/http/presets.h"
+#include "server/intake/stores.h"
 #include "server/process/log.h"
 #include "server/process/tokens.h"
 
@@ -76,11 +79,22 @@ static void reload_tokens(const Config *config)
         log_message("info", "reloaded the tokens: %d accepted", tokens_count());
 }
 
+static void reload_presets(const Config *config)
+{
+    Error err;
+    if (presets_load(config, &err))
+        log_message("error", "keeping the old presets: %s", err.detail);
+    else
+        log_message("info", "reloaded the presets");
+}
+
 /* SIGHUP. Requests go on meanwhile. Each thing is read by itself, and one that fails keeps its old value. */
 static void reload(const Service *service)
 {
     if (service->config->token_file[0])
         reload_tokens(service->config);
+    if (service->config->preset_file[0])
+        reload_presets(service->config);
     assets_reload();
 }
 
@@ -143,7 +157,8 @@ int main(int argc, char **argv)
     fill_standard_descriptors();
     static Config config;
     Error err;
-    if (config_load(&config, argc, argv, &err) || tokens_load(&config, &err) || assets_load(&config, &err)) {
+    if (config_load(&config, argc, argv, &err) || tokens_load(&config, &err) || presets_load(&config, &err) ||
+        access_check_flags(&config, &err) || stores_load(&config, &err) || assets_load(&config, &err)) {
         fprintf(stderr, "filterd: %s\n", err.detail);
         return EXIT_USAGE;
     }
@@ -184,6 +199,7 @@ int main(int argc, char **argv)
     if (!is_drained)
         leave(EXIT_SUCCESS);
     http_destroy(http);
+    stores_unload();
     assets_unload();
     engine_destroy(engine);
     log_message("info", "stopped");

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <gnutls/crypto.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ enum { DEPTH_COUNT = SAMPLE_U16 + 1, GROWTH_BYTES = 16 << 20 };
 typedef struct {
     Asset asset; /* first, so that a pointer to it can be cast back */
     atomic_int holders;
+    AssetDigest digest;
     uint8_t *on_devices[DEPTH_COUNT][CONFIG_MAX_DEVICES];
     size_t device_bytes; /* taken from the room in each pool */
 } Version;
@@ -27,7 +29,7 @@ static struct {
     DeviceList devices;
     atomic_size_t room_bytes; /* still free in each pool; only the main thread takes from it */
     pthread_mutex_t lock;     /* for `versions` */
-    Version *versions[CONFIG_MAX_ASSETS];
+    Version *versions[CONFIG_MAX_NAMED];
 } shelf = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void drop_from_devices(Version *version)
@@ -79,18 +81,20 @@ static Status read_file(const char *path, Bytes *file, Error *err)
 }
 
 /* NULL on failure. */
-static Version *read_version(const AssetFile *named, Error *err)
+static Version *read_version(const Named *named, Error *err)
 {
     Error cause = {.detail = "out of memory"};
     Version *version = calloc(1, sizeof *version);
     if (version) {
         version->holders = 1;
-        if (!read_file(named->path, &version->asset.file, &cause) &&
-            !asset_decode(version->asset.file, shelf.config->max_pixels, &version->asset, &cause))
+        Bytes *file = &version->asset.file;
+        if (!read_file(named->text, file, &cause) &&
+            !gnutls_hash_fast(GNUTLS_DIG_SHA256, file->data, file->size, version->digest.sha256) &&
+            !asset_decode(*file, shelf.config->max_pixels, &version->asset, &cause))
             return version;
         destroy_version(version);
     }
-    error_set(err, STATUS_BAD_REQUEST, "--asset %s=%s: %s", named->name, named->path, cause.detail);
+    error_set(err, STATUS_BAD_REQUEST, "--asset %s=%s: %s", named->name, named->text, cause.detail);
     return NULL;
 }
 
@@ -163,7 +167,7 @@ void assets_place(const Backend *backend, const DeviceList *devices)
 void assets_reload(void)
 {
     for (int i = 0; i < shelf.config->assets.count; i++) {
-        const AssetFile *named = &shelf.config->assets.entries[i];
+        const Named *named = &shelf.config->assets.entries[i];
         Error err;
         Version *old = shelf.versions[i], *version = read_version(named, &err);
         if (!version) {
@@ -187,14 +191,22 @@ void assets_unload(void)
 
 bool assets_have(const char *name)
 {
-    return config_find_asset(&shelf.config->assets, name) >= 0;
+    return config_find_named(&shelf.config->assets, word_of(name)) >= 0;
 }
 
 const Asset *assets_acquire(const char *name)
 {
     pthread_mutex_lock(&shelf.lock);
-    Version *version = shelf.versions[config_find_asset(&shelf.config->assets, name)];
+    Version *version = shelf.versions[config_find_named(&shelf.config->assets, word_of(name))];
     version->holders++;
     pthread_mutex_unlock(&shelf.lock);
     return &version->asset;
+}
+
+AssetDigest assets_digest(const char *name)
+{
+    const Asset *asset = assets_acquire(name);
+    AssetDigest digest = ((const Version *)asset)->digest;
+    assets_release(asset);
+    return digest;
 }

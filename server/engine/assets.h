@@ -28,4 +28,11 @@ bool assets_have(const char *name);
 const Asset *assets_acquire(const char *name);
 void assets_release(const Asset *asset);
 
+typedef struct {
+    uint8_t sha256[32];
+} AssetDigest;
+
+/* Of the file as it was last read. assets_have() that name. */
+AssetDigest assets_digest(const char *name);
+
 #endif

@@ -1,9 +1,43 @@
 #include "server/http/access.h"
 
 #include "api/words.h"
+#include "server/http/presets.h"
 #include "server/process/tokens.h"
 
 #include <string.h>
+
+Status access_check_flags(const Config *config, Error *err)
+{
+    const NamedList *list = &config->public_sources;
+    if (list->count && !tokens_count())
+        return error_set(
+            err, STATUS_BAD_REQUEST,
+            "--public opens only what it names, but with no token everything is open; add --token or "
+            "--token-file");
+    if (config->sources.count && !tokens_count() && !config_is_loopback(config->host))
+        return error_set(
+            err, STATUS_BAD_REQUEST,
+            "with no token, anyone who reaches --host %s could read every --source; add --token or "
+            "--token-file, and --public for what anyone may see",
+            config->host);
+    for (const Named *entry = list->entries; entry < list->entries + list->count; entry++) {
+        if (config_find_named(&config->sources, word_of(entry->name)) < 0)
+            return error_set(err, STATUS_BAD_REQUEST, "--public names %s, which is no --source", entry->name);
+        if (entry->text[0] && !presets_have(word_of(entry->text)))
+            return error_set(err, STATUS_BAD_REQUEST, "--public names %s, which is no preset", entry->text);
+    }
+    return STATUS_OK;
+}
+
+bool access_is_public(const Config *config, Bytes source, Bytes preset)
+{
+    const NamedList *list = &config->public_sources;
+    for (const Named *entry = list->entries; entry < list->entries + list->count; entry++)
+        if (word_equals(word_of(entry->name), source) &&
+            (!entry->text[0] || word_equals(word_of(entry->text), preset)))
+            return true;
+    return false;
+}
 
 Status access_check_token(const char *authorization, Error *err)
 {

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -35,6 +36,12 @@ void exchange_begin(Exchange *exchange, const char *target)
     exchange->peer.deadline_ns = exchange->upload_deadline_ns;
     snprintf(exchange->target, sizeof exchange->target, "%s", target);
     exchange->is_ambiguous = signed_link_is_ambiguous(target);
+    exchange->has_escaped_nul = strstr(target, "%00") != NULL;
+}
+
+bool exchange_is_get(const Exchange *exchange)
+{
+    return !strcmp(exchange->method, "GET") || !strcmp(exchange->method, "HEAD");
 }
 
 const char *exchange_header(const Exchange *exchange, const char *name)
@@ -99,6 +106,10 @@ static void log_request(Exchange *exchange, unsigned status)
                   (json_int_t)exchange->received_bytes, "bytes_out", (json_int_t)exchange->sent_bytes);
     if (exchange->trace_id[0])
         json_object_set_new(line, "trace_id", json_string(exchange->trace_id));
+    if (exchange->fetch.store)
+        json_object_set_new(line, "fetch_ms", json_ms(exchange->fetch.ms));
+    if (exchange->fetch.cause[0])
+        json_object_set_new(line, "cause", reply_json_text(exchange->fetch.cause));
     const Timing *timing = &exchange->job.timing;
     if (exchange->error.status) {
         json_object_set_new(line, "code", json_string(reply_problem_kind(exchange->error.status).code));
@@ -120,6 +131,8 @@ static void record(Exchange *exchange, bool is_delivered)
         exchange->sent_bytes = 0;
     }
     metrics_count_request(exchange->route_name, status, exchange->received_bytes, exchange->sent_bytes);
+    if (exchange->format)
+        metrics_count_result(exchange->format, exchange->sent_bytes);
     if (status >= 400 || exchange->service->config->log == LOG_ALL)
         log_request(exchange, status);
 }
@@ -141,6 +154,8 @@ void exchange_end(Exchange *exchange, bool is_delivered)
     job_release(exchange->service->engine, &exchange->job);
     if (exchange->has_request)
         request_release(&exchange->request);
+    free(exchange->preset);
+    caching_release(&exchange->caching);
     if (exchange->route_name)
         record(exchange, is_delivered);
     if (exchange->must_linger)

@@ -5,9 +5,10 @@
 
 #include "api/playground.h"
 #include "server/engine/job.h"
+#include "server/http/caching.h"
 #include "server/http/service.h"
 #include "server/http/socket.h"
-#include "server/http/upload.h"
+#include "server/intake/upload.h"
 
 #include <microhttpd.h>
 
@@ -40,9 +41,10 @@ typedef struct Exchange {
     /* From here on, cleared for each request. */
     ExchangeState state;
     bool has_request, may_probe;
-    bool is_ambiguous; /* its address, were it to be taken for a signed link */
-    bool is_late;      /* begun after draining was */
-    bool must_linger;  /* the connection ends with the answer, perhaps with input unread */
+    bool is_ambiguous;    /* the address could be read in two ways, so no signature may cover it */
+    bool has_escaped_nul; /* the piece of the address that holds it is then left undecoded */
+    bool is_late;         /* begun after draining was */
+    bool must_linger;     /* the connection ends with the answer, perhaps with input unread */
     int64_t start_ns, upload_deadline_ns;
     char id[EXCHANGE_MAX_ID + 1], method[16], target[512], retry_after[12];
     char trace_id[EXCHANGE_TRACE_DIGITS + 1]; /* empty for none */
@@ -51,7 +53,12 @@ typedef struct Exchange {
     const char *allowed_methods;
     const PlaygroundFile *document;
     const char *allowed_origin;
+    char *preset; /* owned: the definition that `request` was read from */
     Upload upload;
+    Fetch fetch; /* has a store if the image comes from one */
+    Caching caching;
+    bool varies_by_accept;
+    const char *format; /* of a successful answer from an image route; static */
     size_t received_bytes, sent_bytes;
     Job job;
     Error error;
@@ -62,6 +69,9 @@ void exchange_begin(Exchange *exchange, const char *target);
 
 /* Takes the request's id, trace and origin from its headers. */
 void exchange_identify(Exchange *exchange, const char *method, const char *version);
+
+/* GET or HEAD. */
+bool exchange_is_get(const Exchange *exchange);
 
 /* NULL if absent. */
 const char *exchange_header(const Exchange *exchange, const char *name);

@@ -130,7 +130,7 @@ static Status read_json_fields(const Form *form, Request *request, Error *err)
         if (is_named(part, "pipeline") || is_named(part, "outputs"))
             return error_set(
                 err, STATUS_UNAUTHORIZED,
-                "a signed link grants only the steps in its address; leave out the form field '%.*s'",
+                "a signed link or a preset grants only its own steps; leave out the form field '%.*s'",
                 (int)part->name.size, part->name.data);
     Bytes pipeline = {0}, outputs = {0};
     if ((request->route != ROUTE_INFO && find_part(form, "pipeline", &pipeline, err)) ||

@@ -150,3 +150,15 @@ bool headers_accept(struct MHD_Connection *request, const char *type)
 {
     return list_has(request, (ListSearch){"Accept", accepts, type});
 }
+
+/* The weak comparison of RFC 9110, 8.8.3.2. */
+static bool is_tag(Bytes item, const char *tag)
+{
+    return word_equals(item, word_of("*")) || word_equals(item, word_of(tag)) ||
+           word_equals(item, word_of(tag + strlen("W/")));
+}
+
+bool headers_match_tag(struct MHD_Connection *request, const char *tag)
+{
+    return list_has(request, (ListSearch){"If-None-Match", is_tag, tag});
+}

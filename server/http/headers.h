@@ -20,4 +20,7 @@ Status headers_read_framing(struct MHD_Connection *request, const char *version,
 /* Whether Accept names this type outright, with a q above 0. `type` is in lower case. */
 bool headers_accept(struct MHD_Connection *request, const char *type);
 
+/* Whether If-None-Match lists this weak entity tag, or is a star. */
+bool headers_match_tag(struct MHD_Connection *request, const char *tag);
+
 #endif

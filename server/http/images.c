@@ -1,45 +1,17 @@
 #include "server/http/images.h"
 
-#include "api/options.h"
 #include "api/outputs.h"
-#include "api/request_path.h"
+#include "kernels/codecs/encode.h"
 #include "kernels/core/clock.h"
-#include "server/http/access.h"
 #include "server/http/form.h"
 #include "server/http/headers.h"
 #include "server/http/respond.h"
-#include "server/http/signed_link.h"
+#include "server/intake/stores.h"
 #include "server/process/metrics.h"
 
 #include <string.h>
 
 enum { WARM_UP_TICK_MS = 20, HOLD_TICK_MS = 100 };
-
-static enum MHD_Result parse_option(void *context, enum MHD_ValueKind kind, const char *key, size_t key_size,
-                                    const char *value, size_t value_size)
-{
-    (void)kind;
-    Exchange *exchange = context;
-    if (exchange->request.is_signed && signed_link_owns(key))
-        return MHD_YES;
-    exchange->error.status =
-        outputs_parse_argument(&exchange->request, (Bytes){(const uint8_t *)key, key_size},
-                               (Bytes){(const uint8_t *)value, value_size}, &exchange->error);
-    return exchange->error.status ? MHD_NO : MHD_YES;
-}
-
-static Status parse_request(Exchange *exchange, Route route, const char *steps, Error *err)
-{
-    request_init(&exchange->request, route);
-    exchange->has_request = true;
-    exchange->request.is_signed = signed_link_is_offered(exchange->peer.link);
-    if (request_parse_path(&exchange->request, (Bytes){(const uint8_t *)steps, strlen(steps)}, err))
-        return err->status;
-    MHD_get_connection_values_n(exchange->peer.link, MHD_GET_ARGUMENT_KIND, parse_option, exchange);
-    if (exchange->error.status || options_check(&exchange->request, err))
-        return exchange->error.status;
-    return form_check_declared(exchange_header(exchange, "Content-Type"), &exchange->request, err);
-}
 
 static int64_t begin_hold(Exchange *exchange)
 {
@@ -99,25 +71,39 @@ static Status check_capacity(Exchange *exchange, Error *err)
     return queue_has_room(engine->queue) ? STATUS_OK : engine_refuse_as_full(engine, err);
 }
 
-/* A signed link is judged as one whatever else comes with it. */
-static Status check_access(const Exchange *exchange, const char *path, Error *err)
+static Status admit_body(Exchange *exchange, size_t declared_bytes, Error *err)
 {
-    if (signed_link_is_offered(exchange->peer.link))
-        return signed_link_check(exchange->peer.link, path, exchange->is_ambiguous, err);
-    return access_check_token(exchange_header(exchange, "Authorization"), err);
+    size_t max_bytes = exchange->service->config->max_body_bytes;
+    if (upload_check_size(declared_bytes, max_bytes, err) || check_capacity(exchange, err))
+        return err->status;
+    exchange->upload = (Upload){exchange->service->engine->uploads, declared_bytes, max_bytes};
+    return STATUS_OK;
 }
 
-Status images_admit(Exchange *exchange, Route route, const char *path, const char *steps, Error *err)
+/* A stored file is never a form, whatever the request's headers say. */
+static const char *body_type(const Exchange *exchange)
 {
-    const Config *config = exchange->service->config;
-    Upload *upload = &exchange->upload;
-    if (check_access(exchange, path, err) || parse_request(exchange, route, steps, err) ||
-        upload_check_size(upload->declared_bytes, config->max_body_bytes, err) ||
-        check_capacity(exchange, err))
+    return exchange->fetch.store ? NULL : exchange_header(exchange, "Content-Type");
+}
+
+/* Reads what Accept decides. */
+static void negotiate(Exchange *exchange)
+{
+    if (exchange->request.route == ROUTE_MULTI) {
+        exchange->varies_by_accept = true;
+        exchange->job.wants_form = headers_accept(exchange->peer.link, "multipart/form-data");
+        caching_add(&exchange->caching, word_of(exchange->job.wants_form ? "form" : "tar"));
+    }
+}
+
+Status images_admit(Exchange *exchange, const Address *address, Error *err)
+{
+    if (address_read(exchange, address, err) ||
+        form_check_declared(body_type(exchange), &exchange->request, err))
         return err->status;
-    upload->heap = exchange->service->engine->uploads;
-    upload->max_bytes = config->max_body_bytes;
-    return STATUS_OK;
+    negotiate(exchange);
+    /* A stored file is admitted later, so that even a full server answers 304. */
+    return exchange->fetch.store ? STATUS_OK : admit_body(exchange, exchange->upload.declared_bytes, err);
 }
 
 static bool has_client_left(void *context)
@@ -126,42 +112,127 @@ static bool has_client_left(void *context)
     return socket_is_abandoned(exchange->peer.socket, &exchange->may_probe);
 }
 
+static bool is_unchanged(const Exchange *exchange)
+{
+    return exchange->caching.tag[0] && headers_match_tag(exchange->peer.link, exchange->caching.tag);
+}
+
+/* Sets the tag, and reads the file unless its validator shows that the client has the answer already. */
+static Status fetch_file(Exchange *exchange, Error *err)
+{
+    Fetch *fetch = &exchange->fetch;
+    Caching *caching = &exchange->caching;
+    fetch->cancel = (Cancel){has_client_left, exchange};
+    fetch->deadline_ns = clock_now_ns() + exchange->service->config->timeout_ns;
+    caching_add_request(caching, &exchange->request);
+    if (exchange_header(exchange, "If-None-Match")) {
+        if (stores_fetch(fetch, NULL, err) ||
+            (fetch->validator[0] && caching_set_tag(caching, fetch, (Bytes){0}, err)))
+            return err->status;
+        if (is_unchanged(exchange))
+            return STATUS_OK;
+    }
+    int64_t start_ns = clock_now_ns();
+    if (admit_body(exchange, 0, err))
+        return err->status;
+    fetch->deadline_ns += clock_now_ns() - start_ns;
+    exchange->peer.deadline_ns = NEVER_NS;
+    if (stores_fetch(fetch, &exchange->upload, err))
+        return err->status;
+    return caching_set_tag(caching, fetch, upload_finish(&exchange->upload), err);
+}
+
+/* A decoder's message may quote the file, which the caller has not sent and may not be meant to read. */
+static void hide_file(Fetch *fetch, Error *err)
+{
+    if (err->status == STATUS_DAMAGED_IMAGE || err->status == STATUS_UNKNOWN_FORMAT)
+        memcpy(fetch->cause, err->detail, sizeof fetch->cause);
+    if (err->status == STATUS_DAMAGED_IMAGE)
+        error_set(err, err->status, "the stored file is damaged; the server's log says how");
+    else if (err->status == STATUS_UNKNOWN_FORMAT || err->status == STATUS_NO_IMAGE)
+        error_set(err, err->status, "the stored file is not an image of a kind that filterd reads");
+}
+
 static Status run_job(Exchange *exchange, Error *err)
 {
     Job *job = &exchange->job;
     job->request = &exchange->request;
-    job->wants_form = headers_accept(exchange->peer.link, "multipart/form-data");
     job->client = (Cancel){has_client_left, exchange};
-    if (form_unpack(exchange_header(exchange, "Content-Type"), upload_finish(&exchange->upload),
-                    &exchange->request, job->files, err) ||
-        outputs_check(&exchange->request, err))
-        return err->status;
-    return job_run(exchange->service->engine, job, err);
+    if (!form_unpack(body_type(exchange), upload_finish(&exchange->upload), &exchange->request, job->files,
+                     err) &&
+        !outputs_check(&exchange->request, err) && !job_run(exchange->service->engine, job, err))
+        return STATUS_OK;
+    if (exchange->fetch.store)
+        hide_file(&exchange->fetch, err);
+    return err->status;
 }
 
-void images_answer(Exchange *exchange)
+typedef struct {
+    const char *name, *ending;
+} Format;
+
+static Format format_of(const Job *job)
+{
+    for (const Encoder *const *encoder = encoders; *encoder; encoder++)
+        if (!strcmp((*encoder)->content_type, job->content_type))
+            return (Format){(*encoder)->name, (*encoder)->endings[0]};
+    const char *name = job->request->route != ROUTE_MULTI ? "json" : job->wants_form ? "form" : "tar";
+    return (Format){name, name};
+}
+
+static void respond_unchanged(Exchange *exchange)
+{
+    char control[CACHING_CONTROL_BYTES];
+    caching_control(&exchange->caching, exchange->service->config->max_age_seconds, control);
+    respond(exchange, &(Answer){MHD_HTTP_NOT_MODIFIED,
+                                .headers = {{"ETag", exchange->caching.tag}, {"Cache-Control", control}}});
+}
+
+static void respond_result(Exchange *exchange)
 {
     Job *job = &exchange->job;
-    Status status = run_job(exchange, &exchange->error);
-    upload_release(&exchange->upload);
-    exchange->error.status = job->is_abandoned ? STATUS_OK : status;
-    if (job->is_abandoned) {
-        exchange->state = EXCHANGE_CUT;
-        return;
-    }
-    if (status) {
-        respond_problem(exchange);
-        return;
-    }
+    Format format = format_of(job);
+    exchange->format = format.name;
     metrics_count_job(job->timing.decoder, job->timing.times.stage_ms);
+    bool is_stored = job->timing.is_fetched = exchange->fetch.store != NULL;
+    job->timing.fetch_ms = exchange->fetch.ms;
+    job->timing.times.stage_ms[STAGE_TOTAL] += exchange->fetch.ms;
     char x_timing[REPLY_TIMING_BYTES], server_timing[REPLY_TIMING_BYTES];
+    char control[CACHING_CONTROL_BYTES], disposition[CACHING_DISPOSITION_BYTES];
     reply_x_timing(&job->timing, job->request, x_timing);
     reply_server_timing(&job->timing, server_timing);
+    if (is_stored) {
+        caching_control(&exchange->caching, exchange->service->config->max_age_seconds, control);
+        caching_disposition(exchange->fetch.key, format.ending, disposition);
+    }
     respond(exchange, &(Answer){MHD_HTTP_OK,
                                 job->reply,
                                 true,
                                 {{"Content-Type", job->content_type},
                                  {"X-Image", job->x_image},
                                  {"X-Timing", x_timing},
-                                 {"Server-Timing", server_timing}}});
+                                 {"Server-Timing", server_timing},
+                                 {"ETag", is_stored ? exchange->caching.tag : NULL},
+                                 {"Cache-Control", is_stored ? control : NULL},
+                                 {"Content-Disposition", is_stored ? disposition : NULL}}});
+}
+
+void images_answer(Exchange *exchange)
+{
+    Error *err = &exchange->error;
+    Status status = exchange->fetch.store ? fetch_file(exchange, err) : STATUS_OK;
+    bool is_needed = !status && !is_unchanged(exchange);
+    if (is_needed)
+        status = run_job(exchange, err);
+    upload_release(&exchange->upload);
+    bool has_left = exchange->job.is_abandoned || status == STATUS_CANCELLED;
+    err->status = has_left ? STATUS_OK : status;
+    if (has_left)
+        exchange->state = EXCHANGE_CUT;
+    else if (status)
+        respond_problem(exchange);
+    else if (is_needed)
+        respond_result(exchange);
+    else
+        respond_unchanged(exchange);
 }

@@ -19,12 +19,14 @@ static void add_common_headers(const Exchange *exchange, Answer *answer)
 {
     add_header(answer, "X-Request-Id", exchange->id);
     add_header(answer, "X-Content-Type-Options", "nosniff");
-    if (exchange->service->config->cors_origins.count)
-        add_header(answer, "Vary", "Origin");
+    if (exchange->service->config->cors_origins.count) /* In one line, as older caches read only the last. */
+        add_header(answer, "Vary", exchange->varies_by_accept ? "Accept, Origin" : "Origin");
+    else if (exchange->varies_by_accept)
+        add_header(answer, "Vary", "Accept");
     if (exchange->allowed_origin) {
         add_header(answer, "Access-Control-Allow-Origin", exchange->allowed_origin);
         add_header(answer, "Access-Control-Expose-Headers",
-                   "X-Image, X-Timing, Server-Timing, X-Request-Id, Retry-After");
+                   "X-Image, X-Timing, Server-Timing, X-Request-Id, Retry-After, ETag, Content-Disposition");
         add_header(answer, "Timing-Allow-Origin", exchange->allowed_origin);
     }
     if (exchange->must_linger || exchange->peer.is_spare || exchange->service->phase >= PHASE_LEAVING)
@@ -54,9 +56,10 @@ void respond(Exchange *exchange, Answer *answer)
 
 static Answer describe_problem(Exchange *exchange, char text[REPLY_PROBLEM_BYTES])
 {
-    Answer answer = {reply_problem_kind(exchange->error.status).http_status,
-                     {(uint8_t *)text, reply_problem(&exchange->error, &exchange->request, text)},
-                     .headers = {{"Content-Type", "application/problem+json"}}};
+    Answer answer = {
+        reply_problem_kind(exchange->error.status).http_status,
+        {(uint8_t *)text, reply_problem(&exchange->error, &exchange->request, text)},
+        .headers = {{"Content-Type", "application/problem+json"}, {"Cache-Control", "no-store"}}};
     if (answer.status == MHD_HTTP_UNAUTHORIZED)
         add_header(&answer, "WWW-Authenticate", "Bearer realm=\"filterd\"");
     if (answer.status == MHD_HTTP_METHOD_NOT_ALLOWED)

@@ -4,7 +4,7 @@
 
 #include "server/http/exchange.h"
 
-enum { ANSWER_MAX_HEADERS = 16 };
+enum { ANSWER_MAX_HEADERS = 20 };
 
 typedef struct {
     const char *name, *value;
@@ -14,7 +14,7 @@ typedef struct {
     unsigned status;
     Bytes body;
     bool is_lasting;                    /* the body outlives the exchange, so it is sent from where it lies */
-    Header headers[ANSWER_MAX_HEADERS]; /* up to the first without a name */
+    Header headers[ANSWER_MAX_HEADERS]; /* up to the first without a name; one without a value is left out */
 } Answer;
 
 /* Only with the headers or after the whole body. */

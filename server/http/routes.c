@@ -21,6 +21,7 @@ typedef struct {
     const char *name, *path;
     void (*answer)(Exchange *exchange);
     Route route; /* if it takes an image */
+    bool is_preset;
 } Endpoint;
 
 static char *ops_json, *openapi_json;
@@ -135,6 +136,7 @@ static const Endpoint routes[] = {
     {"hog", "/v1/hog", images_answer, ROUTE_HOG},
     {"multi", "/v1/multi", images_answer, ROUTE_MULTI},
     {"info", "/v1/info", images_answer, ROUTE_INFO},
+    {"preset", "/v1/preset", images_answer, ROUTE_FILTER, true},
     {"ops", "/v1/ops", answer_ops},
     {"healthz", "/healthz", answer_health},
     {"readyz", "/readyz", answer_readiness},
@@ -167,29 +169,41 @@ static const Endpoint *find_route(Exchange *exchange, const char *path)
     return exchange->document ? &playground_route : NULL;
 }
 
+static Status refuse_method(const Exchange *exchange, const Endpoint *route, const char *path, bool is_upload,
+                            Error *err)
+{
+    const char *stored = route->is_preset ? ", or add /SOURCE/KEY to get a stored one"
+                                          : ", or add ?src=SOURCE/KEY to get a stored one";
+    return error_set(
+        err, STATUS_BAD_METHOD,
+        "'%.200s' takes %s, not %s; send an image as in: curl --data-binary @photo.jpg -o out.png "
+        "HOST%s/blur:2%s",
+        path, is_upload ? "POST or PUT" : "GET", exchange->method,
+        takes_steps(route) && !route->is_preset ? route->path : "/v1/filter", is_upload ? stored : "");
+}
+
 static Status dispatch(Exchange *exchange, const char *method, const char *path, Error *err)
 {
     const Endpoint *route = find_route(exchange, path);
     if (!route)
-        return error_set(err, STATUS_NOT_FOUND,
-                         "nothing is at '%.200s'; images go to /v1/filter/STEP/STEP, /v1/multi, /v1/stats, "
-                         "/v1/blobs, /v1/hog or /v1/info, and /v1/ops lists the steps",
-                         path);
+        return error_set(
+            err, STATUS_NOT_FOUND,
+            "nothing is at '%.200s'; images go to /v1/filter/STEP/STEP, /v1/preset/NAME, /v1/multi, "
+            "/v1/stats, /v1/blobs, /v1/hog or /v1/info, and /v1/ops lists the steps",
+            path);
     exchange->route_name = route->name;
-    bool is_upload = takes_image(route);
+    Address address = {0};
+    if (takes_image(route))
+        address = address_split(exchange, route->route, route->is_preset, path, path + strlen(route->path));
+    bool is_upload = takes_image(route) && !address.names_file;
     exchange->allowed_methods = is_upload ? "POST, PUT, OPTIONS" : "GET, HEAD, OPTIONS";
     exchange->answer = strcmp(method, "OPTIONS") != 0 ? route->answer : answer_options;
     if (exchange->answer == answer_options)
         return STATUS_OK;
-    if (strcmp(method, is_upload ? "POST" : "GET") != 0 && strcmp(method, is_upload ? "PUT" : "HEAD") != 0)
-        return error_set(
-            err, STATUS_BAD_METHOD,
-            "'%.200s' takes %s, not %s; send an image as in: curl --data-binary @photo.jpg -o out.png "
-            "HOST%s/blur:2",
-            path, is_upload ? "POST or PUT" : "GET", exchange->method,
-            takes_steps(route) ? route->path : "/v1/filter");
-    return is_upload ? images_admit(exchange, route->route, path, path + strlen(route->path), err)
-                     : STATUS_OK;
+    bool sends_image = takes_image(route) && (!strcmp(method, "POST") || !strcmp(method, "PUT"));
+    if (!sends_image && (is_upload || !exchange_is_get(exchange)))
+        return refuse_method(exchange, route, path, is_upload, err);
+    return takes_image(route) ? images_admit(exchange, &address, err) : STATUS_OK;
 }
 
 void routes_open(Exchange *exchange, const char *method, const char *path, const char *version)

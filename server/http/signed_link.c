@@ -1,5 +1,6 @@
 #include "server/http/signed_link.h"
 
+#include "server/http/access.h"
 #include "server/process/tokens.h"
 
 #include <ctype.h>
@@ -17,7 +18,7 @@ typedef struct {
     FILE *text;
     int count, remaining;            /* of the query's arguments */
     const char *expires, *signature; /* NULL unless they are the last two */
-} Address;
+} Signed;
 
 bool signed_link_is_ambiguous(const char *target)
 {
@@ -44,7 +45,7 @@ static enum MHD_Result add_argument(void *context, enum MHD_ValueKind kind, cons
                                     const char *value)
 {
     (void)kind;
-    Address *address = context;
+    Signed *address = context;
     char separator = address->remaining == address->count ? '?' : '&';
     if (--address->remaining == 0) {
         address->signature = strcmp(key, "signature") ? NULL : value;
@@ -64,10 +65,12 @@ static bool is_signature_of(const char *hex, Bytes message)
            tokens_have_signed(message, signature);
 }
 
-static Status check_address(const Address *address, Bytes text, Error *err)
+static Status check_address(const Signed *address, Bytes text, int64_t *expiry, Error *err)
 {
     const char *expires = address->expires;
-    if (!address->signature || !expires || !*expires || expires[strspn(expires, "0123456789")])
+    bool is_lasting = expires && !strcmp(expires, "never");
+    if (!address->signature || !expires || !*expires ||
+        (!is_lasting && expires[strspn(expires, "0123456789")]))
         return error_set(
             err, STATUS_UNAUTHORIZED,
             "a signed link must end in expires=UNIX_SECONDS&signature=HEX, with nothing after it");
@@ -76,14 +79,17 @@ static Status check_address(const Address *address, Bytes text, Error *err)
             err, STATUS_UNAUTHORIZED,
             "the link's signature is wrong; it must be the HMAC-SHA256, keyed by one of the server's "
             "tokens, of the percent-decoded address from /v1/ up to &signature=");
-    long long late_seconds = time(NULL) - strtoll(expires, NULL, 10);
+    long long seconds = strtoll(expires, NULL, 10); /* It saturates, which must not pass for never. */
+    *expiry = is_lasting ? GRANT_NEVER_EXPIRES : seconds - (seconds == GRANT_NEVER_EXPIRES);
+    long long late_seconds = time(NULL) - *expiry;
     if (late_seconds > 0)
         return error_set(err, STATUS_UNAUTHORIZED, "the link expired %lld s ago; ask for a new one",
                          late_seconds);
     return STATUS_OK;
 }
 
-Status signed_link_check(struct MHD_Connection *request, const char *path, bool is_ambiguous, Error *err)
+Status signed_link_check(struct MHD_Connection *request, const char *path, bool is_ambiguous,
+                         int64_t *expires, Error *err)
 {
     if (!tokens_count())
         return error_set(
@@ -93,11 +99,11 @@ Status signed_link_check(struct MHD_Connection *request, const char *path, bool 
         return error_set(
             err, STATUS_UNAUTHORIZED,
             "a link with a signature must not hold + or an escaped &, =, ?, %% or NUL, which could be "
-            "read in two ways");
+            "read in two ways; src64 and words64 carry any text");
     char *text = NULL;
     size_t size = 0;
     int count = MHD_get_connection_values(request, MHD_GET_ARGUMENT_KIND, NULL, NULL);
-    Address address = {open_memstream(&text, &size), count, count};
+    Signed address = {open_memstream(&text, &size), count, count};
     bool is_whole = false;
     if (address.text) {
         fputs(path, address.text);
@@ -105,7 +111,7 @@ Status signed_link_check(struct MHD_Connection *request, const char *path, bool 
         is_whole = !ferror(address.text);
         is_whole &= fclose(address.text) == 0;
     }
-    Status status = is_whole ? check_address(&address, (Bytes){(const uint8_t *)text, size}, err)
+    Status status = is_whole ? check_address(&address, (Bytes){(const uint8_t *)text, size}, expires, err)
                              : error_set(err, STATUS_BUSY, "no memory is free; retry shortly");
     free(text);
     return status;

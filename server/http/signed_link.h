@@ -1,4 +1,5 @@
-/* Signed links: addresses that end in expires=SECONDS&signature=HEX, and grant just what they say. */
+/* Signed links: addresses that end in expires=SECONDS&signature=HEX, or expires=never, and grant just what
+ * they say. */
 #ifndef SERVER_HTTP_SIGNED_LINK_H
 #define SERVER_HTTP_SIGNED_LINK_H
 
@@ -6,6 +7,7 @@
 
 #include <microhttpd.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Whether an address, as it was sent, could decode to the text of another that means something else. */
 bool signed_link_is_ambiguous(const char *target);
@@ -13,8 +15,9 @@ bool signed_link_is_ambiguous(const char *target);
 /* Whether the query has a signature, right or wrong. */
 bool signed_link_is_offered(struct MHD_Connection *request);
 
-/* `path` is decoded. */
-Status signed_link_check(struct MHD_Connection *request, const char *path, bool is_ambiguous, Error *err);
+/* `path` is decoded. Gives the link's last moment, as a Grant has it. */
+Status signed_link_check(struct MHD_Connection *request, const char *path, bool is_ambiguous,
+                         int64_t *expires, Error *err);
 
 /* Whether a query key is one of the link's own two, and so no option. */
 bool signed_link_owns(const char *key);

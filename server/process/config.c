@@ -5,6 +5,7 @@
 #include "kernels/core/image.h"
 #include "server/process/log.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,30 +116,94 @@ static bool parse_origins(const Setting *setting, const char *text, void *field)
     return list->count > 0;
 }
 
-int config_find_asset(const AssetList *list, const char *name)
+int config_find_named(const NamedList *list, Bytes name)
 {
     int index = list->count - 1;
-    while (index >= 0 && strcmp(list->entries[index].name, name) != 0)
+    while (index >= 0 && !word_equals(word_of(list->entries[index].name), name))
         index--;
     return index;
+}
+
+bool config_is_name(Bytes name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (!isalnum(name.data[i]) && name.data[i] != '_' &&
+            (!i || (name.data[i] != '-' && name.data[i] != '.')))
+            return false;
+    return name.size && name.size < CONFIG_NAME_BYTES;
+}
+
+bool config_is_loopback(const char *host)
+{
+    uint8_t ipv4[4];
+    return !strcasecmp(host, "localhost") || !strcmp(host, "::1") || !strcmp(host, "[::1]") ||
+           (inet_pton(AF_INET, host, ipv4) == 1 && ipv4[0] == 127);
+}
+
+static bool add_named(NamedList *list, Bytes name, Bytes text)
+{
+    if (list->count == CONFIG_MAX_NAMED || !name.size || name.size >= CONFIG_NAME_BYTES)
+        return false;
+    Named *named = &list->entries[list->count++];
+    memcpy(named->name, name.data, name.size);
+    memcpy(named->text, text.data, text.size);
+    return true;
+}
+
+static bool add_definition(NamedList *list, Bytes name, Bytes text)
+{
+    return text.size && config_find_named(list, name) < 0 && add_named(list, name, text);
 }
 
 static bool parse_assets(const Setting *setting, const char *text, void *field)
 {
     (void)setting;
-    AssetList *list = field;
     for (size_t length; (length = strcspn(text, ",")); text += length + strspn(text + length, ", ")) {
-        size_t name_length = strcspn(text, "=");
-        AssetFile asset = {{0}};
-        if (!name_length || name_length > VALUE_MAX_PART_NAME || name_length + 1 >= length)
+        Bytes name, path = {(const uint8_t *)text, length};
+        word_cut(&path, '=', &name);
+        if (!add_definition(field, name, path))
             return false;
-        memcpy(asset.name, text, name_length);
-        memcpy(asset.path, text + name_length + 1, length - name_length - 1);
-        if (list->count == CONFIG_MAX_ASSETS || config_find_asset(list, asset.name) >= 0)
-            return false;
-        list->entries[list->count++] = asset;
     }
-    return !*text && list->count > 0;
+    return !*text && ((NamedList *)field)->count > 0;
+}
+
+/* NAME=TEXT, or several on lines of their own, which is how a variable holds them. */
+static bool parse_definitions(const Setting *setting, const char *text, void *field)
+{
+    (void)setting;
+    for (Bytes rest = word_of(text), line, name; rest.size;) {
+        word_cut(&rest, '\n', &line);
+        word_cut(&line, '=', &name);
+        name = word_trim(name), line = word_trim(line);
+        if ((name.size || line.size) && (!config_is_name(name) || !add_definition(field, name, line)))
+            return false;
+    }
+    return *text;
+}
+
+/* A comma before NAME= also separates sources, as it does assets. */
+static bool parse_sources(const Setting *setting, const char *text, void *field)
+{
+    char lines[CONFIG_TEXT_BYTES];
+    snprintf(lines, sizeof lines, "%s", text);
+    for (char *comma = strchr(lines, ','); comma; comma = strchr(comma + 1, ',')) {
+        Bytes rest = word_of(comma + 1), name;
+        if (word_cut(&rest, '=', &name) && config_is_name(word_trim(name)))
+            *comma = '\n';
+    }
+    return parse_definitions(setting, lines, field);
+}
+
+static bool parse_public(const Setting *setting, const char *text, void *field)
+{
+    (void)setting;
+    for (Bytes rest = word_of(text), preset, source; rest.size;) {
+        word_cut(&rest, ',', &preset);
+        preset = word_trim(preset);
+        if ((word_cut(&preset, ':', &source) && !config_is_name(preset)) || !add_named(field, source, preset))
+            return false;
+    }
+    return *text;
 }
 
 #define FIELD(name) offsetof(Config, name)
@@ -182,6 +247,17 @@ static const Setting settings[] = {
     {"asset", "NAME=FILE,...", parse_assets, FIELD(assets), 0, 0, NULL,
      "Up to 64 images, each with a name of its own, that steps can use like form parts; SIGHUP reads them "
      "again."},
+    {"source", "NAME=WHERE", parse_sources, FIELD(sources), 0, 0, NULL,
+     "Up to 64 places, each with a name of its own, that GET reads pictures from: a folder, an http:// or "
+     "https:// prefix, or s3://BUCKET/PREFIX with the AWS_ variables."},
+    {"preset", "NAME=STEPS?OPTIONS", parse_definitions, FIELD(presets), 0, 0, NULL,
+     "Up to 64 sets of steps and options, each with a name of its own, for /v1/preset/NAME."},
+    {"preset-file", "FILE", parse_word, FIELD(preset_file), 0, 0, NULL,
+     "Further presets, one a line; SIGHUP reads it again. Default: none."},
+    {"public", "SOURCE,SOURCE:PRESET,...", parse_public, FIELD(public_sources), 0, 0, NULL,
+     "Sources that anyone may read, through every preset or through that one. Default: none."},
+    {"max-age", "SECONDS", parse_count, FIELD(max_age_seconds), 0, 1e9, "86400",
+     "How long browsers and caches may keep an answer made from a source."},
     {"cors-origin", "ORIGIN,...", parse_origins, FIELD(cors_origins), 0, 0, NULL,
      "Browser origins allowed, such as https://app.example, or * for all. Default: none."},
     {"log", "all|errors", parse_choice, FIELD(log), 0, 0, "all", "Which requests get a line on stderr."},
@@ -216,6 +292,9 @@ static Status apply(Config *config, const Setting *setting, const char *source, 
         return STATUS_OK;
     if (setting->parse == parse_word) /* It may be a secret, so it is not quoted. */
         return error_set(err, STATUS_BAD_REQUEST, "%s must be one line that is not empty", source);
+    if (setting->parse == parse_sources) /* Nor is an address, which may hold a password. */
+        return error_set(err, STATUS_BAD_REQUEST, "%s takes %s, with a name of letters, digits and -_. %s",
+                         source, setting->form, setting->help);
     if (setting->max > 0)
         return error_set(err, STATUS_BAD_REQUEST, "%s must be a %snumber from %.7g to %.7g, not '%s'", source,
                          setting->parse == parse_count ? "whole " : "", setting->min, setting->max, text);

@@ -12,7 +12,8 @@ enum {
     CONFIG_MAX_DEVICES = 32,
     CONFIG_MAX_STREAMS = 256,
     CONFIG_MAX_ORIGINS = 32,
-    CONFIG_MAX_ASSETS = 64,
+    CONFIG_MAX_NAMED = 64,
+    CONFIG_NAME_BYTES = VALUE_MAX_PART_NAME + 1,
     CONFIG_TEXT_BYTES = 1024,
     CONFIG_UNSET = -1
 };
@@ -31,13 +32,13 @@ typedef struct {
 } OriginList;
 
 typedef struct {
-    char name[VALUE_MAX_PART_NAME + 1], path[CONFIG_TEXT_BYTES];
-} AssetFile;
+    char name[CONFIG_NAME_BYTES], text[CONFIG_TEXT_BYTES];
+} Named;
 
 typedef struct {
-    AssetFile entries[CONFIG_MAX_ASSETS];
+    Named entries[CONFIG_MAX_NAMED];
     int count;
-} AssetList;
+} NamedList;
 
 typedef struct {
     char host[CONFIG_TEXT_BYTES];
@@ -53,7 +54,10 @@ typedef struct {
     char token[CONFIG_TEXT_BYTES];      /* empty for none */
     char token_file[CONFIG_TEXT_BYTES]; /* likewise */
     OriginList cors_origins;
-    AssetList assets;
+    NamedList assets, sources, presets;
+    char preset_file[CONFIG_TEXT_BYTES]; /* empty for none */
+    NamedList public_sources;            /* each with its one preset, or with none for all */
+    int max_age_seconds;
     int log; /* a LogChoice */
 } Config;
 
@@ -61,7 +65,13 @@ typedef struct {
 Status config_load(Config *config, int argc, char **argv, Error *err);
 
 /* Its index, or -1. */
-int config_find_asset(const AssetList *list, const char *name);
+int config_find_named(const NamedList *list, Bytes name);
+
+/* Whether a source or a preset may be called this. */
+bool config_is_name(Bytes name);
+
+/* Whether a host's name or number can only mean this machine. */
+bool config_is_loopback(const char *host);
 
 /* For messages: bytes or pixels in the flags' unit of 2^20. */
 static inline double config_mega(size_t count)

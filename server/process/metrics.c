@@ -1,5 +1,6 @@
 #include "server/process/metrics.h"
 
+#include "server/process/config.h"
 #include "server/process/log.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { MAX_LABELS = 32, HTTP_STATUS_END = 600 };
+enum { MAX_LABELS = CONFIG_MAX_NAMED + 1, HTTP_STATUS_END = 600 };
 
 typedef _Atomic uint64_t Counter;
 
@@ -25,9 +26,11 @@ typedef struct {
     Counter sum_ns;
 } Histogram;
 
-static Labels routes, decoders;
+static Labels routes, decoders, formats, sources;
 static Counter requests[MAX_LABELS][HTTP_STATUS_END], decodes[MAX_LABELS], received, sent;
-static Histogram stages[STAGE_COUNT];
+static Counter result_bytes[MAX_LABELS], fetched_bytes[MAX_LABELS],
+    fetch_failures[MAX_LABELS][STATUS_CANCELLED];
+static Histogram stages[STAGE_COUNT], fetches[MAX_LABELS];
 
 static int label_index(Labels labels, const char *value)
 {
@@ -46,16 +49,34 @@ void metrics_count_request(const char *route, unsigned http_status, size_t recei
     sent += sent_bytes;
 }
 
+static void observe(Histogram *histogram, double ms)
+{
+    int bucket = 0;
+    while (bucket < BUCKET_COUNT && ms > bucket_ms[bucket])
+        bucket++;
+    histogram->buckets[bucket]++;
+    histogram->sum_ns += (uint64_t)(ms * 1e6);
+}
+
 void metrics_count_job(const char *decoder, const double stage_ms[STAGE_COUNT])
 {
     decodes[label_index(decoders, decoder)]++;
-    for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        int bucket = 0;
-        while (bucket < BUCKET_COUNT && stage_ms[stage] > bucket_ms[bucket])
-            bucket++;
-        stages[stage].buckets[bucket]++;
-        stages[stage].sum_ns += (uint64_t)(stage_ms[stage] * 1e6);
-    }
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        observe(&stages[stage], stage_ms[stage]);
+}
+
+void metrics_count_result(const char *format, size_t sent_bytes)
+{
+    result_bytes[label_index(formats, format)] += sent_bytes;
+}
+
+void metrics_count_fetch(const char *source, Status status, double ms, size_t size_bytes)
+{
+    int index = label_index(sources, source);
+    observe(&fetches[index], ms);
+    fetched_bytes[index] += size_bytes;
+    if (status && status < STATUS_CANCELLED)
+        fetch_failures[index][status]++;
 }
 
 void metrics_declare(FILE *out, const char *name, const char *type, const char *help)
@@ -69,6 +90,29 @@ void metrics_print_single(FILE *out, const char *name, const char *type, const c
     fprintf(out, "%s %.15g\n", name, value);
 }
 
+static void print_counters(FILE *out, const char *name, const char *help, const char *label,
+                           const Labels values, const Counter *counters)
+{
+    metrics_declare(out, name, "counter", help);
+    for (int i = 0; values[i]; i++)
+        fprintf(out, "%s{%s=\"%s\"} %" PRIu64 "\n", name, label, values[i], counters[i]);
+}
+
+static void print_histogram(FILE *out, const char *name, const char *label, const char *value,
+                            const Histogram *histogram)
+{
+    uint64_t count = 0;
+    for (int bucket = 0; bucket <= BUCKET_COUNT; bucket++) {
+        char bound[16] = "+Inf";
+        if (bucket < BUCKET_COUNT)
+            snprintf(bound, sizeof bound, "%g", bucket_ms[bucket] / 1e3);
+        count += histogram->buckets[bucket];
+        fprintf(out, "%s_bucket{%s=\"%s\",le=\"%s\"} %" PRIu64 "\n", name, label, value, bound, count);
+    }
+    fprintf(out, "%s_sum{%s=\"%s\"} %.9f\n", name, label, value, (double)histogram->sum_ns / 1e9);
+    fprintf(out, "%s_count{%s=\"%s\"} %" PRIu64 "\n", name, label, value, count);
+}
+
 static void print_requests(FILE *out)
 {
     metrics_declare(out, "filterd_requests_total", "counter",
@@ -78,10 +122,10 @@ static void print_requests(FILE *out)
             if (requests[i][status])
                 fprintf(out, "filterd_requests_total{route=\"%s\",status=\"%d\"} %" PRIu64 "\n", routes[i],
                         status, requests[i][status]);
-    metrics_declare(out, "filterd_decodes_total", "counter",
-                    "Images answered, by the decoder that read them.");
-    for (int i = 0; decoders[i]; i++)
-        fprintf(out, "filterd_decodes_total{decoder=\"%s\"} %" PRIu64 "\n", decoders[i], decodes[i]);
+    print_counters(out, "filterd_decodes_total", "Images answered, by the decoder that read them.", "decoder",
+                   decoders, decodes);
+    print_counters(out, "filterd_result_bytes_total", "Bytes of results sent, by format.", "format", formats,
+                   result_bytes);
     metrics_print_single(out, "filterd_received_bytes_total", "counter", "Bytes of request bodies.",
                          (double)received);
     metrics_print_single(out, "filterd_sent_bytes_total", "counter", "Bytes of reply bodies.", (double)sent);
@@ -90,21 +134,24 @@ static void print_requests(FILE *out)
 static void print_stages(FILE *out)
 {
     metrics_declare(out, "filterd_stage_seconds", "histogram", "Time per stage of the images answered.");
-    for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        const char *name = stage_names[stage];
-        uint64_t count = 0;
-        for (int bucket = 0; bucket <= BUCKET_COUNT; bucket++) {
-            char bound[16] = "+Inf";
-            if (bucket < BUCKET_COUNT)
-                snprintf(bound, sizeof bound, "%g", bucket_ms[bucket] / 1e3);
-            count += stages[stage].buckets[bucket];
-            fprintf(out, "filterd_stage_seconds_bucket{stage=\"%s\",le=\"%s\"} %" PRIu64 "\n", name, bound,
-                    count);
-        }
-        fprintf(out, "filterd_stage_seconds_sum{stage=\"%s\"} %.9f\n", name,
-                (double)stages[stage].sum_ns / 1e9);
-        fprintf(out, "filterd_stage_seconds_count{stage=\"%s\"} %" PRIu64 "\n", name, count);
-    }
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        print_histogram(out, "filterd_stage_seconds", "stage", stage_names[stage], &stages[stage]);
+}
+
+static void print_fetches(FILE *out)
+{
+    print_counters(out, "filterd_fetched_bytes_total", "Bytes read from each source.", "source", sources,
+                   fetched_bytes);
+    metrics_declare(out, "filterd_fetch_failures_total", "counter",
+                    "Failed fetches, by source and error code.");
+    for (int i = 0; sources[i]; i++)
+        for (Status status = STATUS_OK; status < STATUS_CANCELLED; status++)
+            if (fetch_failures[i][status])
+                fprintf(out, "filterd_fetch_failures_total{source=\"%s\",code=\"%s\"} %" PRIu64 "\n",
+                        sources[i], reply_problem_kind(status).code, fetch_failures[i][status]);
+    metrics_declare(out, "filterd_fetch_seconds", "histogram", "Time per fetch or revalidation, by source.");
+    for (int i = 0; sources[i]; i++)
+        print_histogram(out, "filterd_fetch_seconds", "source", sources[i], &fetches[i]);
 }
 
 static void print_process(FILE *out)
@@ -129,5 +176,6 @@ void metrics_print(FILE *out)
                          "Log lines lost to a slow reader of stderr.", (double)log_dropped_lines());
     print_requests(out);
     print_stages(out);
+    print_fetches(out);
     print_process(out);
 }

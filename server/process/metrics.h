@@ -12,6 +12,12 @@ void metrics_count_request(const char *route, unsigned http_status, size_t recei
 /* For a job that succeeded. */
 void metrics_count_job(const char *decoder, const double stage_ms[STAGE_COUNT]);
 
+/* For an answer with a result. `format` is a static string. */
+void metrics_count_result(const char *format, size_t sent_bytes);
+
+/* `source` is the configuration's own text. */
+void metrics_count_fetch(const char *source, Status status, double ms, size_t size_bytes);
+
 /* The counters above, and the process's own figures. */
 void metrics_print(FILE *out);
 

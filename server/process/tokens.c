@@ -1,17 +1,15 @@
 #include "server/process/tokens.h"
 
 #include "api/words.h"
+#include "server/process/text_file.h"
 
-#include <errno.h>
 #include <gnutls/crypto.h>
 #include <gnutls/gnutls.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* A wrong signature costs one HMAC for each token, so their number is bounded. */
-enum { MAX_FILE_TOKENS = 1000, MAX_FILE_BYTES = 1 << 20 };
+enum { MAX_FILE_TOKENS = 1000 };
 
 typedef struct {
     Bytes text;
@@ -21,30 +19,12 @@ typedef struct {
 typedef struct {
     int count;
     Token tokens[MAX_FILE_TOKENS + 1]; /* with room for --token */
-    char file[MAX_FILE_BYTES + 2];     /* with room to notice a longer one, and for a final NUL */
+    TextFile file;
 } TokenSet;
 
 static TokenSet *current;
 /* The kind that prefers writers, or steady requests could hold a reload off for good. */
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-
-static Status read_file(const char *path, char text[MAX_FILE_BYTES + 2], Error *err)
-{
-    FILE *file = fopen(path, "re");
-    size_t size = file ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
-    int cause = !file || ferror(file) ? errno : 0;
-    if (file)
-        fclose(file);
-    if (cause)
-        return error_set(err, STATUS_BAD_REQUEST, "cannot read the token file %s: %s", path, strerror(cause));
-    if (size > MAX_FILE_BYTES)
-        return error_set(err, STATUS_BAD_REQUEST, "the token file %s is over %d bytes long", path,
-                         MAX_FILE_BYTES);
-    if (strlen(text) < size)
-        return error_set(err, STATUS_BAD_REQUEST,
-                         "the token file %s holds zero bytes, as UTF-16 text does; save it as UTF-8", path);
-    return STATUS_OK;
-}
 
 static Status add_token(TokenSet *set, Bytes text, Error *err)
 {
@@ -57,13 +37,9 @@ static Status add_token(TokenSet *set, Bytes text, Error *err)
 
 static Status add_file(TokenSet *set, const char *path, Error *err)
 {
-    if (read_file(path, set->file, err))
+    if (text_file_read(&set->file, "token", path, err))
         return err->status;
-    char *rest = set->file + (strncmp(set->file, "\xef\xbb\xbf", 3) ? 0 : 3); /* a byte order mark */
-    while (rest) {
-        Bytes text = word_trim(word_of(strsep(&rest, "\r\n")));
-        if (!text.size)
-            continue;
+    for (Bytes text; text_file_next(&set->file, &text);) {
         if (text.data[0] == '#') /* Taken for a token, a comment would be one that is easy to guess. */
             return error_set(err, STATUS_BAD_REQUEST,
                              "the token file %s has a line that starts with #; it takes no comments", path);

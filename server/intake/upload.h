@@ -1,6 +1,6 @@
-/* A request's body, gathered in one block of the host pool. */
-#ifndef SERVER_HTTP_UPLOAD_H
-#define SERVER_HTTP_UPLOAD_H
+/* A request's body, or the stored file in its place, gathered in one block of the host pool. */
+#ifndef SERVER_INTAKE_UPLOAD_H
+#define SERVER_INTAKE_UPLOAD_H
 
 #include "kernels/core/error.h"
 #include "kernels/core/image.h"
@@ -16,6 +16,9 @@ typedef struct {
 
 /* Refuses a size over the limit. */
 Status upload_check_size(size_t size_bytes, size_t max_bytes, Error *err);
+
+/* Makes the block hold that many bytes in all. */
+Status upload_reserve(Upload *upload, size_t size_bytes, Error *err);
 
 Status upload_append(Upload *upload, Bytes piece, Error *err);
 

@@ -1,4 +1,4 @@
-#include "server/http/upload.h"
+#include "server/intake/upload.h"
 
 #include "server/process/config.h"
 
@@ -59,13 +59,20 @@ static void copy_past_cache(uint8_t *to, Bytes from)
     memcpy(to + done, from.data + done, from.size - done);
 }
 
+Status upload_reserve(Upload *upload, size_t size_bytes, Error *err)
+{
+    if (upload_check_size(size_bytes, upload->max_bytes, err))
+        return err->status;
+    if (size_bytes > upload->block.size && !grow(upload, next_capacity(upload, size_bytes)))
+        return error_set(err, STATUS_BUSY, "the memory for uploads is full; retry shortly");
+    return STATUS_OK;
+}
+
 Status upload_append(Upload *upload, Bytes piece, Error *err)
 {
     size_t needed = upload->size + piece.size;
-    if (upload_check_size(needed, upload->max_bytes, err))
+    if (upload_reserve(upload, needed, err))
         return err->status;
-    if (needed > upload->block.size && !grow(upload, next_capacity(upload, needed)))
-        return error_set(err, STATUS_BUSY, "the memory for uploads is full; retry shortly");
     if (upload->block.size > MAX_CACHED_BYTES)
         copy_past_cache(upload->block.data + upload->size, piece);
     else
