@@ -6,12 +6,20 @@
 
 enum { ANIMATION_MAX_FRAMES = 1000 };
 
+/* How far a walk along a file's chain of pages has come. */
+typedef struct {
+    int count; /* 0 until they have been counted */
+    int page;
+    uint64_t offset;
+} PagePlace;
+
 /* The reading side: a decoder's canvas and its place in the file. */
 typedef struct {
     void *state; /* NULL before the first decode, and for pages that stand alone */
     void (*close)(void *state);
     int delay_ms; /* of the frame that was decoded last */
     int plays;    /* 0 for ever */
+    PagePlace place;
 } FrameReader;
 
 /* The writing side: an encoder, and the file so far. */

@@ -7,6 +7,18 @@
 enum { ICC_HEADER_BYTES = 128, ICC_SPACE_AT = 16, ICC_SIGNATURE_AT = 36 };
 enum { MAX_DPI = 1000000 }; /* as pixels per metre this still fits PNG's 31 bits */
 
+static bool lies_in_file(const Picture *picture, Bytes bytes)
+{
+    return (uintptr_t)bytes.data - (uintptr_t)picture->file.data < picture->file.size;
+}
+
+void metadata_drop(const Picture *picture, Bytes *kept)
+{
+    if (!lies_in_file(picture, *kept))
+        free((void *)kept->data);
+    *kept = (Bytes){0};
+}
+
 Status metadata_keep_profile(Picture *picture, Bytes profile, Error *err)
 {
     if (profile.size < ICC_HEADER_BYTES || profile.size > PROFILE_MAX_BYTES ||
@@ -16,6 +28,10 @@ Status metadata_keep_profile(Picture *picture, Bytes profile, Error *err)
     Bytes *kept = is_ink ? &picture->ink_profile : &picture->metadata.profile;
     if (kept->size)
         return STATUS_OK;
+    if (lies_in_file(picture, profile)) {
+        *kept = profile;
+        return STATUS_OK;
+    }
     uint8_t *copy = malloc(profile.size);
     if (!copy)
         return picture_out_of_memory(picture, err);
@@ -56,10 +72,8 @@ void metadata_settle(Picture *picture)
     Metadata *metadata = &picture->metadata;
     if (picture->raster.orientation >= ORIENT_TRANSPOSE)
         *metadata = (Metadata){metadata->profile, metadata->dpi_y, metadata->dpi_x, metadata->credit};
-    if (!metadata_profile_for(metadata, picture->raster.shape.channels).size) {
-        free((void *)metadata->profile.data);
-        metadata->profile = (Bytes){0};
-    }
+    if (!metadata_profile_for(metadata, picture->raster.shape.channels).size)
+        metadata_drop(picture, &metadata->profile);
 }
 
 Bytes metadata_profile_for(const Metadata *metadata, int channels)

@@ -7,8 +7,11 @@
 /* JPEG cuts a profile into at most 255 segments, and so sets the limit for every format. */
 enum { PROFILE_SEGMENT_BYTES = 65519, PROFILE_MAX_BYTES = 255 * PROFILE_SEGMENT_BYTES };
 
-/* Copies an RGB, grey or CMYK profile into the picture, and ignores anything else. */
+/* Keeps an RGB, grey or CMYK profile, and ignores anything else. Copies it unless it lies in the file. */
 Status metadata_keep_profile(Picture *picture, Bytes profile, Error *err);
+
+/* Empties a profile or a text of the picture's. */
+void metadata_drop(const Picture *picture, Bytes *kept);
 
 typedef struct {
     const char *name;

@@ -1,6 +1,4 @@
 /* The table of formats, and what every probe and decode has in common. */
-#include <stdlib.h>
-
 #include "kernels/codecs/census.h"
 #include "kernels/codecs/encode.h"
 #include "kernels/codecs/format.h"
@@ -123,10 +121,8 @@ Status picture_decode(Picture *picture, uint8_t *buffer, Error *err)
 
 void picture_release(Picture *picture)
 {
-    free((void *)picture->metadata.profile.data);
-    free((void *)picture->ink_profile.data);
-    free((void *)picture->metadata.credit.artist.data);
-    free((void *)picture->metadata.credit.copyright.data);
-    picture->metadata.profile = picture->ink_profile = (Bytes){0};
-    picture->metadata.credit = (Credit){0};
+    metadata_drop(picture, &picture->metadata.profile);
+    metadata_drop(picture, &picture->ink_profile);
+    metadata_drop(picture, &picture->metadata.credit.artist);
+    metadata_drop(picture, &picture->metadata.credit.copyright);
 }

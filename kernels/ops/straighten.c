@@ -1,6 +1,7 @@
 /* Steps that undo how a picture was taken: the angle of view, the lens, a tilt, a margin. */
 #include <math.h>
 
+#include "kernels/core/warning.h"
 #include "kernels/ops/geometry.h"
 #include "kernels/ops/layout.h"
 #include "kernels/passes/geometry/margin.h"
@@ -147,9 +148,13 @@ static const Param deskew_params[] = {
     {0},
 };
 
-/* A page is seen with about this many rows to its width. The angles tried span at least 10 degrees to either
- * side, so that a peak has something to stand out from. */
-enum { SKEW_ROWS_PER_WIDTH = 1024, SKEW_MIN_TRIED = 1000 / SKEW_STEP_HUNDREDTHS };
+/* A page is seen with about this many rows to its width. The fine angles span at least 10 degrees to either
+ * side, so that a peak has something to stand out from. The coarse ones go on to 60. */
+enum {
+    SKEW_ROWS_PER_WIDTH = 1024,
+    SKEW_MIN_FINE = 1000 / SKEW_STEP_HUNDREDTHS,
+    SKEW_STEEPEST = 6000 / SKEW_STEP_HUNDREDTHS
+};
 
 static Status deskew_survey_plan(const Value *args, Cursor *cursor, Error *err)
 {
@@ -159,7 +164,8 @@ static Status deskew_survey_plan(const Value *args, Cursor *cursor, Error *err)
     skew.strips = in.width / skew.cell_width;
     skew.rows = in.height / skew.cell_height;
     skew.allowed = (int)lround(args[0].number * 100) / SKEW_STEP_HUNDREDTHS;
-    skew.tried = max_i32(skew.allowed, SKEW_MIN_TRIED);
+    skew.fine = max_i32(skew.allowed, SKEW_MIN_FINE);
+    skew.tried = skew.fine + (SKEW_STEEPEST - skew.fine) / SKEW_COARSE_STEPS;
     int angles = skew_angles(&skew);
     if (plan_add_table(cursor, angles * sizeof(int32_t), &skew.slopes, err))
         return err->status;
@@ -168,10 +174,10 @@ static Status deskew_survey_plan(const Value *args, Cursor *cursor, Error *err)
      */
     double cell_ratio = fmin((double)skew.cell_width / skew.cell_height, 64);
     for (int i = 0; i < angles; i++) {
-        double radians = (i - skew.tried) * SKEW_STEP_HUNDREDTHS * M_PI / 18000;
+        double radians = skew_steps(&skew, i - skew.tried) * SKEW_STEP_HUNDREDTHS * M_PI / 18000;
         slopes[i] = (int32_t)lround(ldexp(tan(radians) * cell_ratio, SKEW_SLOPE_BITS));
     }
-    skew.overhang = skew_slide(&skew, slopes[0], 0);
+    skew.overhang = skew_overhang(&skew, slopes[0]);
     double sums = (double)angles * skew.strips * (skew.rows + LINE_SLACK);
     Node node = {&kernel_skew, NODE_PARAMS(skew), .fact = plan_fact(cursor),
                  .cost = {2.0 * shape_pixels(in) + 0.2 * sums, skew_scratch_bytes(&skew)}};
@@ -181,7 +187,8 @@ static Status deskew_survey_plan(const Value *args, Cursor *cursor, Error *err)
 static Status deskew_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    int hundredths = plan_fact(cursor)->found[0];
+    int hundredths = plan_fact(cursor)->found[SKEW_TURN];
+    cursor->warnings |= plan_fact(cursor)->found[SKEW_IS_BEYOND] ? WARNING_NOT_DESKEWED : 0;
     return hundredths ? turn_append(hundredths * M_PI / 18000, rgba_make(255, 255, 255, 255), cursor->out,
                                     cursor, err)
                       : STATUS_OK;
@@ -226,11 +233,11 @@ const Op ops_straighten[] = {
      undistort_params, undistort_plan, .depths = DEPTHS_8_AND_16, .clears_unseen = true},
     {"deskew",
      "Level the lines of a page, at the same size, on white. X-Image gives the clockwise turn as degrees. A "
-     "page with no lines is left alone.",
+     "page with no lines is left alone; so is one tilted beyond max, with the warning not_deskewed.",
      deskew_params, deskew_plan, .survey = &deskew_survey, .clears_unseen = true},
     {"trim",
-     "Crop a margin that is like the top left pixel, or transparent. X-Image gives the box. A flat image is "
-     "left alone.",
+     "Crop a margin that is like the top left pixel, or transparent; if a corner is transparent, only that. "
+     "X-Image gives the box. A flat image is left alone.",
      trim_params, trim_plan, .depths = DEPTHS_8_AND_16, .survey = &trim_survey},
     {0},
 };

@@ -192,9 +192,8 @@ def test_array_headers(cpu_server):
     ):
         assert "header" in cpu_server.filter("", with_header(start + rest)).problem(422)["detail"]
     cpu_server.filter("", with_header(start + "'shape': (99999999999999999999, 3)}")).problem(413)
-    assert "astype" in cpu_server.filter("", npy(np.zeros((2, 2)))).problem(415)["detail"]
+    assert "astype" in cpu_server.filter("", npy(np.zeros((2, 2), complex))).problem(415)["detail"]
     assert "axes" in cpu_server.filter("", npy(np.zeros(4, "u1"))).problem(422)["detail"]
-    assert "transpose" in cpu_server.filter("", npy(np.zeros((3, 9, 9), "u1"))).problem(422)["detail"]
     assert "incomplete" in cpu_server.filter("", npy(np.zeros((3, 9), "u2"))[:-1]).problem(422)["detail"]
 
 

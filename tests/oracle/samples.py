@@ -56,6 +56,12 @@ def premultiplied(pixels):
     return colour_of(pixels) if alpha is None else with_alpha(colour_of(pixels) * alpha / 255, alpha)
 
 
+def shown(pixels):
+    """Black under alpha 0, as steps that average or cut leave it."""
+    alpha = alpha_of(pixels)
+    return pixels if alpha is None else pixels * (alpha > 0)
+
+
 def assert_near(got, want, within=0.0):
     """`want` may be unrounded and unclamped, so rounding alone costs 0.5."""
     assert got.shape == want.shape

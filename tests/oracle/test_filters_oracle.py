@@ -6,6 +6,7 @@ Where a reference is left unrounded, an error of 0.5 is the best possible.
 import cv2
 import numpy as np
 import pytest
+from samples import shown
 from scipy import ndimage
 
 EDGE = {"borderType": cv2.BORDER_REPLICATE}
@@ -62,11 +63,12 @@ def average(image, linear):
 
 
 def check(server, steps, image, want, within=0.0, faintest=1):
-    """Inexact steps may put any colour under alpha 0; from `faintest` up, colour counts in full."""
+    """Inexact steps may put any colour under their alpha 0; from `faintest` up, colour counts in full."""
     got = run(server, steps, image)
     assert got.shape == want.shape, steps
     error = np.abs(got - np.clip(want.astype(float), 0, 255))
     if within and got.shape[2] % 2 == 0:
+        error[got[..., -1] == 0, :-1] = 0
         error[..., :-1] *= np.where(want[..., -1:] >= faintest - 0.5, 1, want[..., -1:] / 255)
     assert error.max() <= within, f"{steps[:60]} on {image.shape}"
 
@@ -170,7 +172,10 @@ def test_emboss(server, images):
     kernel = np.array([[-2, -1, 0], [-1, 1, 1], [0, 1, 2]], float)
     for image in images:
         check(
-            server, "emboss", image, with_alpha_of(image, cv2.filter2D(split(image)[0], -1, kernel, **EDGE))
+            server,
+            "emboss",
+            image,
+            shown(with_alpha_of(image, cv2.filter2D(split(image)[0], -1, kernel, **EDGE))),
         )
 
 
@@ -293,14 +298,14 @@ def test_flat_images_stay_flat(server, rng, channels):
     others = [
         "box:255",
         "bilateral:3,20",
-        "median:31",
         "emboss",
         conv(rng.uniform(0.01, 1, (15, 15)).round(6)),
     ]
     for last in (0, 1, 254, 255):
         flat = np.tile(np.uint8([255, *rng.integers(0, 256, 2), last])[-channels:], (37, 41, 1))
         for steps in blurs + others:
-            check(server, steps, flat, flat)
+            check(server, steps, flat, shown(flat))
+        check(server, "median:31", flat, flat)
 
 
 def test_masks_stay_one_bit(server, photo):

@@ -12,6 +12,7 @@ from samples import (
     photo_piece,
     premultiplied,
     run,
+    shown,
 )
 from scipy import ndimage
 
@@ -33,7 +34,7 @@ def test_crop_flip_and_quarter_turns(server, rng, channels):
         assert_near(run(server, "flip:h", pixels), pixels[:, ::-1])
         assert_near(run(server, "flip:v", pixels), pixels[::-1])
         for turns in (0, 1, 2, 3, -1, 5):
-            assert_near(run(server, f"rotate:{90 * turns}", pixels), np.rot90(pixels, -turns))
+            assert_near(run(server, f"rotate:{90 * turns}", pixels), np.rot90(shown(pixels), -turns))
 
 
 @pytest.mark.parametrize("step", ["crop:500,0,13,5", "crop:0,512,1,1", "pad:511x600"])

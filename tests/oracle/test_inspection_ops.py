@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from harness import encode, form
 from PIL import Image
-from samples import every_layout
+from samples import every_layout, shown
 from scipy import ndimage
 from skimage import measure
 
@@ -205,6 +205,27 @@ def test_deskew_under_uneven_light(server, rng, degrees):
     assert_near(run(server, "deskew:35", pixels), 255 - sampled(255 - pixels, x, y), 2)
 
 
+@pytest.mark.parametrize(
+    ("degrees", "most", "turn"),
+    [
+        (15, 15, 15),
+        (-5, 5, -5),
+        (1, 0, 0),
+        (-5.5, 5, 0),
+        (15.4, 15, 0),
+        (18, 15, 0),
+        (-33.1, 15, 0),
+        (48, 45, 0),
+    ],
+)
+def test_deskew_says_when_the_lines_lie_beyond_max(server, rng, degrees, most, turn):
+    pixels = tilted(page(rng), degrees)
+    reply = send(server, f"deskew:{most}", pixels)
+    assert found(reply)[0]["degrees"] == pytest.approx(turn, abs=0.2 if turn else 0)
+    assert json.loads(reply.headers["X-Image"])["warnings"] == ([] if turn else ["not_deskewed"])
+    assert turn or np.array_equal(reply.pixels(), pixels.squeeze())
+
+
 def test_deskew_leaves_what_has_no_lines(server, rng):
     blank = np.full((300, 400, 1), 240, "u1")
     specks = np.where(rng.random(blank.shape) < 0.001, 0, blank)
@@ -215,6 +236,7 @@ def test_deskew_leaves_what_has_no_lines(server, rng):
         cv2.circle(blank.copy(), (150, 150), 80, 0, -1),
     ):
         assert_near(run(server, "deskew", pixels), pixels)
+        assert json.loads(send(server, "deskew", pixels).headers["X-Image"])["warnings"] == []
 
 
 @both_depths
@@ -231,6 +253,17 @@ def test_trim(server, rng, kind):
     cutout[:4, :, 3] = cutout[:, -7:, 3] = 0
     assert_near(run(server, "trim", cutout), cutout[4:, :-7])
     assert_near(run(server, "trim", framed[:3]), framed[:3])
+
+
+@both_depths
+@pytest.mark.parametrize("corner", [(0, 0), (0, -1), (-1, 0), (-1, -1)])
+def test_trim_takes_only_what_is_transparent_from_a_cutout(server, kind, corner):
+    logo = np.ones((20, 30, 4), kind)
+    logo[5:10, 5:10] = 200
+    assert run(server, "trim", logo).shape == (5, 5, 4)
+    logo[corner] = 0
+    assert_near(run(server, "trim", logo), logo)
+    assert_near(run(server, "trim", np.pad(logo, ((0, 7), (0, 9), (0, 0)))), logo)
 
 
 def test_each_result_keeps_what_its_own_steps_found(server, rng):
@@ -296,4 +329,4 @@ def test_round(server, rng, channels, given, radius):
     got = server.filter(f"round:{given}", pixels.squeeze()).pixels()
     alpha = pixels[..., -1] if channels % 2 == 0 else 255
     assert_near(got[..., -1:], inside.reshape(47, 8, 70, 8).mean((1, 3)) * alpha, 20)
-    assert_near(got[..., :-1], pixels[..., : got.shape[2] - 1])
+    assert_near(got, shown(np.dstack([pixels[..., : got.shape[2] - 1], got[..., -1]])))

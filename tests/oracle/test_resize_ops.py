@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 from harness import Server
 from PIL import Image
-from samples import ANCHORS, assert_near, every_layout, noise_images, photo_piece, premultiplied, run, to_send
+from samples import (
+    ANCHORS,
+    assert_near,
+    every_layout,
+    noise_images,
+    photo_piece,
+    premultiplied,
+    run,
+    shown,
+    to_send,
+)
 
 KERNELS = {"lanczos": Image.LANCZOS, "cubic": Image.BICUBIC, "linear": Image.BILINEAR}
 
@@ -46,7 +56,7 @@ def test_nearest_takes_the_pixel_under_each_centre(server, rng, channels):
 @every_layout
 def test_flat_stays_flat_and_scale_one_copies(server, rng, channels):
     for pixels in noise_images(rng, channels):
-        assert_near(run(server, f"resize:{pixels.shape[1]}x", pixels), pixels)
+        assert_near(run(server, f"resize:{pixels.shape[1]}x", pixels), shown(pixels))
         colour = rng.integers(1, 256, channels, np.uint8)
         height, width = rng.integers(1, 150, 2)
         got = run(server, f"resize:{width}x{height}", np.zeros_like(pixels) + colour)

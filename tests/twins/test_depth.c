@@ -31,17 +31,18 @@ static void check_measurements(Random *random, int channels, Pattern pattern)
 static Status read_as_array(Cursor *cursor, const void *context, Error *err)
 {
     const Array *array = context;
-    Shape shape = {cursor->out.width / 16, cursor->out.height, (int)array->layout.x_bytes / 4,
+    Shape shape = {cursor->out.width / 16 - 1, cursor->out.height, (int)array->layout.x_bytes / 4,
                    array->colour.white > 255};
     return plan_append(cursor, &(Node){&kernel_array, NODE_PARAMS(*array), .out = shape}, err);
 }
 
 static void check_array(Random *random, NumberType type)
 {
-    Shape bytes = {16 * random_between(random, 1, 150), random_between(random, 1, 20), 1};
+    Shape bytes = {16 * random_between(random, 2, 150), random_between(random, 1, 20), 1};
     Raster raster = raster_of_image(twins_image(random, bytes, PATTERN_NOISE), ORIENT_UPRIGHT);
     SampleType out = random_between(random, 0, 1);
-    Array array = {{type, random_between(random, 0, 1), 4 * random_between(random, 1, 4), raster.stride, 3},
+    Array array = {{type, random_between(random, 0, 1), 4 * random_between(random, 1, 4), raster.stride, 3,
+                    random_between(random, 0, 1)},
                    line_between(-160.5, random_between(random, 1, 40000), out),
                    line_between(0, 255, out)};
     CHECK(!twins_compare(&raster, read_as_array, &array, "array"), "the array was refused");
@@ -67,9 +68,12 @@ int main(void)
 {
     Random random = twins_start();
     const int channel_counts[] = {1, 2, 3, 4, 5, 37, twins_effort(70, IMAGE_MAX_BANDS)};
+    static const NumberType types[] = {NUMBER_U8,  NUMBER_U16, NUMBER_U32, NUMBER_U64,
+                                       NUMBER_I8,  NUMBER_I16, NUMBER_I32, NUMBER_I64,
+                                       NUMBER_F16, NUMBER_F32, NUMBER_F64, NUMBER_F80};
     for (int n = 0; n < twins_effort(16, 112); n++) {
         check_measurements(&random, channel_counts[n % 7], n % PATTERN_COUNT);
-        check_array(&random, n % 4);
+        check_array(&random, types[n % (sizeof types / sizeof *types)]);
         check_rows_in_and_out(&random, 1 + n % 8);
         twins_recycle();
     }

@@ -1,10 +1,28 @@
 /* What random arguments seldom reach: pages with lines, real lenses, and rows that span several blocks. */
+#include "kernels/passes/compose/unseen.h"
 #include "tests/twins/twins.h"
 
 static void compare(Random *random, Shape shape, Pattern pattern, const char *steps)
 {
     Image image = twins_image(random, shape, pattern), part = twins_image(random, shape, PATTERN_NOISE);
     CHECK(!twins_compare_steps(&image, steps, &part, NULL), "%s was refused", steps);
+    twins_recycle();
+}
+
+static Status clear_unseen(Cursor *cursor, const void *context, Error *err)
+{
+    (void)context;
+    return unseen_append(cursor, err);
+}
+
+/* A mask has wide areas of one label, and of alpha 0. */
+static void compare_masks(Random *random, Shape shape)
+{
+    Image image = twins_image(random, shape, PATTERN_MASK);
+    Raster raster = raster_of_image(image, ORIENT_UPRIGHT);
+    CHECK(!twins_compare(&raster, clear_unseen, NULL, "unseen"), "clearing was refused");
+    CHECK(shape.channels > 2 || !twins_compare_steps(&image, "", NULL, &(Analysis){ANALYSIS_LABELS}),
+          "labels were refused");
     twins_recycle();
 }
 
@@ -21,6 +39,7 @@ int main(void)
             compare(&random, page, PATTERN_NOISE, "perspective:9,4,140,-3,155,80,2,88.5,size=301x67");
             compare(&random, page, PATTERN_NOISE, "crop:0,0,99,9/pad:700x70,color=000/trim");
             Shape strip = {4300 / channels, twins_effort(5, 301), channels, page.sample};
+            compare_masks(&random, strip);
             for (size_t i = 0; i < sizeof wide_steps / sizeof *wide_steps; i++)
                 compare(&random, strip, PATTERN_SMOOTH, wide_steps[i]);
         }

@@ -3,14 +3,29 @@
 #include <stdlib.h>
 
 #include "kernels/codecs/metadata.h"
+#include "kernels/codecs/tiff/chain.h"
 #include "kernels/codecs/tiff/lab.h"
 #include "kernels/codecs/tiff/page.h"
 #include "kernels/codecs/tiff/pieces.h"
+#include "kernels/codecs/tiff/stack.h"
 
 static bool leaves_out_no_data(const Picture *picture, const TiffPage *page)
 {
     bool has_no_data = page->samples.has_no_data || page->samples.blanks_non_numbers;
     return picture->options.allow_bands && has_no_data && page->model != MODEL_OTHER;
+}
+
+/* Inks and indices become colours in the picture's buffer, which has no room for their alpha until then. */
+static bool has_alpha_apart(const TiffPage *page)
+{
+    return page->samples.has_alpha && (page->model == MODEL_CMYK || page->model == MODEL_PALETTE);
+}
+
+static Shape stored_shape(const Picture *picture, const TiffPage *page)
+{
+    Shape shape = picture->raster.shape;
+    shape.channels = page->samples_used;
+    return shape;
 }
 
 /* What converting the samples adds to the cost of reading the pieces; the times are estimates. */
@@ -26,6 +41,8 @@ static void add_conversion_cost(Picture *picture, const TiffPage *page)
     picture->work_ns += pixel_ns * (double)shape_pixels(shape);
     if (page->model == MODEL_LAB)
         picture->library_bytes += 2 * shape_bytes(shape);
+    if (has_alpha_apart(page))
+        picture->library_bytes += shape_bytes(stored_shape(picture, page));
     if (leaves_out_no_data(picture, page))
         picture->library_bytes += shape_pixels(shape);
 }
@@ -41,13 +58,13 @@ static Status read_headers(TiffFile *file, Error *err)
 {
     TIFF *tiff = file->tiff;
     Picture *picture = file->picture;
-    uint32_t width = 0, height = 0, profile_size = 0;
-    uint8_t *profile = NULL;
-    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &width);
-    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
-    TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &profile_size, &profile);
+    uint32_t width = tiff_long_tag(file, TIFFTAG_IMAGEWIDTH),
+             height = tiff_long_tag(file, TIFFTAG_IMAGELENGTH);
+    TiffTag profile = tiff_find_tag(picture->file, file->directory, TIFFTAG_ICCPROFILE);
+    if (profile.bytes.size < profile.count)
+        return picture_incomplete(picture, err);
     TiffPage page;
-    if (metadata_keep_profile(picture, (Bytes){profile, profile_size}, err) != STATUS_OK ||
+    if (metadata_keep_profile(picture, profile.bytes, err) != STATUS_OK ||
         tiff_page_read(file, &page, err) != STATUS_OK ||
         picture_set_shape(picture, width, height, page.channels, err) != STATUS_OK)
         return err->status;
@@ -69,6 +86,7 @@ static Status read_headers(TiffFile *file, Error *err)
     keep_text(file, TIFFTAG_ARTIST, &picture->metadata.credit.artist);
     keep_text(file, TIFFTAG_COPYRIGHT, &picture->metadata.credit.copyright);
     picture->depth = page.samples.bits;
+    picture->warnings |= page.samples_used < page.samples.count ? WARNING_BANDS_DROPPED : 0;
     picture->differs_as_bands |= page.samples.has_no_data || page.samples.count > page.channels;
     if (tiff_pieces_check(file, err) != STATUS_OK)
         return err->status;
@@ -124,6 +142,48 @@ static void invert_grey(const Image *image)
             sample_store(image, x * channels, y, white - sample_load(image, x * channels, y));
 }
 
+/* From the inks or indices at the start of each of the buffer's rows. */
+static void make_colours(Picture *picture, const TiffPage *page, const Image *image)
+{
+    if (page->model == MODEL_CMYK)
+        samples_from_cmyk(picture, false);
+    for (int y = 0; page->model == MODEL_PALETTE && y < image->shape.height; y++)
+        palette_expand(&page->palette, image_row(image, y), 8, image_row(image, y), image->shape);
+}
+
+/* Inks may be premultiplied, as colours may. */
+static void copy_without_alpha(const TiffPage *page, const Image *stored, const Image *image)
+{
+    int count = stored->shape.channels - 1;
+    for (int y = 0; y < image->shape.height; y++) {
+        const uint8_t *in = image_row(stored, y);
+        uint8_t *out = image_row(image, y);
+        for (int x = 0; x < image->shape.width; x++, in += count + 1) {
+            int white = page->is_premultiplied && page->model == MODEL_CMYK && in[count] ? in[count] : 255;
+            for (int c = 0; c < count; c++)
+                *out++ = white == 255 ? in[c] : sample_scale(min_i32(in[c], white), white);
+        }
+    }
+}
+
+static Status read_with_alpha_apart(TiffFile *file, const TiffPage *page, const Image *image, Error *err)
+{
+    Shape shape = stored_shape(file->picture, page);
+    Image stored = image_at(malloc(shape_bytes(shape)), shape);
+    if (!stored.pixels)
+        return picture_out_of_memory(file->picture, err);
+    Status status = tiff_samples_read(file, &page->samples, &stored, err);
+    if (status == STATUS_OK) {
+        copy_without_alpha(page, &stored, image);
+        make_colours(file->picture, page, image);
+        for (int y = 0, channels = image->shape.channels; y < shape.height; y++)
+            for (int x = 1; x <= shape.width; x++)
+                image_row(image, y)[x * channels - 1] = image_row(&stored, y)[x * shape.channels - 1];
+    }
+    free(stored.pixels);
+    return status;
+}
+
 static Status read_colours(TiffFile *file, const TiffPage *page, Error *err)
 {
     Picture *picture = file->picture;
@@ -133,19 +193,16 @@ static Status read_colours(TiffFile *file, const TiffPage *page, Error *err)
     Image image = picture_canvas(picture, page->model == MODEL_CMYK ? 4 : picture->raster.shape.channels);
     if (page->model == MODEL_LAB)
         return tiff_lab_read(file, &page->samples, &image, err);
-    Image stored = image;
-    if (page->model == MODEL_PALETTE)
-        stored.shape.channels = 1;
+    if (has_alpha_apart(page))
+        return read_with_alpha_apart(file, page, &image, err);
+    Image stored = {image.pixels, image.stride, stored_shape(picture, page)};
     if (tiff_samples_read(file, &page->samples, &stored, err) != STATUS_OK)
         return err->status;
     if (page->is_premultiplied && page->model != MODEL_BANDS)
         samples_unpremultiply(&image);
     if (page->model == MODEL_NEGATIVE)
         invert_grey(&image);
-    if (page->model == MODEL_CMYK)
-        samples_from_cmyk(picture, false);
-    for (int y = 0; page->model == MODEL_PALETTE && y < image.shape.height; y++)
-        palette_expand(&page->palette, image_row(&image, y), 8, image_row(&image, y), image.shape);
+    make_colours(picture, page, &image);
     return STATUS_OK;
 }
 
@@ -187,7 +244,7 @@ static Status with_file(Picture *picture, Status (*work)(TiffFile *, Error *), E
     TiffFile file;
     if (tiff_file_open(&file, picture, err) != STATUS_OK)
         return err->status;
-    Status status = work(&file, err);
+    Status status = tiff_stack_seek(&file, err) ? err->status : work(&file, err);
     TIFFClose(file.tiff);
     return status;
 }

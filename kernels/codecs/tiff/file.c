@@ -10,11 +10,13 @@ enum { SPARE_BYTES = 16 << 20 };
 static tmsize_t read_bytes(thandle_t handle, void *out, tmsize_t wanted)
 {
     TiffFile *file = handle;
-    Bytes rest = bytes_from(file->picture->file, file->position);
+    Bytes rest = bytes_from(file->picture->file, file->position + file->shift_bytes);
     size_t size = rest.size < (size_t)wanted ? rest.size : (size_t)wanted;
     file->ran_out |= size < (size_t)wanted;
-    file->position += size;
     memcpy(out, rest.data, size);
+    if (!file->is_open)
+        tiff_hide_long_tags(file->picture->file, file->directory, file->position, out, size);
+    file->position += size;
     return (tmsize_t)size;
 }
 
@@ -72,9 +74,8 @@ __attribute__((format(printf, 4, 0))) static int on_error(TIFF *tiff, void *user
 static bool tells_of_lost_tag(const char *warning)
 {
     static const char *const tags[] = {
-        "\"ColorMap\"",     "\"ICC Profile\"",         "\"JPEGTables\"",
-        "\"ExtraSamples\"", "\"XResolution\"",         "\"YResolution\"",
-        "\"WhitePoint\"",   "\"ReferenceBlackWhite\"", "\"YCbCrCoefficients\""};
+        "\"ColorMap\"",    "\"JPEGTables\"", "\"ExtraSamples\"",        "\"XResolution\"",
+        "\"YResolution\"", "\"WhitePoint\"", "\"ReferenceBlackWhite\"", "\"YCbCrCoefficients\""};
     for (size_t i = 0; i < sizeof tags / sizeof tags[0]; i++)
         if (strstr(warning, "IO error") && strstr(warning, tags[i]))
             return true;
@@ -116,8 +117,7 @@ static size_t allocation_cap(const Picture *picture)
 Status tiff_file_open(TiffFile *file, Picture *picture, Error *err)
 {
     *file = (TiffFile){.picture = picture};
-    uint64_t directory;
-    if (tiff_find_page(picture, &directory, err))
+    if (cancel_check(&picture->options.cancel, err) || tiff_find_page(picture, &file->directory, err))
         return err->status;
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
@@ -125,13 +125,14 @@ Status tiff_file_open(TiffFile *file, Picture *picture, Error *err)
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)allocation_cap(picture));
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, file);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, file);
+    bool is_later = picture->options.page && picture->frames > 1;
     /* Nothing is mapped, and with "h" the first directory is not read. */
-    file->tiff = TIFFClientOpenExt("upload", directory ? "rmh" : "rm", file, read_bytes, refuse_write, seek,
+    file->tiff = TIFFClientOpenExt("upload", is_later ? "rmh" : "rm", file, read_bytes, refuse_write, seek,
                                    close_nothing, measure, NULL, NULL, options);
     TIFFOpenOptionsFree(options);
     if (!file->tiff)
         return tiff_file_refuse(file, err);
-    if (directory && !TIFFSetSubDirectory(file->tiff, directory)) {
+    if (is_later && !TIFFSetSubDirectory(file->tiff, file->directory)) {
         TIFFClose(file->tiff);
         return tiff_file_refuse(file, err);
     }
@@ -140,6 +141,7 @@ Status tiff_file_open(TiffFile *file, Picture *picture, Error *err)
         return picture_incomplete(picture, err);
     }
     /* Any other broken tag that libtiff could do without loses nothing. */
+    file->is_open = true;
     file->ran_out = false;
     file->complaint[0] = '\0';
     return STATUS_OK;
@@ -150,6 +152,19 @@ uint16_t tiff_short_tag(const TiffFile *file, uint32_t tag)
     uint16_t value = 0;
     TIFFGetFieldDefaulted(file->tiff, tag, &value);
     return value;
+}
+
+uint32_t tiff_long_tag(const TiffFile *file, uint32_t tag)
+{
+    uint32_t value = 0;
+    TIFFGetFieldDefaulted(file->tiff, tag, &value);
+    return value;
+}
+
+int tiff_plane_count(const TiffFile *file)
+{
+    bool is_planar = tiff_short_tag(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    return is_planar ? tiff_short_tag(file, TIFFTAG_SAMPLESPERPIXEL) : 1;
 }
 
 Status tiff_file_refuse(const TiffFile *file, Error *err)

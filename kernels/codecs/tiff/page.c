@@ -113,6 +113,7 @@ static void read_layout(const TiffFile *file, TiffPage *page)
         page->samples.has_alpha = false;
         page->samples.blanks_non_numbers = page->samples.format == SAMPLEFORMAT_IEEEFP;
     }
+    page->samples_used = page->model == MODEL_BANDS ? page->channels : colours + page->samples.has_alpha;
 }
 
 /* The first page of such a file is only a preview. */
@@ -144,8 +145,8 @@ Status tiff_page_read(const TiffFile *file, TiffPage *page, Error *err)
     if (!tiff_samples_supported(&page->samples))
         return picture_unsupported(picture, err, "it has %d-bit samples of format %d", page->samples.bits,
                                    page->samples.format);
-    if (page->samples.has_alpha && (page->model == MODEL_CMYK || page->model == MODEL_PALETTE))
-        return picture_unsupported(picture, err, "it has alpha beside CMYK inks or a palette");
+    if (page->samples.has_alpha && page->model == MODEL_PALETTE && page->samples.bits != 8)
+        return picture_unsupported(picture, err, "it has alpha beside a palette of under 8 bits");
     if (page->model == MODEL_BANDS && (!picture->options.allow_bands || page->channels > IMAGE_MAX_BANDS))
         return error_set(
             err, STATUS_CANNOT_APPLY,
@@ -155,7 +156,7 @@ Status tiff_page_read(const TiffFile *file, TiffPage *page, Error *err)
     if (page->model == MODEL_PALETTE) {
         if (!read_palette(file->tiff, page->samples.bits, &page->palette))
             return picture_damaged(picture, err, "it has no palette");
-        page->channels = palette_channels(&page->palette, &picture->metadata);
+        page->channels = palette_channels(&page->palette, &picture->metadata) + page->samples.has_alpha;
     }
     return STATUS_OK;
 }

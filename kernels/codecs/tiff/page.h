@@ -23,6 +23,7 @@ typedef struct {
     TiffModel model;
     bool is_premultiplied;
     Palette palette;
+    int samples_used; /* the first of each pixel; any others are left out */
     int channels;
 } TiffPage;
 

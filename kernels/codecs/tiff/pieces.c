@@ -6,6 +6,22 @@
 #include "kernels/codecs/png/surplus.h"
 #include "kernels/codecs/webp/groups.h"
 
+/* A volume's tiles lie in layers, each of one or more slices. */
+static uint32_t layer_count(const TiffFile *file)
+{
+    size_t slices = max_size(tiff_long_tag(file, TIFFTAG_IMAGEDEPTH), 1);
+    return (uint32_t)((slices - 1) / max_size(tiff_long_tag(file, TIFFTAG_TILEDEPTH), 1) + 1);
+}
+
+/* libtiff's number for the slice's nth piece. */
+static uint32_t piece_index(const TiffFile *file, const Tiling *tiling, uint32_t n)
+{
+    if (!TIFFIsTiled(file->tiff))
+        return n;
+    uint32_t each_plane = (uint32_t)max_size(tiling->count / tiff_plane_count(file), 1);
+    return TIFFComputeTile(file->tiff, 0, 0, file->slice, (uint16_t)(n / each_plane)) + n % each_plane;
+}
+
 Tiling tiff_tiling(const TiffFile *file)
 {
     TIFF *tiff = file->tiff;
@@ -14,7 +30,7 @@ Tiling tiff_tiling(const TiffFile *file)
     if (TIFFIsTiled(tiff)) {
         TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &width);
         TIFFGetField(tiff, TIFFTAG_TILELENGTH, &height);
-        return (Tiling){width, height, TIFFNumberOfTiles(tiff), TIFFTileRowSize64(tiff),
+        return (Tiling){width, height, TIFFNumberOfTiles(tiff) / layer_count(file), TIFFTileRowSize64(tiff),
                         TIFFTileSize64(tiff)};
     }
     TIFFGetField(tiff, TIFFTAG_ROWSPERSTRIP, &height);
@@ -102,15 +118,21 @@ static size_t readable_bytes(const TiffFile *file, const Tiling *tiling, int com
 
 Status tiff_pieces_check(const TiffFile *file, Error *err)
 {
-    enum { CODEC_STATE_BYTES = 1 << 20, INDEX_BYTES_PER_PIECE = 16 };
+    enum { CODEC_STATE_BYTES = 1 << 20, INDEX_BYTES_PER_PIECE = 16, PIECES_PER_CHECK = 256 };
     Picture *picture = file->picture;
     Tiling tiling = tiff_tiling(file);
     if (check_tiling(file, &tiling, err) != STATUS_OK)
         return err->status;
     int compression = tiff_short_tag(file, TIFFTAG_COMPRESSION);
     size_t readable = readable_bytes(file, &tiling, compression), read = 0, most_bytes = 0;
-    for (uint32_t i = 0; i < tiling.count; i++) {
-        uint64_t offset = TIFFGetStrileOffset(file->tiff, i), size = TIFFGetStrileByteCount(file->tiff, i);
+    for (uint32_t n = 0; n < tiling.count; n++) {
+        if (n % PIECES_PER_CHECK == 0 && cancel_check(&picture->options.cancel, err))
+            return err->status;
+        uint32_t i = piece_index(file, &tiling, n);
+        uint64_t offset = TIFFGetStrileOffset(file->tiff, i) + file->shift_bytes;
+        uint64_t size = TIFFGetStrileByteCount(file->tiff, i);
+        if (file->shift_bytes) /* a count may take in the whole stack */
+            size = min_size(size, tiling.bytes);
         if (!size || !bytes_hold(picture->file, offset, size))
             return picture_incomplete(picture, err);
         read += size;
@@ -133,7 +155,9 @@ Status tiff_pieces_check(const TiffFile *file, Error *err)
         most_bytes = max_size(most_bytes, size + cost.library_bytes + groups.library_bytes);
     }
     picture->library_bytes =
-        tiling.bytes + most_bytes + (size_t)INDEX_BYTES_PER_PIECE * tiling.count + CODEC_STATE_BYTES;
+        tiling.bytes + most_bytes +
+        (size_t)INDEX_BYTES_PER_PIECE * tiling.count * (TIFFIsTiled(file->tiff) ? layer_count(file) : 1) +
+        CODEC_STATE_BYTES;
     return STATUS_OK;
 }
 
@@ -186,7 +210,7 @@ Status tiff_piece_read(TiffFile *file, const Tiling *tiling, int plane, int left
         memset(out, UNWRITTEN, tiling->bytes);
     file->fax = (FaxFaults){0};
     tmsize_t size = TIFFIsTiled(tiff)
-                        ? TIFFReadTile(tiff, out, left, top, 0, plane)
+                        ? TIFFReadTile(tiff, out, left, top, file->slice, plane)
                         : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), out, -1);
     bool has_failed = size <= 0 || (size_t)size < rows * tiling->row_bytes;
     if (is_fax && file->fax.bad_lines && !file->ran_out)

@@ -4,7 +4,7 @@
 
 #include "kernels/codecs/tiff/file.h"
 
-/* A strip is a tile as wide as the image. */
+/* A strip is a tile as wide as the image. Of a volume's tiles, those that hold the wanted slice count. */
 typedef struct {
     uint32_t width, height, count;
     size_t row_bytes, bytes; /* unpacked */

@@ -4,15 +4,15 @@
 static void margin_on_host(const NodeIo *io, const void *params)
 {
     Image src = io->src;
-    Pixel corner = pixel_load(&src, 0, 0);
-    int tolerance = *(const int *)params, reach[EDGE_COUNT] = {0};
+    Margin margin = margin_of(&src, *(const int *)params);
+    int reach[EDGE_COUNT] = {0};
     for (int y = 0; y < src.shape.height; y++) {
         int first = 0, last = src.shape.width - 1;
-        while (first <= last && margin_holds(pixel_load(&src, first, y), corner, tolerance))
+        while (first <= last && margin_holds(margin, pixel_load(&src, first, y)))
             first++;
         if (first > last)
             continue;
-        while (margin_holds(pixel_load(&src, last, y), corner, tolerance))
+        while (margin_holds(margin, pixel_load(&src, last, y)))
             last--;
         margin_add_content(reach, src.shape, first, y);
         margin_add_content(reach, src.shape, last, y);

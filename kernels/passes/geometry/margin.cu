@@ -5,10 +5,10 @@ enum { THREADS = 256, BLOCK_ROWS = 32 };
 
 static __global__ void content_kernel(Image src, int tolerance, int *totals)
 {
-    Pixel corner = pixel_load(&src, 0, 0);
+    Margin margin = margin_of(&src, tolerance);
     int x = blockIdx.x * THREADS + threadIdx.x, top = blockIdx.y * BLOCK_ROWS, reach[EDGE_COUNT] = {};
     for (int y = top; x < src.shape.width && y < min_i32(top + BLOCK_ROWS, src.shape.height); y++)
-        if (!margin_holds(pixel_load(&src, x, y), corner, tolerance))
+        if (!margin_holds(margin, pixel_load(&src, x, y)))
             margin_add_content(reach, src.shape, x, y);
 #pragma unroll
     for (int edge = 0; edge < EDGE_COUNT; edge++) {

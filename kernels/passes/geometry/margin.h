@@ -10,12 +10,28 @@
  * two are joined by taking the greater of each. */
 enum { FROM_RIGHT, FROM_BOTTOM, FROM_LEFT, FROM_TOP, EDGE_COUNT };
 
-PIXEL_FN bool margin_holds(Pixel pixel, Pixel corner, int tolerance)
+typedef struct {
+    Pixel colour;
+    int tolerance; /* negative if only transparent pixels are margin */
+} Margin;
+
+/* An image with a transparent corner is a cut-out, whose subject may well reach another corner. */
+PIXEL_FN Margin margin_of(const Image *image, int tolerance)
+{
+    for (int corner = 0; corner < 4; corner++) {
+        int x = corner % 2 * (image->shape.width - 1), y = corner / 2 * (image->shape.height - 1);
+        tolerance = pixel_load(image, x, y).channel[RGBA_ALPHA] ? tolerance : -1;
+    }
+    Margin margin = {pixel_load(image, 0, 0), tolerance};
+    return margin;
+}
+
+PIXEL_FN bool margin_holds(Margin margin, Pixel pixel)
 {
     bool is_alike = true;
     for (int c = 0; c < 4; c++)
-        is_alike &= pixel.channel[c] - corner.channel[c] <= tolerance &&
-                    corner.channel[c] - pixel.channel[c] <= tolerance;
+        is_alike &= pixel.channel[c] - margin.colour.channel[c] <= margin.tolerance &&
+                    margin.colour.channel[c] - pixel.channel[c] <= margin.tolerance;
     return is_alike || !pixel.channel[RGBA_ALPHA];
 }
 

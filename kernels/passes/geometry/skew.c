@@ -21,11 +21,11 @@ ALWAYS_INLINE void find_edges(Skew skew, Image src, uint8_t *scratch, int channe
 
 ALWAYS_INLINE uint64_t score(Skew skew, int slope, uint8_t *scratch)
 {
-    int count = skew.rows + 2 * skew.overhang;
+    int overhang = skew_overhang(&skew, slope), count = skew.rows + 2 * overhang;
     int32_t *totals = memset(scratch + skew_totals_offset(&skew), 0, count * sizeof *totals);
     for (int strip = 0; strip < skew.strips; strip++) {
         const int16_t *edges = skew_edges(&skew, scratch, strip);
-        int32_t *slid = totals + skew.overhang + skew_slide(&skew, slope, strip);
+        int32_t *slid = totals + overhang + skew_slide(&skew, slope, strip);
         for (int row = 0; row < skew.rows; row++)
             slid[row] += edges[row];
     }

@@ -20,7 +20,8 @@ static __global__ void score_kernel(Skew skew, const int32_t *slopes, uint8_t *s
         slides[threadIdx.x] = skew_slide(&skew, slopes[blockIdx.x], threadIdx.x);
     __syncthreads();
     unsigned long long squares = 0;
-    for (int row = (int)threadIdx.x - skew.overhang; row < skew.rows + skew.overhang; row += THREADS) {
+    int overhang = skew_overhang(&skew, slopes[blockIdx.x]);
+    for (int row = (int)threadIdx.x - overhang; row < skew.rows + overhang; row += THREADS) {
         int total = 0;
         for (int strip = 0; strip < skew.strips; strip++) {
             int from = row - slides[strip];

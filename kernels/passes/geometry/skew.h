@@ -9,7 +9,10 @@
 #include "kernels/program/node.h"
 
 enum {
-    SKEW_STEP_HUNDREDTHS = 5, /* of a degree, between the angles tried */
+    SKEW_STEP_HUNDREDTHS = 5, /* of a degree, between the fine angles */
+    SKEW_COARSE_STEPS =
+        5, /* between steeper ones, which only tell whether the lines lie beyond those allowed */
+    SKEW_SLACK_STEPS = 2, /* lines this little beyond are given the greatest turn allowed */
     SKEW_MAX_STRIPS = 128,
     SKEW_SLOPE_BITS = 16,
     SKEW_LEVEL = 16,                 /* a cell's mean counts sixteenths of a level */
@@ -18,10 +21,20 @@ enum {
 
 typedef struct {
     int cell_width, cell_height, strips, rows; /* pixels left over at the right and the bottom are ignored */
-    int tried, allowed;                        /* steps to either side of level */
-    int overhang;                              /* no strip slides further than this many rows */
+    int allowed, fine, tried; /* angles to either side of level; each number includes the one before */
+    int overhang;             /* no strip slides further than this many rows */
     uint32_t slopes; /* offset of an int32_t for each angle: how many rows a line climbs in a strip */
 } Skew;
+
+/* Where a report has the turn, in hundredths of a degree, and whether the lines need more than is allowed. */
+enum { SKEW_TURN, SKEW_IS_BEYOND };
+
+/* How far from level the angle is that lies so many from the middle one. */
+PIXEL_FN int skew_steps(const Skew *skew, int index)
+{
+    int fine = clamp_i32(index, -skew->fine, skew->fine);
+    return fine + (index - fine) * SKEW_COARSE_STEPS;
+}
 
 PIXEL_FN int skew_angles(const Skew *skew)
 {
@@ -69,19 +82,30 @@ PIXEL_FN int skew_slide(const Skew *skew, int slope, int strip)
     return (twice < 0 ? twice - half : twice + half) / (2 * half);
 }
 
-/* The best allowed angle, the smaller of equals. It must score twice the mean, or the page has no lines. */
+/* The furthest that any strip slides for that slope. */
+PIXEL_FN int skew_overhang(const Skew *skew, int slope)
+{
+    return skew_slide(skew, slope < 0 ? slope : -slope, 0);
+}
+
+/* The best angle, the smaller of equals. It must score twice the mean of the fine ones, or the page has no
+ * lines. */
 PIXEL_FN void skew_report(const Skew *skew, const uint64_t *scores, Report *report)
 {
     const uint64_t *level = scores + skew->tried;
     uint64_t sum = 0;
-    for (int i = 0; i < skew_angles(skew); i++)
-        sum += scores[i];
+    for (int i = -skew->fine; i <= skew->fine; i++)
+        sum += level[i];
     int best = 0;
-    for (int steps = 1; steps <= skew->allowed; steps++) {
-        best = level[steps] > level[best] ? steps : best;
-        best = level[-steps] > level[best] ? -steps : best;
+    for (int i = 1; i <= skew->tried; i++) {
+        best = level[i] > level[best] ? i : best;
+        best = level[-i] > level[best] ? -i : best;
     }
-    report->found[0] = level[best] > 2 * (sum / skew_angles(skew)) ? best * SKEW_STEP_HUNDREDTHS : 0;
+    int steps = level[best] > 2 * (sum / (2 * skew->fine + 1)) ? skew_steps(skew, best) : 0;
+    bool is_beyond = max_i32(steps, -steps) > skew->allowed + SKEW_SLACK_STEPS;
+    report->found[SKEW_TURN] =
+        is_beyond ? 0 : clamp_i32(steps, -skew->allowed, skew->allowed) * SKEW_STEP_HUNDREDTHS;
+    report->found[SKEW_IS_BEYOND] = is_beyond;
     report->plan_again = true;
 }
 
