@@ -3,6 +3,7 @@
 #define KERNELS_CODECS_ON_VIDEO_H
 
 #include "kernels/codecs/format.h"
+#include "kernels/cuda/video.h"
 #include "kernels/cuda/video_pool.h"
 #include "kernels/passes/layout/unpack.h"
 
@@ -13,17 +14,11 @@ static inline Status plan_video(const Picture *picture, const VideoJob *job, siz
 {
     const Raster *raster = &picture->raster;
     Node decode = {&kernel_video, job, params_bytes, .out = raster->shape,
-                   .cost = {picture->work_ns, sizeof(uint32_t), 2 * job->packet_bytes}};
+                   .cost = {picture->work_ns, job->scratch_bytes, 2 * job->packet_bytes}};
     Node turn = {&kernel_unpack, NODE_PARAMS(*raster), .out = raster_upright_shape(raster)};
     if (plan_append(cursor, &decode, err) || (!raster_is_plain(raster) && plan_append(cursor, &turn, err)))
         return err->status;
     return STATUS_OK;
-}
-
-/* Room for either codec's blank picture, which takes under 4 bits for 256 pixels, and for a copy of it. */
-static inline size_t blank_room_bytes(VideoFormat format)
-{
-    return 4096 + (size_t)format.width * format.height / 128;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "kernels/cuda/video.h"
 
 #include "kernels/cuda/video_pool.h"
+#include "kernels/cuda/video_runtime.h"
 
 const Kernel kernel_video = {"video", STAGE_DECODE, NULL, ON_DEVICE(video_on_device)};
 
@@ -14,12 +15,34 @@ bool video_is_used_by(const Program *program)
     return false;
 }
 
+const char *video_fault_text(VideoFault fault)
+{
+    static const char *const texts[] = {
+        [VIDEO_NO_DECODER] = "the device has no decoder for it",
+        [VIDEO_NO_MEMORY] = "malloc failed",
+        [VIDEO_IRREGULAR_STREAM] = "a unit holds a start code",
+        [VIDEO_RECONFIGURE_FAILED] = "cuvidReconfigureDecoder failed",
+        [VIDEO_NO_PARSER] = "cuvidCreateVideoParser failed",
+        [VIDEO_PARSE_FAILED] = "cuvidParseVideoData failed",
+        [VIDEO_NO_SEQUENCE] = "the parser announced no sequence",
+        [VIDEO_OTHER_SIZE] = "the parser read another size",
+        [VIDEO_OTHER_FORMAT] = "the parser read another depth or chroma format",
+        [VIDEO_NOT_INTRA] = "the parser says that it is no intra picture",
+        [VIDEO_OTHER_COUNT] = "the parser gave another number of pictures",
+        [VIDEO_DECODE_FAILED] = "cuvidDecodePicture failed",
+        [VIDEO_MAP_FAILED] = "cuvidMapVideoFrame failed",
+        [VIDEO_STATUS_FAILED] = "cuvidGetDecodeStatus failed",
+        [VIDEO_DAMAGE_FOUND] = "cuvidGetDecodeStatus reports no success",
+        [VIDEO_UNMAP_FAILED] = "cuvidUnmapVideoFrame failed",
+        [VIDEO_ONLY_GREY] = "every pixel is grey",
+    };
+    return texts[fault];
+}
+
 #ifdef FILTERD_CUDA
 #include <stdlib.h>
-#include <string.h>
 
 enum { PARSER_SURFACES = 20 }; /* more than any stream asks for; the parser's numbering is not used */
-enum { NO_VP8_REFERENCE = 255 };
 
 typedef struct {
     const VideoJob *job;
@@ -49,12 +72,12 @@ static bool succeeds(Loan *loan, CUresult result, VideoFault fault)
     return !result || fail(loan, fault, (int)result);
 }
 
-/* A VP8 decoder takes any smaller picture as it is, and changing its size would slow it. */
+/* The driver allows this only inside the sequence callback. */
 static bool fit_decoder(Loan *loan)
 {
     VideoDecoder *decoder = loan->decoder;
     VideoFormat format = loan->job->format;
-    if (format.codec == VIDEO_VP8 || (decoder->width == format.width && decoder->height == format.height))
+    if (video_decoder_fits(decoder, format))
         return true;
     CUVIDRECONFIGUREDECODERINFO info = {
         format.width,           format.height,
@@ -64,6 +87,17 @@ static bool fit_decoder(Loan *loan)
     decoder->width = result ? 0 : format.width;
     decoder->height = format.height;
     return succeeds(loan, result, VIDEO_RECONFIGURE_FAILED);
+}
+
+/* The surface must be mapped, so that its picture is no longer in progress. */
+static void check_status(Loan *loan, int surface)
+{
+    const VideoDecoder *decoder = loan->decoder;
+    CUVIDGETDECODESTATUS status = {0};
+    if (succeeds(loan, decoder->api->cuvidGetDecodeStatus(decoder->handle, surface, &status),
+                 VIDEO_STATUS_FAILED) &&
+        status.decodeStatus != cuvidDecodeStatus_Success)
+        fail(loan, VIDEO_DAMAGE_FOUND, (int)status.decodeStatus);
 }
 
 /* Mapping waits for the picture, and copies it on our stream. So the next copy follows what place() enqueues,
@@ -79,50 +113,14 @@ static void place_oldest(Loan *loan)
                   decoder->api->cuvidMapVideoFrame64(decoder->handle, surface, &address, &stride, &params),
                   VIDEO_MAP_FAILED))
         return;
-    CUVIDGETDECODESTATUS status = {0}; /* The driver has none for VP8. */
-    if (loan->job->format.codec == VIDEO_HEVC &&
-        !decoder->api->cuvidGetDecodeStatus(decoder->handle, surface, &status) &&
-        status.decodeStatus >= cuvidDecodeStatus_Error)
-        fail(loan, VIDEO_DAMAGE_FOUND, (int)status.decodeStatus);
+    if (loan->job->format.codec->has_status)
+        check_status(loan, surface);
     const uint8_t *luma = (const uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
     VideoPlanes planes = {luma, luma + (size_t)stride * decoder->height, stride};
     if (!loan->fault)
         loan->job->place(loan->job, index, planes, loan->io, loan->stream);
     video_flush(loan->stream);
     succeeds(loan, decoder->api->cuvidUnmapVideoFrame64(decoder->handle, address), VIDEO_UNMAP_FAILED);
-}
-
-static int size_code(int width, int height)
-{
-    return min_i32(width, 9999) * 10000 + min_i32(height, 9999);
-}
-
-/* The parser must have read the stream as we have. No picture may name another. */
-static bool check_hevc(Loan *loan, CUVIDPICPARAMS *params)
-{
-    CUVIDHEVCPICPARAMS *hevc = &params->CodecSpecific.hevc;
-    VideoFormat format = loan->job->format;
-    if (hevc->pic_width_in_luma_samples != format.width || hevc->pic_height_in_luma_samples != format.height)
-        return fail(loan, VIDEO_OTHER_SIZE,
-                    size_code(hevc->pic_width_in_luma_samples, hevc->pic_height_in_luma_samples));
-    if (hevc->bit_depth_luma_minus8 != format.bits - 8 || hevc->bit_depth_chroma_minus8 != format.bits - 8)
-        return fail(loan, VIDEO_OTHER_FORMAT, 8 + hevc->bit_depth_luma_minus8);
-    if (!params->intra_pic_flag || hevc->NumPocTotalCurr)
-        return fail(loan, VIDEO_NOT_INTRA, hevc->NumPocTotalCurr);
-    memset(hevc->RefPicIdx, -1, sizeof hevc->RefPicIdx);
-    return true;
-}
-
-static bool check_vp8(Loan *loan, CUVIDPICPARAMS *params)
-{
-    CUVIDVP8PICPARAMS *vp8 = &params->CodecSpecific.vp8;
-    VideoFormat format = loan->job->format;
-    if (loan->is_blank && (vp8->width != format.width || vp8->height != format.height))
-        return fail(loan, VIDEO_OTHER_SIZE, size_code(vp8->width, vp8->height));
-    if (vp8->vp8_frame_tag.frame_type)
-        return fail(loan, VIDEO_NOT_INTRA, 0);
-    vp8->LastRefIdx = vp8->GoldenRefIdx = vp8->AltRefIdx = NO_VP8_REFERENCE;
-    return true;
 }
 
 static bool decode_into(Loan *loan, CUVIDPICPARAMS *params, int surface)
@@ -137,8 +135,12 @@ static int on_picture(void *user, CUVIDPICPARAMS *parsed)
     Loan *loan = user;
     CUVIDPICPARAMS params = *parsed;
     int surface_count = loan->decoder->surface_count;
-    if (loan->fault || !(loan->job->format.codec == VIDEO_HEVC ? check_hevc : check_vp8)(loan, &params))
-        return 0;
+    VideoFormat format = loan->job->format;
+    VideoFault fault = video_decoder_fits(loan->decoder, format)
+                           ? format.codec->check_picture(format, &params)
+                           : VIDEO_NO_SEQUENCE;
+    if (loan->fault || fault)
+        return fail(loan, fault, 0);
     if (!loan->is_blank) {
         for (int surface = 0; surface < surface_count; surface++)
             if (!decode_into(loan, &params, surface))
@@ -159,7 +161,7 @@ static int on_sequence(void *user, CUVIDEOFORMAT *format)
 {
     if (format->chroma_format != cudaVideoChromaFormat_420)
         return fail(user, VIDEO_OTHER_FORMAT, (int)format->chroma_format);
-    return PARSER_SURFACES;
+    return fit_decoder(user) ? PARSER_SURFACES : 0;
 }
 
 static int on_display(void *user, CUVIDPARSERDISPINFO *info)
@@ -181,23 +183,25 @@ static void decode_all(Loan *loan, uint8_t *packet)
 {
     const VideoJob *job = loan->job;
     const VideoApi *api = loan->decoder->api;
-    CUVIDPARSERPARAMS params = {video_codec_id(job->format.codec),
+    CUVIDPARSERPARAMS params = {job->format.codec->id,
                                 PARSER_SURFACES,
                                 .pUserData = loan,
                                 .pfnSequenceCallback = on_sequence,
                                 .pfnDecodePicture = on_picture,
                                 .pfnDisplayPicture = on_display};
     CUvideoparser parser = NULL;
-    if (!fit_decoder(loan) || !succeeds(loan, api->cuvidCreateVideoParser(&parser, &params), VIDEO_NO_PARSER))
+    if (!succeeds(loan, api->cuvidCreateVideoParser(&parser, &params), VIDEO_NO_PARSER))
         return;
     for (int index = -1; index < job->picture_count && !loan->fault; index++) {
-        size_t size =
-            index < 0 ? job->write_blank(job->format, packet) : job->write_picture(job, index, packet);
+        size_t size = index < 0 ? job->format.codec->write_blank(job->format, packet)
+                                : job->write_picture(job, index, packet);
         parse(loan, parser, (CUVIDSOURCEDATAPACKET){CUVID_PKT_ENDOFPICTURE, size, packet});
     }
     parse(loan, parser, (CUVIDSOURCEDATAPACKET){CUVID_PKT_ENDOFSTREAM});
-    if (loan->started != job->picture_count)
+    if (!loan->is_blank || loan->started != job->picture_count)
         fail(loan, VIDEO_OTHER_COUNT, loan->started);
+    if (!job->picture_count && !loan->fault)
+        loan->started = loan->decoder->surface_count;
     while (loan->placed < loan->started)
         place_oldest(loan);
     api->cuvidDestroyVideoParser(parser);

@@ -3,27 +3,37 @@
 #ifndef KERNELS_CUDA_VIDEO_POOL_H
 #define KERNELS_CUDA_VIDEO_POOL_H
 
-#include "kernels/cuda/video.h"
+#include <stdbool.h>
 
-typedef struct {
-    size_t device_bytes, host_bytes;
-} VideoMemory;
-
-typedef struct {
-    int count;
-    size_t device_bytes;
-    char missing[512]; /* what is left to the host, and why; empty if nothing is */
-} VideoPoolInfo;
-
-/* Adds the decoders that fit in `room`, at most `most_of_a_kind` for each codec, depth and size. */
-VideoPoolInfo video_pool_add(int device, VideoMemory room, int most_of_a_kind);
-void video_pool_destroy(void);
+#include "kernels/core/error.h"
+#include "kernels/cuda/video_format.h"
 
 bool video_pool_takes(VideoFormat format);
+void video_pool_destroy(void);
 
 #ifdef FILTERD_CUDA
-#include <ffnvcodec/dynlink_cuda.h>
-#include <ffnvcodec/dynlink_nvcuvid.h> /* needs the one before */
+#include "kernels/cuda/video_codec.h"
+
+enum { VIDEO_MOST_OF_A_KIND = 10 };
+
+/* A picture gets the smallest kind of decoder that holds it. */
+typedef struct {
+    VideoFormat largest;
+    int surface_count;
+} VideoKind;
+
+/* Call first. False if the driver's library is missing. */
+bool video_pool_load(void);
+
+/* A failure says why the device cannot have this kind. */
+Status video_pool_ask(int device, const VideoKind *kind, Error *err);
+
+/* Makes up to `count` decoders in parallel, and returns how many; `err` says why it made no more. `kind` must
+ * outlive them. */
+int video_pool_fill(int device, const VideoKind *kind, int count, Error *err);
+
+/* Destroys the device's decoders of one kind. */
+void video_pool_drop(int device, const VideoKind *kind);
 
 /* The functions of the driver's libnvcuvid, which is loaded at run time. */
 typedef struct {
@@ -47,14 +57,14 @@ typedef struct {
     int width, height; /* of the frames that it maps */
 } VideoDecoder;
 
+static inline bool video_decoder_fits(const VideoDecoder *decoder, VideoFormat format)
+{
+    return decoder->width == format.width && decoder->height == format.height;
+}
+
 /* Waits for its turn, so a thread may hold only one. NULL if the device has none for this format. */
 VideoDecoder *video_pool_borrow(int device, VideoFormat format);
 void video_pool_give_back(VideoDecoder *decoder);
-
-static inline cudaVideoCodec video_codec_id(VideoCodec codec)
-{
-    return codec == VIDEO_HEVC ? cudaVideoCodec_HEVC : cudaVideoCodec_VP8;
-}
 #endif
 
 #endif

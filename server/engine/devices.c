@@ -1,7 +1,7 @@
 #include "server/engine/devices.h"
 
 #include "api/work.h"
-#include "kernels/cuda/video_pool.h"
+#include "kernels/codecs/video/decoders.h"
 #include "server/engine/assets.h"
 #include "server/process/log.h"
 
@@ -119,7 +119,7 @@ static size_t add_video_decoders(const Opening *opening, size_t budget, size_t f
 {
     size_t spare = budget - min_size(budget, full_bytes + full_bytes / 7 + 1);
     VideoMemory room = {min_size(spare, budget / VIDEO_DEVICE_FRACTION), host_bytes / VIDEO_HOST_FRACTION};
-    VideoPoolInfo info = video_pool_add(opening->device, room, devices_video_streams(opening->streams));
+    VideoPoolInfo info = video_decoders_add(opening->device, room, devices_video_streams(opening->streams));
     log_message("info", "GPU %d: %d video decoders with %.0f MiB, for HEIC and WebP%s%s", opening->device,
                 info.count, config_mega(info.device_bytes), info.missing[0] ? "; the host decodes " : "",
                 info.missing);

@@ -1,26 +1,10 @@
 /* explain FILE...: says what the GPU's video decoders make of each file, and which check or call declines it.
  */
+#include "kernels/codecs/video/decoders.h"
 #include "kernels/core/clock.h"
+#include "kernels/cuda/video.h"
 #include "kernels/cuda/video_pool.h"
 #include "tests/twins/twins.h"
-
-static const char *const faults[] = {
-    [VIDEO_NO_DECODER] = "the device has no decoder for it",
-    [VIDEO_NO_MEMORY] = "malloc failed",
-    [VIDEO_IRREGULAR_STREAM] = "a unit holds a start code",
-    [VIDEO_RECONFIGURE_FAILED] = "cuvidReconfigureDecoder failed",
-    [VIDEO_NO_PARSER] = "cuvidCreateVideoParser failed",
-    [VIDEO_PARSE_FAILED] = "cuvidParseVideoData failed",
-    [VIDEO_OTHER_SIZE] = "the parser read another size (10000 x width + height)",
-    [VIDEO_OTHER_FORMAT] = "the parser read another depth or chroma format",
-    [VIDEO_NOT_INTRA] = "the parser says that it is no intra picture",
-    [VIDEO_OTHER_COUNT] = "the parser gave another number of pictures",
-    [VIDEO_DECODE_FAILED] = "cuvidDecodePicture failed",
-    [VIDEO_MAP_FAILED] = "cuvidMapVideoFrame failed",
-    [VIDEO_DAMAGE_FOUND] = "cuvidGetDecodeStatus reports damage",
-    [VIDEO_UNMAP_FAILED] = "cuvidUnmapVideoFrame failed",
-    [VIDEO_ONLY_GREY] = "every pixel is grey",
-};
 
 static void print_differences(Shape shape, const Bytes got[2])
 {
@@ -53,7 +37,7 @@ static void explain(Bytes file)
         if (twins_run(&cursor, &got[i])) {
             const int32_t *found = source.declined.found;
             printf("declined: %s; code %d, before picture %d (-1 is the blank)\n",
-                   i ? "by the host's decoder" : faults[found[0]], found[1], found[2]);
+                   i ? "by the host's decoder" : video_fault_text(found[0]), found[1], found[2]);
             return;
         }
         printf("%s %.1f ms, ", source.decoder, clock_ms_since(start_ns));
@@ -71,22 +55,17 @@ static long free_device_mib(void)
 
 int main(int argc, char **argv)
 {
-    enum { CAPACITY = 32 << 20 };
     twins_start();
     long free_mib = free_device_mib();
     int64_t start_ns = clock_now_ns();
-    VideoPoolInfo pool = video_pool_add(0, (VideoMemory){SIZE_MAX, SIZE_MAX}, setting("DECODERS", 1));
+    VideoPoolInfo pool = video_decoders_add(0, (VideoMemory){SIZE_MAX, SIZE_MAX}, setting("DECODERS", 1));
     double ms = clock_ms_since(start_ns);
     printf("%d decoders in %.0f ms, charged %zu MiB, took %ld; missing: %s\n", pool.count, ms,
            pool.device_bytes >> 20, free_mib - free_device_mib(), pool.missing[0] ? pool.missing : "nothing");
     for (int i = 1; i < argc; i++) {
-        FILE *stream = fopen(argv[i], "rb");
-        CHECK(stream, "cannot open %s", argv[i]);
-        uint8_t *bytes = twins_memory(CAPACITY);
         printf("%s: ", argv[i]);
-        explain((Bytes){bytes, fread(bytes, 1, CAPACITY, stream)});
+        explain(twins_read_file(argv[i]));
         fflush(stdout);
-        fclose(stream);
         twins_recycle();
     }
     printf("after use they, and a slot, take %ld MiB\n", free_mib - free_device_mib());

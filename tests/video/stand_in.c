@@ -1,10 +1,14 @@
 /* Stands in for libnvcuvid beside the emulator, with libde265's and libwebp's planes. It is as careless as
  * hardware may be: a damaged picture leaves its surface as it was, wholly or in part, and counts as sound.
- * Every job's first picture is the blank one, and it aborts unless that decodes to mid-grey. */
+ * It aborts on a call outside the driver's contract, and unless each job's first picture decodes to mid-grey.
+ *
+ * STAND_IN_FAULT names a fault, for the decoders that STAND_IN_FAULTY names, such as "hevc 10 1024" for a
+ * codec, a depth and a greatest width. */
 #include <assert.h>
 #include <ffnvcodec/dynlink_cuda.h>
 #include <ffnvcodec/dynlink_nvcuvid.h>
 #include <libde265/de265.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <webp/decode.h>
@@ -15,7 +19,8 @@
 typedef struct {
     CUVIDDECODECREATEINFO info;
     size_t stride, frame_bytes;
-    uint8_t memory[]; /* the mapped frame, then the surfaces */
+    int picture_count; /* blank ones aside */
+    uint8_t memory[];  /* the mapped frame, then the surfaces */
 } Decoder;
 
 typedef struct {
@@ -29,8 +34,27 @@ typedef struct {
     int strides[3], width, height, rows, bits;
 } Decoded;
 
+static _Thread_local bool is_in_sequence_callback;
+
+static bool is_set_to(const char *variable, const char *value)
+{
+    const char *setting = getenv(variable);
+    return setting && strcmp(setting, value) == 0;
+}
+
+static bool has_fault(const Decoder *decoder, const char *fault)
+{
+    char kind[64];
+    snprintf(kind, sizeof kind, "%s %lu %lu", decoder->info.CodecType == cudaVideoCodec_HEVC ? "hevc" : "vp8",
+             8 + decoder->info.bitDepthMinus8, decoder->info.ulMaxWidth);
+    return is_set_to("STAND_IN_FAULT", fault) && is_set_to("STAND_IN_FAULTY", kind);
+}
+
 CUresult cuvidGetDecoderCaps(CUVIDDECODECAPS *caps)
 {
+    if (is_set_to("STAND_IN_FAULT", "hidden device"))
+        return (CUresult)100;
+    caps->nOutputFormatMask = 1 << cudaVideoSurfaceFormat_NV12 | 1 << cudaVideoSurfaceFormat_P016;
     caps->bIsSupported = 1;
     caps->nMaxWidth = caps->nMaxHeight = 4096;
     caps->nMaxMBCount = 65536;
@@ -54,6 +78,9 @@ CUresult cuvidReconfigureDecoder(CUvideodecoder handle, CUVIDRECONFIGUREDECODERI
 {
     Decoder *decoder = handle;
     assert(info->ulWidth <= decoder->info.ulMaxWidth && info->ulHeight <= decoder->info.ulMaxHeight);
+    assert(is_in_sequence_callback);
+    decoder->info.ulWidth = info->ulWidth;
+    decoder->info.ulHeight = info->ulHeight;
     decoder->info.ulTargetHeight = info->ulTargetHeight;
     return CUDA_SUCCESS;
 }
@@ -69,6 +96,14 @@ CUresult cuvidDecodePicture(CUvideodecoder handle, CUVIDPICPARAMS *params)
     Decoder *decoder = handle;
     const Decoded *decoded = (const Decoded *)params->pBitstreamData;
     assert(params->CurrPicIdx < (int)decoder->info.ulNumDecodeSurfaces);
+    assert(decoded->width == (int)decoder->info.ulWidth && decoded->height == (int)decoder->info.ulHeight);
+    bool is_blank = params->ref_pic_flag;
+    decoder->picture_count += !is_blank;
+    bool is_used = decoder->picture_count > (int)decoder->info.ulNumDecodeSurfaces; /* by an earlier job */
+    if ((has_fault(decoder, "stale") && is_used) ||
+        (has_fault(decoder, "last surface not blanked") && is_blank &&
+         params->CurrPicIdx == (int)decoder->info.ulNumDecodeSurfaces - 1))
+        return CUDA_SUCCESS;
     uint8_t *surface = decoder->memory + (1 + params->CurrPicIdx) * decoder->frame_bytes;
     for (int y = 0; y < decoded->rows * 3 / 2; y++) {
         int chroma_y = y - decoded->rows;
@@ -77,7 +112,9 @@ CUresult cuvidDecodePicture(CUvideodecoder handle, CUVIDPICPARAMS *params)
         for (int x = 0; x < decoded->width; x++) {
             int sample =
                 chroma_y < 0 ? sample_at(decoded, 0, x, y) : sample_at(decoded, 1 + x % 2, x / 2, chroma_y);
-            assert(!params->ref_pic_flag || sample == 1 << (decoded->bits - 1));
+            assert(!is_blank || sample == 1 << (decoded->bits - 1));
+            if (y == decoded->rows * 3 / 2 - 1 && x == decoded->width - 1)
+                sample ^= !is_blank && has_fault(decoder, "last sample");
             if (decoded->bits > 8)
                 ((uint16_t *)row)[x] = (uint16_t)(sample << (16 - decoded->bits));
             else
@@ -92,9 +129,20 @@ CUresult cuvidMapVideoFrame64(CUvideodecoder handle, int surface, unsigned long 
 {
     (void)params;
     Decoder *decoder = handle;
+    surface = has_fault(decoder, "one surface") ? 0 : surface;
     *address = (uintptr_t)memcpy(decoder->memory, decoder->memory + (1 + surface) * decoder->frame_bytes,
                                  decoder->stride * decoder->info.ulTargetHeight * 3 / 2);
     *stride = (unsigned)decoder->stride;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuvidGetDecodeStatus(CUvideodecoder handle, int surface, CUVIDGETDECODESTATUS *status)
+{
+    (void)surface;
+    const Decoder *decoder = handle;
+    if (decoder->info.CodecType == cudaVideoCodec_VP8 || has_fault(decoder, "no status"))
+        return (CUresult)801; /* not supported */
+    status->decodeStatus = cuvidDecodeStatus_Success;
     return CUDA_SUCCESS;
 }
 
@@ -120,7 +168,13 @@ static void hand_on(Parser *parser, const Decoded *decoded)
         params.CodecSpecific.hevc =
             (CUVIDHEVCPICPARAMS){decoded->width, decoded->height, .bit_depth_luma_minus8 = decoded->bits - 8,
                                  .bit_depth_chroma_minus8 = decoded->bits - 8};
-    parser->params.pfnDecodePicture(parser->params.pUserData, &params);
+    CUVIDEOFORMAT format = {.chroma_format = cudaVideoChromaFormat_420};
+    is_in_sequence_callback = true;
+    bool goes_on =
+        !params.ref_pic_flag || parser->params.pfnSequenceCallback(parser->params.pUserData, &format);
+    is_in_sequence_callback = false;
+    if (goes_on)
+        parser->params.pfnDecodePicture(parser->params.pUserData, &params);
 }
 
 static void parse_vp8(Parser *parser, Bytes frame)
@@ -191,4 +245,4 @@ static CUresult do_nothing(void)
 
 #define SAME_AS(function) __attribute__((alias(#function)))
 CUresult cuvidDestroyDecoder(void *) SAME_AS(release), cuvidDestroyVideoParser(void *) SAME_AS(release);
-CUresult cuvidGetDecodeStatus(void) SAME_AS(do_nothing), cuvidUnmapVideoFrame64(void) SAME_AS(do_nothing);
+CUresult cuvidUnmapVideoFrame64(void) SAME_AS(do_nothing);

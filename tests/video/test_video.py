@@ -277,3 +277,40 @@ def test_without_decoders_the_host_decodes(flags, env, cause):
     ) as running:
         assert answer(running, webps(True)["fine"])[0] == "libwebp"
         assert running.log().count(cause) == 1
+
+
+def faulty(fault, kind=""):
+    env = STAND_IN | {"STAND_IN_FAULT": fault, "STAND_IN_FAULTY": kind}
+    return Server(*EMULATED_FLAGS, "--streams=1", backend="cuda", variant="emulated", env=env)
+
+
+def test_a_sound_card_keeps_every_kind(device):
+    assert "5 video decoders" in device.log() and "the host decodes" not in device.log()
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault", "cause"),
+    [
+        ("hevc 8 1024", "stale", "HEVC tiles failed: wrong pixels"),
+        ("hevc 8 1024", "one surface", "HEVC tiles failed: wrong pixels"),
+        ("hevc 8 1024", "last surface not blanked", "HEVC tiles failed: a picture outlasted the blanking"),
+        ("hevc 10 1024", "last sample", "10-bit HEVC tiles failed: wrong pixels"),
+        ("hevc 8 4096", "no status", "large HEVC failed: cuvidGetDecodeStatus failed, code 801"),
+        ("vp8 8 2048", "stale", "VP8 failed: wrong pixels"),
+        ("vp8 8 2048", "last surface not blanked", "VP8 failed: a picture outlasted the blanking"),
+        ("vp8 8 4096", "last sample", "large VP8 failed: wrong pixels"),
+    ],
+)
+def test_a_faulty_card_leaves_that_format_to_the_host(cpu_server, kind, fault, cause):
+    is_hevc = kind.startswith("hevc")
+    files = heics(True)["padded"], webps(True)["flat"]
+    with faulty(fault, kind) as running:
+        assert f"the host decodes {kind.split()[0].upper()} (the start-up test of {cause})" in running.log()
+        decoders, pixels = zip(*(answer(running, data) for data in files), strict=True)
+    assert decoders == (("libde265", "cuda-vp8") if is_hevc else ("cuda-hevc", "libwebp"))
+    assert pixels == tuple(answer(cpu_server, data)[1] for data in files)
+
+
+def test_a_driver_that_cannot_see_the_card_is_not_taken_for_a_lesser_card():
+    with faulty("hidden device") as running:
+        assert "error 100 from the driver" in running.log() and "not on this card" not in running.log()

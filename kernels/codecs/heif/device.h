@@ -19,7 +19,4 @@ EXTERN_C void heic_forget_colour(uint32_t *has_colour, Stream *stream);
 EXTERN_C void heic_place_tile(const TilePlacement *tile, Stream *stream);
 EXTERN_C void heic_decline_grey(const uint32_t *has_colour, Report *report, Stream *stream);
 
-/* A mid-grey IDR picture with its parameter sets and start codes, in blank_room_bytes(). */
-EXTERN_C size_t hevc_write_blank(VideoFormat format, uint8_t *packet);
-
 #endif

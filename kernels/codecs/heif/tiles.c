@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/codecs/heif/device.h"
+#include "kernels/codecs/heif/hevc_video.h"
 #include "kernels/codecs/heif/readers.h"
 #include "kernels/codecs/metadata.h"
 #include "kernels/codecs/on_video.h"
@@ -130,7 +131,7 @@ Status heic_plan_on_device(HeifSurvey *survey, Cursor *cursor, Error *err)
         return STATUS_OK;
     Picture *picture = survey->file.picture;
     const HevcPicture *first = survey->tiles;
-    VideoFormat format = {VIDEO_HEVC, first->format.luma_bits, first->coded_width, first->coded_height};
+    VideoFormat format = {&video_hevc, first->format.luma_bits, first->coded_width, first->coded_height};
     if (picture->raster.shape.channels != 3 || picture->raster.shape.sample != SAMPLE_U8 ||
         !video_pool_takes(format))
         return STATUS_OK;
@@ -138,7 +139,7 @@ Status heic_plan_on_device(HeifSurvey *survey, Cursor *cursor, Error *err)
     if (!tiles)
         return picture_out_of_memory(picture, err);
     HeifLook look = heif_look_of_hevc(survey);
-    *tiles = (TilesJob){{format, 0, blank_room_bytes(format), hevc_write_blank, write_tile, place_tile},
+    *tiles = (TilesJob){{format, 0, blank_room_bytes(format), write_tile, place_tile, sizeof(uint32_t)},
                         survey->colour.tile_width,
                         survey->colour.tile_height,
                         yuv_conversion(look.codes, first->format, 8),

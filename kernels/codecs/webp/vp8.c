@@ -4,9 +4,9 @@
 
 #include "kernels/codecs/on_video.h"
 #include "kernels/codecs/webp/alpha.h"
-#include "kernels/codecs/webp/lossy/bool_writer.h"
 #include "kernels/codecs/webp/lossy/tables.h"
 #include "kernels/codecs/webp/upsample.h"
+#include "kernels/codecs/webp/vp8_video.h"
 
 enum { CHUNK_HEADER_BYTES = 8 };
 enum { LEAST_PIXELS = 256 * 256 }; /* libwebp takes under a millisecond for fewer */
@@ -43,60 +43,6 @@ static void skip_optional_fields(Reader *reader, int count, int bits)
 {
     while (count-- > 0)
         take_field(reader, take_field(reader, 1) ? bits : 0);
-}
-
-static void put_fields(BoolWriter *writer, int count, uint32_t field, int bits)
-{
-    while (count-- > 0)
-        put_field(writer, field, bits);
-}
-
-static void put_size(uint8_t *frame, VideoFormat format)
-{
-    const uint8_t size[] = {format.width & 255, format.width >> 8, format.height & 255, format.height >> 8};
-    memcpy(frame + FRAME_HEADER_BYTES - sizeof size, size, sizeof size);
-}
-
-/* 19.2. The hardware keeps the segments' values and the filter's deltas across key frames unless a frame
- * states them, so this one states them all. */
-static void put_blank_header(BoolWriter *writer)
-{
-    put_field(writer, 0, 2);          /* colour space and clamping */
-    put_field(writer, 0xe, 4);        /* segments, with a new map and new relative values */
-    put_fields(writer, 4, 1 << 8, 9); /* their quantisers: stated, and 0 */
-    put_fields(writer, 4, 1 << 7, 8); /* their filter levels */
-    put_fields(writer, 3, 0x1ff, 9);  /* the map's probabilities: 255 */
-    put_field(writer, 3, 12);         /* no filtering, but new deltas */
-    put_fields(writer, 8, 1 << 7, 8);
-    put_field(writer, 1, 15); /* one partition, quantiser 0, and probabilities that last */
-    for (int i = 0; i < TOKEN_CHANCE_COUNT; i++)
-        put_bool(writer, false, vp8_update_chances[i]);
-    put_field(writer, 0x101, 9); /* macroblocks may lack coefficients, and nearly all do */
-}
-
-/* A mid-grey key frame. */
-static size_t write_blank(VideoFormat format, uint8_t *packet)
-{
-    enum { SPARE_BYTES = 16 }; /* after each partition, for decoders that read ahead */
-    memset(packet, 0, blank_room_bytes(format));
-    uint8_t *first = packet + FRAME_HEADER_BYTES;
-    BoolWriter writer = bool_writer_at(first, packet + blank_room_bytes(format));
-    put_blank_header(&writer);
-    for (int left = format.width * format.height / (MACROBLOCK_SIDE * MACROBLOCK_SIDE); left; left--) {
-        put_bool(&writer, false, 255); /* segment 0 */
-        put_bool(&writer, false, 255);
-        put_bool(&writer, true, 1);   /* no coefficients */
-        put_bool(&writer, true, 145); /* DC prediction for luma (11.2) */
-        put_bool(&writer, false, 156);
-        put_bool(&writer, false, 163);
-        put_bool(&writer, false, 142); /* and for chroma */
-    }
-    bool_writer_finish(&writer);
-    size_t first_bytes = writer.at - first + SPARE_BYTES, tag = first_bytes << 5 | SHOWN;
-    const uint8_t head[] = {tag & 255, tag >> 8 & 255, tag >> 16 & 255, 0x9d, 0x01, 0x2a};
-    memcpy(packet, head, sizeof head);
-    put_size(packet, format);
-    return FRAME_HEADER_BYTES + first_bytes + SPARE_BYTES;
 }
 
 /* 9.5. Each must be there, and hold something. */
@@ -157,7 +103,7 @@ static size_t write_frame(const VideoJob *job, int index, uint8_t *packet)
 {
     (void)index;
     Bytes frame = ((const FrameJob *)job)->frame;
-    put_size(memcpy(packet, frame.data, frame.size), job->format);
+    vp8_set_size(memcpy(packet, frame.data, frame.size), job->format);
     return frame.size;
 }
 
@@ -169,15 +115,15 @@ static void place_frame(const VideoJob *job, int index, VideoPlanes planes, cons
 
 static VideoFormat format_of(Shape shape)
 {
-    return (VideoFormat){VIDEO_VP8, 8, (int)align_up(shape.width, MACROBLOCK_SIDE),
+    return (VideoFormat){&video_vp8, 8, (int)align_up(shape.width, MACROBLOCK_SIDE),
                          (int)align_up(shape.height, MACROBLOCK_SIDE)};
 }
 
 static size_t write_blank_chunk(Shape shape, uint8_t *chunk)
 {
     uint8_t *frame = chunk + CHUNK_HEADER_BYTES;
-    uint32_t size = (uint32_t)write_blank(format_of(shape), frame);
-    put_size(frame, (VideoFormat){.width = shape.width, .height = shape.height});
+    uint32_t size = (uint32_t)video_vp8.write_blank(format_of(shape), frame);
+    vp8_set_size(frame, (VideoFormat){.width = shape.width, .height = shape.height});
     memcpy(mempcpy(chunk, "VP8 ", 4), &size, sizeof size);
     return CHUNK_HEADER_BYTES + size;
 }
@@ -205,7 +151,7 @@ Status vp8_plan_on_device(Picture *picture, Bytes chunks, Cursor *cursor, Error 
     if (alpha.size && webp_plan_alpha(picture, &plane, cursor, err))
         return err->status;
     size_t packet_bytes = max_size(frame.size, blank_room_bytes(format));
-    FrameJob job = {{format, 1, packet_bytes, write_blank, write_frame, place_frame}, frame};
+    FrameJob job = {{format, 1, packet_bytes, write_frame, place_frame}, frame};
     picture->decoder = "cuda-vp8";
     return plan_video(picture, &job.job, sizeof job, cursor, err);
 }

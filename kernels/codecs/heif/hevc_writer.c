@@ -1,10 +1,13 @@
-/* The simplest HEVC picture of a given size: every block is predicted, and none has a residue. Section and
- * table numbers are H.265's. */
-#include "kernels/codecs/heif/device.h"
-#include "kernels/codecs/on_video.h"
+/* Section and table numbers are H.265's. */
+#include "kernels/codecs/heif/hevc_writer.h"
+
+#include <string.h>
+
+#include "kernels/core/image.h"
 
 enum { UNIT_IDR_ALONE = 20, UNIT_VPS = 32, UNIT_SPS, UNIT_PPS };
 enum { LARGEST_BLOCK = 32, SMALLEST_BLOCK = 8, LAST_STATE = 62 };
+enum { BLANK_QP = 26, PATTERN_QP = 51 /* at which a lone coefficient of 1 moves a block by 7 levels */ };
 
 /* 9.3.4.3.2: the less probable value's share of the range, by state and by the range's quarter. */
 static const uint8_t RARE_RANGES[LAST_STATE + 1][4] = {
@@ -24,13 +27,24 @@ static const uint8_t RARE_RANGES[LAST_STATE + 1][4] = {
     {10, 12, 14, 16},     {9, 11, 13, 15},      {9, 11, 12, 14},      {8, 10, 12, 14},
     {8, 9, 11, 13},       {7, 9, 11, 12},       {7, 9, 10, 12},       {7, 8, 10, 11},
     {6, 8, 9, 11},        {6, 7, 9, 10},        {6, 7, 8, 9}};
-/* The state after the less probable value, as far as this picture needs. */
-static const uint8_t STATE_AFTER_RARE[16] = {0, 0, 1, 2, 2, 4, 4, 5, 6, 7, 8, 9, 9, 11, 11, 12};
+/* The state after the less probable value. */
+static const uint8_t STATE_AFTER_RARE[LAST_STATE + 1] = {
+    0,  0,  1,  2,  2,  4,  4,  5,  6,  7,  8,  9,  9,  11, 11, 12, 13, 13, 15, 15, 16,
+    16, 18, 18, 19, 19, 21, 21, 22, 22, 23, 24, 24, 25, 26, 26, 27, 27, 28, 29, 29, 30,
+    30, 30, 31, 32, 32, 33, 33, 33, 34, 34, 35, 35, 35, 36, 36, 36, 37, 37, 37, 38, 38};
 
 typedef struct {
     int state;
     bool likely;
 } Context;
+
+/* 9.3.2.2, from an initValue of tables 9-5 to 9-37. */
+static Context context_at(int qp, int value)
+{
+    int slope = (value >> 4) * 5 - 45, offset = (value & 15) * 8 - 16;
+    int state = clamp_i32((slope * qp + 16 * (offset + 256)) / 16 - 256, 1, 126);
+    return state > 63 ? (Context){state - 64, true} : (Context){63 - state, false};
+}
 
 /* Writes one long binary fraction into zeroed bytes: plain fields, or an arithmetic coder's lower bound. */
 typedef struct {
@@ -54,10 +68,17 @@ static void fraction_append(Fraction *fraction, uint32_t value, int bits)
     fraction_add(fraction, value);
 }
 
+/* The contexts for the first coefficient of a largest block. */
+typedef struct {
+    Context last_x, last_y, above_one;
+} Residue;
+
 typedef struct {
     Fraction *out;
     uint32_t range;
     Context split, partition, luma_mode, chroma_mode, chroma_residue, luma_residue;
+    Residue luma, chroma;
+    uint32_t signs; /* a random generator's state; 0 for no residues */
 } Coder;
 
 static void narrow(Coder *coder, uint32_t range)
@@ -80,6 +101,21 @@ static void put_bin(Coder *coder, Context *context, bool bin)
     context->state = STATE_AFTER_RARE[context->state];
 }
 
+static void put_bypassed(Coder *coder, bool bin)
+{
+    fraction_append(coder->out, bin ? coder->range : 0, 1);
+}
+
+/* 7.3.8.11: the first coefficient is 1 or -1, and is the last. */
+static void put_residue(Coder *coder, Residue *residue)
+{
+    put_bin(coder, &residue->last_x, false);
+    put_bin(coder, &residue->last_y, false);
+    put_bin(coder, &residue->above_one, false);
+    coder->signs *= 741103597; /* a full period for odd states; the top bit is the most random */
+    put_bypassed(coder, coder->signs >> 31);
+}
+
 /* 7.3.8.4. Only the picture's edge splits a block, so no earlier neighbour is smaller, and one context
  * serves.
  */
@@ -98,11 +134,14 @@ static void put_block(Coder *coder, int side, int columns_left, int rows_left)
     else
         put_bin(coder, &coder->partition, true);
     put_bin(coder, &coder->luma_mode, true);
-    coder->out->bit_count++; /* the first candidate mode: a bypassed 0 */
+    put_bypassed(coder, false); /* the first candidate mode */
     put_bin(coder, &coder->chroma_mode, false);
-    put_bin(coder, &coder->chroma_residue, false);
-    put_bin(coder, &coder->chroma_residue, false);
-    put_bin(coder, &coder->luma_residue, false);
+    bool has_residue = coder->signs && side == LARGEST_BLOCK;
+    put_bin(coder, &coder->chroma_residue, has_residue);
+    put_bin(coder, &coder->chroma_residue, has_residue);
+    put_bin(coder, &coder->luma_residue, has_residue);
+    for (int plane = 0; plane < 3 && has_residue; plane++)
+        put_residue(coder, plane ? &coder->chroma : &coder->luma);
 }
 
 /* Fields as digits, with spaces between them. An Exp-Golomb code for 0 is "1". */
@@ -150,18 +189,29 @@ static void put_sps(Fraction *out, VideoFormat format)
 }
 
 /* Every field is 0. */
-static void put_pps(Fraction *out, VideoFormat format)
+static void put_pps(Fraction *out)
 {
-    (void)format;
     put_digits(out, "1 1 0 0 000 0 0 1 1 1 0 0 0 1 1 0 0 0 0 0 0 0 0 0 0 1 0 0 1");
 }
 
-static void put_slice(Fraction *out, VideoFormat format)
+static void put_slice(Fraction *out, VideoFormat format, uint32_t signs)
 {
-    put_digits(out, "1 0 1 011 1 1"); /* the first, intra, at QP 26 */
-    out->bit_count += 9;              /* the decoder's window */
-    Coder coder = {out,       510,        {0, false}, {0, true},
-                   {0, true}, {8, false}, {0, false}, {15, true}}; /* 9.3.2.2 */
+    int qp = signs ? PATTERN_QP : BLANK_QP;
+    put_digits(out, "1 0 1 011"); /* the first, and intra */
+    put_code(out, max_i32(2 * (qp - 26) - 1, 0));
+    put_digits(out, "1");
+    out->bit_count = align_up(out->bit_count, 8) + 9; /* the decoder's window */
+    Coder coder = {out,
+                   510,
+                   .split = context_at(qp, 139),
+                   .partition = context_at(qp, 184),
+                   .luma_mode = context_at(qp, 184),
+                   .chroma_mode = context_at(qp, 63),
+                   .chroma_residue = context_at(qp, 94),
+                   .luma_residue = context_at(qp, 141),
+                   .luma = {context_at(qp, 111), context_at(qp, 111), context_at(qp, 92)},
+                   .chroma = {context_at(qp, 108), context_at(qp, 108), context_at(qp, 179)},
+                   .signs = signs};
     for (int y = 0; y < format.height; y += LARGEST_BLOCK)
         for (int x = 0; x < format.width; x += LARGEST_BLOCK) {
             if (x || y) /* the slice goes on */
@@ -173,24 +223,42 @@ static void put_slice(Fraction *out, VideoFormat format)
     out->bytes[last / 8] |= 0x80 >> last % 8;
 }
 
+/* Moves what `raw` holds to the packet's end, and empties it. */
+static void flush_unit(Fraction *raw, uint8_t type, uint8_t *packet, size_t *size)
+{
+    const uint8_t head[] = {0, 0, 1, type * 2, 1};
+    uint8_t *end = mempcpy(packet + *size, head, sizeof head);
+    for (size_t at = 0; 8 * at < raw->bit_count; at++) {
+        if (!end[-2] && !end[-1] && raw->bytes[at] <= 3) /* 7.4.2 */
+            *end++ = 3;
+        *end++ = raw->bytes[at];
+        raw->bytes[at] = 0;
+    }
+    raw->bit_count = 0;
+    *size = end - packet;
+}
+
+static size_t write_picture(VideoFormat format, uint32_t signs, uint8_t *packet)
+{
+    size_t half = blank_room_bytes(format) / 2, size = 0;
+    Fraction raw = {memset(packet + half, 0, half)};
+    put_vps(&raw, format);
+    flush_unit(&raw, UNIT_VPS, packet, &size);
+    put_sps(&raw, format);
+    flush_unit(&raw, UNIT_SPS, packet, &size);
+    put_pps(&raw);
+    flush_unit(&raw, UNIT_PPS, packet, &size);
+    put_slice(&raw, format, signs);
+    flush_unit(&raw, UNIT_IDR_ALONE, packet, &size);
+    return size;
+}
+
 size_t hevc_write_blank(VideoFormat format, uint8_t *packet)
 {
-    static const struct {
-        uint8_t type;
-        void (*put)(Fraction *out, VideoFormat format);
-    } units[] = {{UNIT_VPS, put_vps}, {UNIT_SPS, put_sps}, {UNIT_PPS, put_pps}, {UNIT_IDR_ALONE, put_slice}};
-    size_t half = blank_room_bytes(format) / 2, size = 0;
-    for (size_t i = 0; i < sizeof units / sizeof units[0]; i++) {
-        Fraction raw = {memset(packet + half, 0, half)};
-        units[i].put(&raw, format);
-        const uint8_t head[] = {0, 0, 1, units[i].type * 2, 1};
-        memcpy(packet + size, head, sizeof head);
-        size += sizeof head;
-        for (size_t at = 0; 8 * at < raw.bit_count; at++) {
-            if (!packet[size - 2] && !packet[size - 1] && raw.bytes[at] <= 3) /* 7.4.2 */
-                packet[size++] = 3;
-            packet[size++] = raw.bytes[at];
-        }
-    }
-    return size;
+    return write_picture(format, 0, packet);
+}
+
+size_t hevc_write_pattern(VideoFormat format, int seed, uint8_t *packet)
+{
+    return write_picture(format, 2 * seed + 1, packet);
 }
