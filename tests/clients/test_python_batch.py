@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from client_support import BUSY, STALL, TOKEN, environment, run
 from harness import encode, free_port
-from PIL import Image
+from PIL import Image, ImageSequence
 
 
 def flat(level, kind="PNG"):
@@ -129,14 +129,16 @@ def test_a_result_is_done_only_for_the_file_that_made_it(batch, tmp_path):
     assert levels(tmp_path / "out")["1.png"] == 3
 
 
-def test_killed_then_resumed(batch, venv, front, tmp_path):
+def test_a_run_keeps_others_out_until_it_is_killed_and_is_then_resumed(batch, venv, front, tmp_path):
     batch("in", "out")
     front.script = [None, None, STALL]
     command = [venv / "filterd-batch", "in", "out", "invert", "-j", "1", "--url", front.url]
     with subprocess.Popen(command, cwd=tmp_path, env=environment()) as process:
         while front.script and process.poll() is None:
             time.sleep(0.01)
+        second = batch("in", "out", status=2)
         process.kill()
+    assert second.stderr == "filterd-batch: another run is under way in out\n"
     assert "1 filtered, 1 already done" in batch("in", "out", "invert").stdout
     assert levels(tmp_path / "out") == {"a.png": 245, "deep/été 2.png": 235}
 
@@ -214,6 +216,8 @@ def test_a_ledger_of_the_first_release_is_honoured(batch, tmp_path):
     assert levels(tmp_path / "out")["a.png"] == 77
     assert "2 filtered" in batch("in", "out", "invert", "--effort", "best").stdout
     assert levels(tmp_path / "out")["a.png"] == 245
+    fill(tmp_path / "out", {"a.png": flat(77), ".filterd-batch": json.dumps(entry).encode()})
+    assert "removed: out/a.png" in batch("in", "out", "--format", "jpeg").stderr
 
 
 def test_the_same_format_keeps_the_suffix_where_it_can(batch, tmp_path):
@@ -234,3 +238,92 @@ def test_a_page_of_each_file(batch, tmp_path):
     fill(tmp_path / "in", {"two.tif": encode(pages[0], "TIFF", save_all=True, append_images=pages[1:])})
     assert "2 failed" in batch("in", "out", "--page", "2", status=1).stdout
     assert levels(tmp_path / "out") == {"two.png": 2}
+
+
+def deep_pages(*levels):
+    pages = [Image.fromarray(np.full((8, 8), level, np.uint16)) for level in levels]
+    return encode(pages[0], "TIFF", save_all=True, append_images=pages[1:])
+
+
+def page_levels(path):
+    return [page.getpixel((0, 0)) for page in ImageSequence.Iterator(Image.open(path))]
+
+
+def test_warnings_are_listed_and_counted_on_every_run(batch, tmp_path):
+    fill(tmp_path / "in", {"stack.tif": deep_pages(300, 301)})
+    for counts in ("3 filtered, 0 already done", "0 filtered, 3 already done"):
+        done = batch("in", "out")
+        assert done.stderr == "warning: in/stack.tif: frames_dropped, depth_reduced\n"
+        assert f"{counts}, 0 failed, 1 with warnings\n" in done.stdout
+
+
+def test_the_same_format_keeps_pages_and_depth(batch, tmp_path):
+    frames = [Image.new("RGB", (8, 8), colour) for colour in ("red", "blue")]
+    files = {
+        "stack.tif": deep_pages(1, 2, 300, 4, 65535),
+        "deep.png": encode(np.full((8, 8), 4001, np.uint16), "PNG"),
+        "moving.webp": encode(frames[0], "WEBP", save_all=True, append_images=frames[1:], duration=50),
+    }
+    fill(tmp_path / "in", files)
+    assert not batch("in", "out", "flip:h", "--format", "same").stderr
+    assert page_levels(tmp_path / "out/stack.tif") == [1, 2, 300, 4, 65535]
+    assert page_levels(tmp_path / "out/deep.png") == [4001]
+    assert page_levels(tmp_path / "out/a.png") == [10]
+    assert Image.open(tmp_path / "out/moving.webp").n_frames == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected", "lost"),
+    [
+        (["median:9"], [100, 200], "depth_reduced"),
+        (["threshold:150"], [0, 255], "depth_reduced"),
+        (["--depth", "8"], [100, 200], "depth_reduced"),
+        (["trim"], [25700], "frames_dropped"),
+        (["--page", "2"], [51400], "frames_dropped"),
+    ],
+    ids=["step of 8 bits", "mask", "depth", "step for one page", "page"],
+)
+def test_the_same_format_says_what_a_step_or_a_flag_drops(batch, tmp_path, arguments, expected, lost):
+    fill(tmp_path / "one", {"stack.tif": deep_pages(257 * 100, 257 * 200)})
+    assert batch("one", "out", *arguments, "--format", "same").stderr == f"warning: one/stack.tif: {lost}\n"
+    assert page_levels(tmp_path / "out/stack.tif") == expected
+
+
+def test_a_rerun_leaves_no_result_under_an_earlier_name(batch, tmp_path):
+    batch("in", "out")
+    fill(tmp_path / "in", {"a.bmp": flat(30, "BMP")})
+    done = batch("in", "out", "invert")
+    assert "removed: out/a.png" in done.stderr and "0 failed, 1 removed" in done.stdout
+    assert levels(tmp_path / "out") == {"a.png.png": 245, "a.bmp.png": 225, "deep/été 2.png": 235}
+    (tmp_path / "in/a.bmp").unlink()
+    (tmp_path / "in").rename(tmp_path / "moved")
+    batch("moved", "out", "--format", "tiff", "--force")
+    assert levels(tmp_path / "out") == {"a.tif": 10, "a.bmp.png": 225, "deep/été 2.tif": 20}
+
+
+def test_only_its_own_results_of_that_image_are_removed(batch, tmp_path):
+    fill(tmp_path, {"other/a.png": flat(50), "out/a.bmp": flat(60, "BMP")})
+    batch("other", "out", "--format", "tiff")
+    batch("in", "out")
+    fill(tmp_path / "out", {"a.png": flat(70)})
+    assert "out/a.png is out of date" in batch("in", "out", "--format", "jpeg", status=1).stderr
+    kept = {"a.tif": 50, "a.bmp": 60, "a.jpg": 10, "deep/été 2.jpg": 20}
+    assert levels(tmp_path / "out") == kept | {"a.png": 70}
+    batch("in", "out", "--format", "jpeg", "--overwrite")
+    assert levels(tmp_path / "out") == kept
+
+
+def test_a_file_that_fails_keeps_no_outdated_result(batch, tmp_path):
+    fill(tmp_path / "in", {"large.png": encode(np.full((40, 40), 30, np.uint8), "PNG")})
+    batch("in", "out")
+    assert "removed out/a.png" in batch("in", "out", "crop:20,20,10,10", status=1).stderr
+    assert levels(tmp_path / "out") == {"large.png": 30}
+
+
+def test_half_written_files_go_at_the_next_run(batch, tmp_path):
+    partial = f".{'0a' * 16}.partial"
+    others = {".mine.partial": b"", "held/.filterd-batch": b"", f"held/{partial}": b""}
+    fill(tmp_path / "out", {partial: b"", f"deep/{partial}": b"", **others})
+    batch("in", "out")
+    left = {str(path.relative_to(tmp_path / "out")) for path in (tmp_path / "out").rglob("*.partial")}
+    assert left == {".mine.partial", f"held/{partial}"}

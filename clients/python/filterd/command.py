@@ -1,6 +1,7 @@
 """Filters every image under a folder through filterd, into a folder of the same shape.
 
-A second run skips results that were made from the same file with the same settings.
+A second run skips results that were made from the same file with the same settings, and replaces or
+removes that file's other results.
 Exit status: 0 if all went well, 1 if some files failed, 2 if the run could not go on.
 """
 
@@ -21,12 +22,11 @@ from typing import Any
 from PIL import Image
 from tqdm import tqdm
 
-from . import folder
+from . import folder, same, target
 from .client import DEFAULT_URL, Client
 from .errors import ConnectionFailed, FilterdError, Refused, TooLarge, Unprocessable
 from .ledger import Ledger
 from .results import Result
-from .sources import Source
 
 # The server's options, but for format and quality. It checks their values.
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -45,6 +45,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "page": {"type": int, "help": "that frame or page of each file, from 1"},
     "frames": {"choices": ["all"], "help": "keep every frame, in webp or tiff"},
 }
+
+
+@dataclass(frozen=True)
+class Filtered:
+    bytes_in: int
+    bytes_out: int
+    warnings: list[str]
 
 
 @dataclass
@@ -70,7 +77,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         "--format",
         choices=[*folder.RESULT_SUFFIXES, "same"],
         default="png",
-        help="of the results (default: png)",
+        help="of the results (default: png); same also keeps pages and depth",
     )
     add("--quality", type=int, help="1 to 100, for the lossy formats")
     for name, description in OPTIONS.items():
@@ -96,23 +103,27 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def filter_file(
-    client: Client, apply: Callable[[Source], Result], ledger: Ledger, job: folder.Job
-) -> tuple[int, int] | str:
-    """The bytes sent and received, or what is wrong with the file. Raises if the server has gone."""
+    client: Client, apply: Callable[[bytes], Result], ledger: Ledger, job: folder.Job
+) -> Filtered | str:
+    """A text says what is wrong with the file. Raises if the server has gone."""
     try:
         origin = ledger.origin(job.source)  # Before reading, so that a change from now on shows in a rerun.
         data = job.source.read_bytes()
         result = apply(data)
         ledger.save(result, job.target, origin)
-        return len(data), len(result.data)
+        return Filtered(len(data), len(result.data), result.warnings)
     except ConnectionFailed as error:
         client.ops()
-        return str(error)
+        cause = str(error)
     except (Refused, OSError) as error:
-        return str(error)
+        cause = str(error)
+    with contextlib.suppress(OSError):  # An edited result stays.
+        if ledger.remove_if_outdated(job.source, job.target):
+            cause += f"; removed {job.target}, which was out of date"
+    return cause
 
 
-def filter_all(work: Callable[[folder.Job], tuple[int, int] | str], found: folder.Survey, jobs: int) -> None:
+def filter_all(work: Callable[[folder.Job], Filtered | str], found: folder.Survey, jobs: int) -> None:
     """Reports on what was done even when the run is cut short."""
     tally, start = Tally(), time.monotonic()
     pool = ThreadPoolExecutor(jobs)
@@ -130,8 +141,9 @@ def filter_all(work: Callable[[folder.Job], tuple[int, int] | str], found: folde
                 found.failures[futures[future].source] = outcome
             else:
                 tally.files += 1
-                tally.bytes_in += outcome[0]
-                tally.bytes_out += outcome[1]
+                tally.bytes_in += outcome.bytes_in
+                tally.bytes_out += outcome.bytes_out
+                found.note_warnings(futures[future].source, outcome.warnings)
     finally:
         pool.shutdown(cancel_futures=True)
         tally.seconds = time.monotonic() - start
@@ -145,10 +157,19 @@ def printable(text: Path | str) -> str:
 def report(found: folder.Survey, tally: Tally) -> None:
     for path in found.other_results:
         print(f"skipped: {printable(path)}: a folder of results", file=sys.stderr)
+    for path in found.removed:
+        print(f"removed: {printable(path)}: its image's result has another name now", file=sys.stderr)
+    for path, warnings in sorted(found.warnings.items()):
+        print(f"warning: {printable(path)}: {printable(', '.join(warnings))}", file=sys.stderr)
     for path, cause in sorted(found.failures.items()):
         print(f"failed: {printable(path)}: {printable(cause)}", file=sys.stderr)
-    others = f", {found.others} ignored (not named as images)" if found.others else ""
-    print(f"{tally.files} filtered, {found.finished} already done, {len(found.failures)} failed{others}")
+    seldom = {
+        "with warnings": len(found.warnings),
+        "removed": len(found.removed),
+        "ignored (not named as images)": found.others,
+    }
+    rest = "".join(f", {count} {what}" for what, count in seldom.items() if count)
+    print(f"{tally.files} filtered, {found.finished} already done, {len(found.failures)} failed{rest}")
     if tally.files:
         print(
             f"{tally.files / tally.seconds:.1f} images/s over {tally.seconds:.2f} s; "
@@ -161,17 +182,22 @@ def run(args: argparse.Namespace, client: Client) -> int:
     # An option that is not given adds nothing, so a ledger written before it existed still matches.
     given = {name: value for name in OPTIONS if (value := getattr(args, name)) is not None}
     settings = {"steps": args.steps, "format": args.format, "quality": args.quality, **given}
-    apply = partial(client.filter, parts=parts, **settings)
+    send = partial(client.filter, parts=parts, **settings)
     # A mistake in the steps, the token or the address shows on any image: say it once, before touching files.
     with contextlib.suppress(Unprocessable, TooLarge):
-        apply(Image.new("L", (1, 1)))
+        send(Image.new("L", (1, 1)))
 
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in parts.items()}
+    apply: Callable[[bytes], Result] = send
+    if args.format == "same":
+        apply = partial(same.filter_whole, send, given)
+        settings["keeps"] = "pages and depth"  # A result that was made without them is not finished.
     recorded = json.dumps(settings | {"parts": digests}, sort_keys=True)
-    ledger = Ledger(args.target, recorded, force=args.force, overwrite=args.overwrite)
     wanted = {"." + suffix.lower().lstrip(".") for suffix in args.suffix} or folder.IMAGE_SUFFIXES
-    found = folder.survey(args.source, args.target, wanted, args.format, ledger)
-    filter_all(partial(filter_file, client, apply, ledger), found, args.jobs)
+    with target.hold(args.target):
+        ledger = Ledger(args.target, recorded, force=args.force, overwrite=args.overwrite)
+        found = folder.survey(args.source, args.target, wanted, args.format, ledger)
+        filter_all(partial(filter_file, client, apply, ledger), found, args.jobs)
     return 1 if found.failures else 0
 
 

@@ -1,7 +1,7 @@
-"""Which files of a folder to filter, where their results go, and which are finished."""
+"""Which files of a folder to filter, where their results go, and which are finished or superseded."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,21 +36,47 @@ class Survey:
     others: int = 0
     other_results: list[Path] = field(default_factory=list)
     failures: dict[Path, str] = field(default_factory=dict)
+    warnings: dict[Path, list[str]] = field(default_factory=dict)
+    removed: list[Path] = field(default_factory=list)
+
+    def note_warnings(self, source: Path, warnings: list[str]) -> None:
+        if warnings:
+            self.warnings[source] = warnings
 
 
 def survey(source: Path, target: Path, wanted: Collection[str], format: str, ledger: Ledger) -> Survey:
+    """Also removes the results that earlier runs gave these files under other names."""
     found = Survey()
+    earlier = defaultdict(list)  # by their paths without the suffix
+    for result in ledger.results():
+        earlier[result.parent / result.stem].append(result)
     for folder, names in _walk(source, target, found):
         images = [name for name in names if Path(name).suffix.lower() in wanted]
         found.others += len(names) - len(images)
-        for name, stem in _result_stems(images).items():
-            suffix = _result_suffix(name, format)
-            job = Job(folder / name, target / folder.relative_to(source) / (stem + suffix))
-            if ledger.is_finished(job.source, job.target):
-                found.finished += 1
-            else:
+        place = target / folder.relative_to(source)
+        jobs = [
+            Job(folder / name, place / (stem + _result_suffix(name, format)))
+            for name, stem in _result_stems(images).items()
+        ]
+        for job in jobs:
+            for result in earlier[place / job.source.stem] + earlier[place / job.source.name]:
+                if result != job.target:
+                    _remove(job.source, result, ledger, found)
+        for job in jobs:
+            if not ledger.is_finished(job.source, job.target):
                 found.jobs.append(job)
+                continue
+            found.finished += 1
+            found.note_warnings(job.source, ledger.warnings(job.target))
     return found
+
+
+def _remove(source: Path, result: Path, ledger: Ledger, found: Survey) -> None:
+    try:
+        if ledger.remove(source, result):
+            found.removed.append(result)
+    except OSError as error:
+        found.failures[result] = str(error)
 
 
 def _walk(source: Path, target: Path, found: Survey) -> Iterator[tuple[Path, list[str]]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 import tarfile
 import uuid
 import warnings
@@ -22,6 +23,7 @@ FORMAT_OF_SUFFIX = {
     **{f".{name}": name for name in ("png", "jpeg", "webp", "avif", "tiff", "npy", "gif", "bmp", "heic")},
     **{".jpg": "jpeg", ".jpe": "jpeg", ".jfif": "jpeg", ".tif": "tiff"},
 }
+PARTIAL_NAME = re.compile(r"\.[0-9a-f]{32}\.partial")  # of a file that write_atomically() has yet to finish
 
 
 @dataclass(frozen=True)
