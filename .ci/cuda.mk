@@ -20,6 +20,10 @@ else ifeq ($(WANTED_ARCHS),)
 BUILDING_FOR := the CPU alone: there is no Turing or newer GPU here (CUDA_ARCHS=all builds for other machines)
 else
 HAS_CUDA := 1
+NVCC_RELEASE := $(shell $(NVCC) --version 2>/dev/null | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
+ifneq ($(shell printf '%s\n' 11.8 $(NVCC_RELEASE) | sort -V | head -1),11.8)
+$(error nvcc is $(NVCC_RELEASE), and must be 11.8 or later; NVCC= names another, and CUDA=0 builds for the CPU alone)
+endif
 # The driver compiles PTX for any later card, so the lowest architecture's covers every card that has no
 # machine code here: those in between, such as Jetson's, and those that are newer than this nvcc.
 ARCHS := $(shell printf '%s\n' $(filter $(shell $(NVCC) --list-gpu-code | tr -d sm_),$(WANTED_ARCHS)) | sort -nu)

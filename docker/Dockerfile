@@ -35,4 +35,6 @@ RUN apt-get update && apt-get install -y --no-install-recommends curl /tmp/*.deb
     && rm -rf /var/lib/apt/lists/* /tmp/*.deb
 # Without a GPU this image fails with the cause, rather than serving slowly.
 ENV FILTERD_BACKEND=cuda NVIDIA_DRIVER_CAPABILITIES=compute,video
+# GKE mounts the driver here, and leaves finding it to the image.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib
 USER 65532:65532

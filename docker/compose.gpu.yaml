@@ -6,7 +6,8 @@ services:
       context: ..
       target: gpu
     environment:
-      FILTERD_GPU_MEMORY_MB: "4096" # The replicas share the cards.
+      # The replicas share the cards: two of these and their CUDA contexts fit 6 GB. Raise it on a larger card.
+      FILTERD_GPU_MEMORY_MB: "2304"
     deploy:
       resources:
         reservations:

@@ -47,8 +47,9 @@ spec:
               valueFrom:
                 secretKeyRef: {name: filterd, key: token, optional: true}
           resources:
-            requests: {cpu: "4", memory: 12Gi, nvidia.com/gpu: "1"}
-            limits: {memory: 12Gi, nvidia.com/gpu: "1"}
+            # A node of 4 vCPUs and 15 GB can allocate about 3.9 and 12Gi, and its own pods take some.
+            requests: {cpu: "3", memory: 10Gi, nvidia.com/gpu: "1"}
+            limits: {memory: 10Gi, nvidia.com/gpu: "1"}
           startupProbe:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 1

@@ -60,7 +60,8 @@ static cudaError_t set_nodes(Graph *graph, Recording &recorded)
     for (size_t i = 0; i < recorded.calls.size() && !error; i++)
         if (!graph->executable || !is_unchanged(graph->last, recorded, i))
             error = set_node(graph, recorded, i);
-    return error || graph->executable ? error : cudaGraphInstantiate(&graph->executable, graph->source, 0);
+    return error || graph->executable ? error
+                                      : cudaGraphInstantiateWithFlags(&graph->executable, graph->source, 0);
 }
 
 static bool are_alike(const Call &a, const Call &b)

@@ -65,6 +65,14 @@ def test_builds_for_the_right_gpus(tmp_path, gpus, settings, code):
     assert ("Building for the CPU and for GPUs" if code else "Building for the CPU alone") in plan
 
 
+@pytest.mark.parametrize("release, is_enough", [("9.2", False), ("11.5", False), ("11.8", True), ("13.0", True)])
+def test_an_old_nvcc_is_named(tmp_path, release, is_enough):
+    scripts = {"nvcc": f"echo 'Cuda compilation tools, release {release}, V{release}.89'"}
+    result = run_with(tmp_path, scripts, "make", "--dry-run", "clean", "CUDA=1")
+    assert (result.returncode == 0) == is_enough
+    assert (f"nvcc is {release}, and must be 11.8 or later" in result.stderr) != is_enough
+
+
 @pytest.mark.skipif(not shutil.which("dpkg"), reason="no dpkg")
 @pytest.mark.parametrize("version, is_enough", [("4.3.0-6ubuntu0.7", False), ("4.5.0-6", True)])
 def test_an_old_library_is_named_before_anything_is_installed(tmp_path, version, is_enough):

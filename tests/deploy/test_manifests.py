@@ -57,3 +57,23 @@ def test_manifests_agree_with_each_other_and_with_the_server(cpu_server):
     [container] = pod["spec"]["containers"]
     for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
         assert cpu_server.get(container[probe]["httpGet"]["path"]).status == 200
+
+
+def test_the_pod_leaves_room_on_a_node_of_4_vcpus_and_15_gb():
+    deployment = yaml.safe_load((DOCKER / "kubernetes/deployment.yaml").read_text())
+    [container] = deployment["spec"]["template"]["spec"]["containers"]
+    requests = container["resources"]["requests"]
+    assert float(requests["cpu"]) <= 3.9 - 0.5 and int(requests["memory"].removesuffix("Gi")) <= 12 - 1
+
+
+def test_the_replicas_fit_a_card_of_6_gb_together():
+    context_mib = 500
+    merged = run("docker-compose", "-f", "compose.yaml", "-f", "compose.gpu.yaml", "config").stdout
+    service = yaml.safe_load(merged)["services"]["filterd"]
+    budget_mib = int(service["environment"]["FILTERD_GPU_MEMORY_MB"])
+    assert service["deploy"]["replicas"] * (budget_mib + context_mib) <= 5800
+
+
+def test_the_gpu_image_looks_for_the_driver_where_gke_mounts_it():
+    stage = (DOCKER / "Dockerfile").read_text().split(" AS gpu\n")[1]
+    assert "\nENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64" in stage
