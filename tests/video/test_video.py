@@ -19,7 +19,7 @@ from PIL import Image
 
 UNDER = os.environ.get("UNDER", "").split()
 STAND_IN = {"LD_LIBRARY_PATH": str(BUILD / "emulated/tests/video")}
-EMULATED_FLAGS = ["--devices=0", "--gpu-memory-mb=3000", "--max-body-mb=8", "--max-megapixels=2"]
+EMULATED_FLAGS = ["--devices=0", "--gpu-memory-mb=4400", "--max-body-mb=8", "--max-megapixels=2"]
 
 
 def start(kind, *flags):
