@@ -34,6 +34,8 @@ export interface DecodeOptions {
   range?: [low: number, high: number] | "auto";
   /** The image is bare rows, such as `"640x480,rgba8"` for a canvas's `ImageData.data`. */
   raw?: string;
+  /** Where a numpy array has its channels, if its shape does not tell. */
+  axes?: "hwc" | "chw";
   /** That frame or page, from 1. */
   page?: number;
 }
@@ -58,6 +60,8 @@ export interface BlobOptions {
   minArea?: number;
   maxArea?: number;
   limit?: number;
+  /** A blob for each non-zero value of a grey image. */
+  labels?: boolean;
 }
 
 export interface FilterOptions extends CallOptions, DecodeOptions, EncodeOptions {
@@ -109,7 +113,14 @@ export interface Info extends Picture {
 }
 
 /** What was lost or forgiven. */
-export type Warning = "frames_dropped" | "depth_reduced" | "tone_mapped" | "repaired";
+export type Warning =
+  | "frames_dropped"
+  | "depth_reduced"
+  | "tone_mapped"
+  | "repaired"
+  | "clipped"
+  | "bands_dropped"
+  | "not_deskewed";
 
 /** The members of `X-Image`. */
 export interface About extends Picture {
@@ -133,6 +144,9 @@ export interface Stats {
   min: number[];
   max: number[];
   mean: number[];
+  /** At 16 bits: where the first of the 256 bins starts, and the width of each. */
+  bin_start?: number;
+  bin_width?: number;
   histogram: number[][];
   covariance: number[][];
 }
@@ -141,6 +155,8 @@ export interface Blobs {
   warnings?: Warning[];
   count: number;
   blobs: {
+    /** With `labels`. */
+    label?: number;
     area: number;
     x: number;
     y: number;

@@ -17,9 +17,9 @@ export class FilterdError extends Error {
 }
 
 // The options that go into each route's query, where minArea is spelt min_area.
-const DECODING = ["depth", "range", "raw", "page"];
+const DECODING = ["depth", "range", "raw", "axes", "page"];
 const ENCODING = ["quality", "subsampling", "progressive", "lossless", "effort", "metadata"];
-const BLOBS = ["minArea", "maxArea", "limit"];
+const BLOBS = ["minArea", "maxArea", "limit", "labels"];
 const QUERY = {
   filter: [...DECODING, "format", "frames", ...ENCODING],
   multi: [...DECODING, ...ENCODING, ...BLOBS],

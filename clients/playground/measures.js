@@ -31,7 +31,7 @@ export function levelsOf(stats) {
   };
 }
 
-/** @param {(Stats & { bin_width?: number }) | undefined} stats */
+/** @param {Stats | undefined} stats */
 function drawHistogram(stats) {
   const colours = stats ? colourCount(stats) : 1;
   const counts = stats?.histogram.slice(0, colours) ?? [];
@@ -48,7 +48,8 @@ function drawHistogram(stats) {
   find("levels", HTMLElement).textContent = levels
     ? `min ${levels.min} · mean ${levels.mean.toFixed(1)} · max ${levels.max}`
     : "";
-  find("top-level", HTMLElement).textContent = String(256 * (stats?.bin_width ?? 1) - 1);
+  const top = (stats?.bin_start ?? 0) + 256 * (stats?.bin_width ?? 1);
+  find("top-level", HTMLElement).textContent = Number.isInteger(top) ? String(top - 1) : top.toPrecision(4);
 }
 
 /** @param {Blobs | undefined} found */

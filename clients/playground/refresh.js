@@ -13,7 +13,7 @@ const OVERDUE_MS = 8000;
 /** The options that say how to read the file, which every route takes. @param {Draft} draft */
 function reading({ options }) {
   return Object.fromEntries(
-    ["depth", "range", "raw", "page"].map((name) => [name, options[name] || undefined]),
+    ["depth", "range", "raw", "axes", "page"].map((name) => [name, options[name] || undefined]),
   );
 }
 

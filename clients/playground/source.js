@@ -10,6 +10,9 @@ const WARNINGS = {
   depth_reduced: "The file's samples were reduced to 8 bits. To keep them, set depth to 16 under Reading.",
   tone_mapped: "The file's high dynamic range was mapped to an ordinary one.",
   repaired: "The file is damaged, and was read as viewers show it.",
+  clipped: "Some samples lie outside 0 to 1, and were clipped. To keep them, set a range under Reading.",
+  bands_dropped: "The file has bands beyond its colours and alpha, which were left out.",
+  not_deskewed: "The page is tilted by more than deskew's max, and was left alone.",
 };
 
 const name = find("source-name", HTMLElement);

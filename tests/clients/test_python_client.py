@@ -73,7 +73,7 @@ def test_an_opened_photograph_comes_upright_with_its_profile(client, photo):
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [(np.zeros((3, 3)), "uint8"), (np.zeros((3, 9, 9), np.uint8), "channels"), (None, "NoneType")],
+    [(np.zeros((3, 3), complex), "floats"), (np.zeros((5, 9, 9), np.uint8), "channels"), (None, "NoneType")],
 )
 def test_unusable_sources_name_the_cause(client, source, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
@@ -185,6 +185,13 @@ def test_range_raw_and_bands(client, photo):
     assert client.filter(np.float32([[2, 7]]), range="auto", format="npy").image().getextrema() == (0, 255)
     assert np.array_equal(client.filter(photo[:4, :6, ::-1], raw="6x4,bgr8").array(), photo[:4, :6])
     assert client.stats(np.full((2, 2, 9), 300, np.uint16), depth=16)["mean"] == [300] * 9
+
+
+def test_arrays_of_other_types_and_orders(client):
+    assert np.array_equal(client.filter(GREY[None] / 255).array(), GREY)
+    assert client.filter(np.zeros((3, 5, 1), np.uint16), axes="chw").array().shape == (5, 1, 3)
+    (blob,) = client.blobs(np.array([[0, 700, 700]]), labels=True, depth=16)["blobs"]
+    assert (blob["label"], blob["area"]) == (700, 2)
 
 
 def test_page_and_frames(client):

@@ -19,6 +19,7 @@ Outputs = Mapping[str, Steps] | Sequence[Mapping[str, object]]
 # Further images that steps name, such as the logo of overlay:logo.
 Parts = Mapping[str, Source]
 Format = Literal["png", "jpeg", "webp", "avif", "tiff", "npy", "same"]
+Axes = Literal["hwc", "chw"]
 Depth = Literal[8, 16]
 Range = tuple[float, float] | str  # or "auto"
 Subsampling = Literal[420, 444, "420", "444"]
@@ -41,12 +42,12 @@ def prepare(
     if given := {name: _spell(value) for name, value in options.items() if value is not None}:
         path += "?" + urlencode(given)
     lists = {"pipeline": () if isinstance(steps, str) else steps, "outputs": _listed(outputs)}
-    is_deep = given.get("depth") == "16" or "range" in given
+    as_stored = given.get("depth") == "16" or "range" in given or "axes" in given
     if "raw" in given:
         data = sources.read_raw(image)
     else:
-        data = sources.read(image, allow_bands=route in ("stats", "info"), is_deep=is_deep)
-    files = {name: sources.read(part, is_deep=is_deep) for name, part in (parts or {}).items()}
+        data = sources.read(image, allow_bands=route in ("stats", "info"), as_stored=as_stored)
+    files = {name: sources.read(part, as_stored=as_stored) for name, part in (parts or {}).items()}
     body, content_type = _body(data, lists, files)
     own = {"Content-Type": content_type, "Accept": "*/*"}  # Results are read from a tar file, not a form.
     return path, body, {**(headers or {}), **own, **({"X-Request-Id": request_id} if request_id else {})}

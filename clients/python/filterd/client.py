@@ -8,7 +8,20 @@ from typing import Any, Literal, cast
 
 import urllib3
 
-from .call import Depth, Effort, Format, Headers, Metadata, Outputs, Parts, Range, Steps, Subsampling, prepare
+from .call import (
+    Axes,
+    Depth,
+    Effort,
+    Format,
+    Headers,
+    Metadata,
+    Outputs,
+    Parts,
+    Range,
+    Steps,
+    Subsampling,
+    prepare,
+)
 from .results import Blobs, Hog, Info, Result, Stats, read_result, read_results
 from .sources import Source, is_array
 from .transport import Transport
@@ -55,6 +68,7 @@ class Client:
         depth: Depth | None = None,
         range: Range | None = None,
         raw: str | None = None,
+        axes: Axes | None = None,
         page: int | None = None,
         format: Format | None = None,
         frames: Literal["all"] | None = None,
@@ -84,6 +98,7 @@ class Client:
         depth: Depth | None = None,
         range: Range | None = None,
         raw: str | None = None,
+        axes: Axes | None = None,
         page: int | None = None,
         quality: int | None = None,
         subsampling: Subsampling | None = None,
@@ -94,6 +109,7 @@ class Client:
         min_area: int | None = None,
         max_area: int | None = None,
         limit: int | None = None,
+        labels: bool | None = None,
         headers: Headers | None = None,
         request_id: str | None = None,
     ) -> dict[str, Result]:
@@ -110,6 +126,7 @@ class Client:
         depth: Depth | None = None,
         range: Range | None = None,
         raw: str | None = None,
+        axes: Axes | None = None,
         page: int | None = None,
         headers: Headers | None = None,
         request_id: str | None = None,
@@ -126,14 +143,16 @@ class Client:
         depth: Depth | None = None,
         range: Range | None = None,
         raw: str | None = None,
+        axes: Axes | None = None,
         page: int | None = None,
         min_area: int | None = None,
         max_area: int | None = None,
         limit: int | None = None,
+        labels: bool | None = None,
         headers: Headers | None = None,
         request_id: str | None = None,
     ) -> Blobs:
-        """The connected non-zero regions, largest first."""
+        """The connected non-zero regions, or with `labels` the pixels of each value, largest first."""
         return cast(Blobs, json.loads(self._post("blobs", locals()).data))
 
     def hog(
@@ -145,6 +164,7 @@ class Client:
         depth: Depth | None = None,
         range: Range | None = None,
         raw: str | None = None,
+        axes: Axes | None = None,
         page: int | None = None,
         headers: Headers | None = None,
         request_id: str | None = None,

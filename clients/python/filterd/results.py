@@ -160,18 +160,29 @@ class Measurement(TypedDict, total=False):
     warnings: list[str]  # left out when there are none
 
 
-class Stats(Measurement):
+class Bins(TypedDict, total=False):
+    """Only at 16 bits."""
+
+    bin_start: float
+    bin_width: float
+
+
+class Stats(Measurement, Bins):
     width: int
     height: int
     channels: int
-    min: list[int]
-    max: list[int]
+    min: list[float]
+    max: list[float]
     mean: list[float]
     histogram: list[list[int]]
     covariance: list[list[float]]
 
 
-class Blob(TypedDict):
+class Labelled(TypedDict, total=False):
+    label: int  # only with labels=True
+
+
+class Blob(Labelled):
     area: int
     x: int
     y: int

@@ -27,7 +27,6 @@ class File(Protocol):
 Source = bytes | bytearray | memoryview | str | os.PathLike[str] | File | Image.Image | Array
 
 PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16"}
-ARRAY_TYPES = ("uint8", "uint16", "int16", "float32", "bool")
 
 
 def is_array(source: Source) -> bool:
@@ -40,8 +39,8 @@ def read_raw(source: Source) -> bytes:
     return source.tobytes() if hasattr(source, "tobytes") else read(source)
 
 
-def read(source: Source, *, allow_bands: bool = False, is_deep: bool = False) -> bytes:
-    """`is_deep` says that the request asks for depth 16 or gives a range."""
+def read(source: Source, *, allow_bands: bool = False, as_stored: bool = False) -> bytes:
+    """`as_stored` says that the request's depth, range or axes refer to an array as it is."""
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
     if isinstance(source, str | os.PathLike):
@@ -49,7 +48,7 @@ def read(source: Source, *, allow_bands: bool = False, is_deep: bool = False) ->
     if isinstance(source, Image.Image):
         return _encode(ImageOps.exif_transpose(source))
     if isinstance(source, Array):
-        return _encode_array(source, allow_bands, is_deep)
+        return _encode_array(source, allow_bands, as_stored)
     if isinstance(source, io.TextIOBase):
         raise TypeError('the file is open as text; open it with "rb"')
     if isinstance(source, File):
@@ -65,16 +64,22 @@ def _read_file(file: File) -> bytes:
     return file.read()
 
 
-def _encode_array(array: Array, allow_bands: bool, is_deep: bool) -> bytes:
+def _encode_array(array: Array, allow_bands: bool, as_stored: bool) -> bytes:
     import numpy
 
     samples = numpy.asarray(array)
     shape = samples.shape
-    if len(shape) not in (2, 3) or 0 in shape or (len(shape) == 3 and shape[2] > 4 and not allow_bands):
-        raise ValueError(f"an array must be height x width, or that x 1 to 4 channels, not {shape}")
-    if samples.dtype.name not in ARRAY_TYPES:
-        raise ValueError(f"an array must be one of {', '.join(ARRAY_TYPES)}, not {samples.dtype}; cast it")
-    if samples.dtype.name == "uint16" and shape[2:] in ((), (1,)) and not is_deep:
+    if (
+        len(shape) not in (2, 3)
+        or 0 in shape
+        or (len(shape) == 3 and min(shape[0], shape[2]) > 4 and not allow_bands)
+    ):
+        raise ValueError(
+            f"an array must be height x width, with any 1 to 4 channels first or last, not {shape}"
+        )
+    if samples.dtype.kind not in "biuf":
+        raise ValueError(f"an array must hold bools, integers or floats, not {samples.dtype}; cast it")
+    if samples.dtype.name == "uint16" and shape[2:] in ((), (1,)) and not as_stored:
         # To reach 8 bits the server cuts a PNG's samples but rounds an array's. Version 1.0 sent a PNG.
         return _encode(Image.fromarray(samples.reshape(shape[:2])))
     out = io.BytesIO()
