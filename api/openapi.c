@@ -1,6 +1,7 @@
 /* /openapi.json: openapi_frame.json holds what no table knows, and this adds the image routes, the steps and
  * the errors from the tables that the server itself uses. */
 #include <ctype.h>
+#include <string.h>
 
 #include "api/describe.h"
 #include "api/options.h"
@@ -33,12 +34,15 @@ static const Refusal refusals[] = {
     {"400", "BadRequest", "A bad pipeline, query or form, or no image."},
     {"401", "Unauthorized", "The token is missing or wrong, or a signed link is wrong or has expired.",
      "WWW-Authenticate"},
+    {"404", "NotFound", "No such preset, source or key."},
     {"408", "Timeout", "The upload did not arrive in time."},
     {"413", "TooLarge", "The body, the image or the work is over a limit."},
     {"415", "UnknownFormat", "The body is in no known image format."},
     {"422", "Unprocessable", "The image is damaged, or a step cannot apply to it."},
     {"500", "Fault", "The server's own fault."},
+    {"502", "BadOrigin", "The source could not be read."},
     {"503", "Unavailable", "Full, warming up or draining: try again.", "Retry-After"},
+    {"504", "OriginTimeout", "The source did not send the file in time."},
     {0},
 };
 
@@ -55,16 +59,21 @@ static Phrase capitalised(const char *word, const char *suffix)
     return phrase;
 }
 
-static json_t *operation(Route route, const char *method, bool has_steps)
+/* `suffix` tells the route's paths apart. */
+static json_t *operation(Route route, const char *method, const char *suffix)
 {
     json_t *responses = json_pack("{so}", "200", reference("responses", route_names[route]));
     for (const Refusal *refusal = refusals; refusal->status; refusal++)
         json_object_set_new(responses, refusal->status, reference("responses", refusal->name));
-    return json_pack("{ss+ s[s] ss so so}", "operationId", method,
-                     capitalised(route_names[route], has_steps ? "Steps" : "").text, "tags", "images",
-                     "summary", summaries[route], "requestBody",
-                     reference("requestBodies", route == ROUTE_MULTI ? "MultiUpload" : "Upload"), "responses",
-                     responses);
+    json_t *made =
+        json_pack("{ss+ s[s] ss so}", "operationId", method, capitalised(route_names[route], suffix).text,
+                  "tags", "images", "summary", summaries[route], "responses", responses);
+    if (!strcmp(method, "get"))
+        json_object_set_new(responses, "304", reference("responses", "Unchanged"));
+    else
+        json_object_set_new(made, "requestBody",
+                            reference("requestBodies", route == ROUTE_MULTI ? "MultiUpload" : "Upload"));
+    return made;
 }
 
 static const char *path_description(Route route, bool has_steps)
@@ -92,9 +101,25 @@ static json_t *image_path(Route route, bool has_steps)
             parameters, json_pack("{ss ss so so}", "name", option->name, "in", "query", "description",
                                   option_description(option, options.formats[option - options.params].names),
                                   "schema", param_schema(option)));
-    return json_pack("{ss so so so}", "description", path_description(route, has_steps), "parameters",
-                     parameters, "post", operation(route, "post", has_steps), "put",
-                     operation(route, "put", has_steps));
+    const char *suffix = has_steps ? "Steps" : "";
+    json_t *get = operation(route, "get", suffix);
+    json_object_set_new(get, "parameters",
+                        json_pack("[oo]", reference("parameters", "Src"), reference("parameters", "Src64")));
+    return json_pack("{ss so so so so}", "description", path_description(route, has_steps), "parameters",
+                     parameters, "get", get, "post", operation(route, "post", suffix), "put",
+                     operation(route, "put", suffix));
+}
+
+static void add_preset_paths(json_t *paths)
+{
+    json_object_set_new(paths, "/v1/preset/{preset}",
+                        json_pack("{s[o] so so}", "parameters", reference("parameters", "Preset"), "post",
+                                  operation(ROUTE_FILTER, "post", "Preset"), "put",
+                                  operation(ROUTE_FILTER, "put", "Preset")));
+    json_object_set_new(paths, "/v1/preset/{preset}/{file}",
+                        json_pack("{s[oo] so}", "parameters", reference("parameters", "Preset"),
+                                  reference("parameters", "File"), "get",
+                                  operation(ROUTE_FILTER, "get", "Preset")));
 }
 
 static json_t *image_paths(void)
@@ -106,6 +131,7 @@ static json_t *image_paths(void)
             phrase_add(&path, "/v1/%s%s", route_names[route], has_steps ? "/{steps}" : "");
             json_object_set_new(paths, path.text, image_path(route, has_steps));
         }
+    add_preset_paths(paths);
     return paths;
 }
 

@@ -82,17 +82,21 @@ def test_schemas_are_sound_and_operation_ids_distinct(document):
             for value in member.get("examples", []) + ([member["default"]] if "default" in member else []):
                 validator(document, member).validate(value)
     ids = re.findall(r'"operationId": "(\w+)"', json.dumps(document))
-    assert len(ids) == len(set(ids)) == 28
+    assert len(ids) == len(set(ids)) == 42
 
 
-def test_every_operation_answers_as_described(server, document, png):
-    for path, item in document["paths"].items():
-        for method in {"get", "post", "put"} & item.keys():
-            # A generated client escapes the slashes of a path parameter.
-            url = path.format(steps=quote("blur:1/threshold:100", safe=""))
-            url += "?a.png" if "multi" in path else ""
-            reply = server.send(url, None if method == "get" else png, method=method.upper())
-            check_reply(document, path, method, reply, 200)
+def test_every_operation_answers_as_described(document, png, tmp_path):
+    (tmp_path / "a.png").write_bytes(png)
+    # A generated client escapes the slashes of a path parameter.
+    values = {"steps": quote("blur:1/threshold:100", safe=""), "preset": "card", "file": "shop%2Fa.png"}
+    with Server("--source", f"shop={tmp_path}", "--preset", "card=gray", backend="auto") as server:
+        for path, item in document["paths"].items():
+            for method in {"get", "post", "put"} & item.keys():
+                query = ["a.png"] * ("multi" in path) + ["src=shop/a.png"] * ("parameters" in item[method])
+                url = f"{path.format(**values)}?{'&'.join(query)}"
+                reply = server.send(url, None if method == "get" else png, method=method.upper())
+                check_reply(document, path, method, reply, 200)
+        check_reply(document, "/v1/filter", "get", server.get("/v1/filter?src=shop/none.png"), 404)
 
 
 @pytest.mark.parametrize("query", ["format=jpeg&quality=1", "format=webp", "format=png&depth=8"])
