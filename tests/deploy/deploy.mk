@@ -9,6 +9,9 @@ test-setup: deploy-setup
 deploy-setup: $(BUILD)/filterd.1 tests/deploy/node_modules/.package-lock.json
 	@$(call need_server,haproxy,haproxy)
 	@$(NEED) docker-compose dpkg-dev systemd python3-yaml
+	@# Debian's rclone is too old to serve S3. Without micromamba, those tests are skipped.
+	@test -d build/s3 || ! command -v micromamba >/dev/null || \
+		micromamba create -q -y -p $(CURDIR)/build/s3 -c conda-forge rclone
 
 tests/deploy/node_modules/.package-lock.json: tests/deploy/package-lock.json
 	@command -v npm >/dev/null || $(NEED) nodejs npm
