@@ -19,7 +19,7 @@ from .errors import (
     Unprocessable,
     UnsupportedFormat,
 )
-from .links import sign_link
+from .links import base64url, image_address, sign_link, srcset
 from .results import Blob, Blobs, Hog, Info, Result, SourceInfo, Stats, StepTiming, Timing
 from .sources import Source
 
@@ -48,5 +48,8 @@ __all__ = [
     "Unauthorized",
     "Unprocessable",
     "UnsupportedFormat",
+    "base64url",
+    "image_address",
     "sign_link",
+    "srcset",
 ]
