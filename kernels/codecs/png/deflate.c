@@ -5,31 +5,11 @@
 #include <libdeflate.h>
 #include <string.h>
 
+#include "kernels/codecs/png/emit.h"
 #include "kernels/codecs/png/filter.h"
 #include "kernels/codecs/png/tokenise.h"
 #include "kernels/core/arena.h"
 #include "kernels/cpu/vector.h"
-
-typedef struct {
-    uint8_t *next;
-    uint64_t pending;
-    int count; /* below 8 between calls */
-} BitWriter;
-
-/* Takes up to 56 bits. Stores eight bytes every time, which is cheaper than asking how many are ready.
- * Little-endian. */
-ALWAYS_INLINE void bits_put(BitWriter *writer, uint64_t value, int count)
-{
-    writer->pending |= value << writer->count;
-    writer->count += count;
-    memcpy(writer->next, &writer->pending, sizeof writer->pending);
-    writer->next += writer->count >> 3;
-    writer->pending >>= writer->count & ~7;
-    writer->count &= 7;
-}
-
-#define EMIT_FN ALWAYS_INLINE
-#include "kernels/codecs/png/emit.h"
 
 typedef struct {
     uint32_t *stream; /* the group, and the rest of the row that completed it */

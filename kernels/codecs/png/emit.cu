@@ -1,25 +1,6 @@
 /* Packs each segment's bits in shared memory, and writes them to their place in the group's chunk. */
-#include "kernels/codecs/png/piece.cuh"
-
-/* Writes into zeroed shared memory; its first and last words are its neighbours' too. */
-struct BitWriter {
-    uint32_t *next;
-    uint32_t pending;
-    int count; /* below 32 between calls */
-};
-
-static __device__ __forceinline__ void bits_put(BitWriter *writer, uint32_t value, int count)
-{
-    writer->pending |= value << writer->count;
-    if (writer->count + count >= 32) {
-        atomicOr(writer->next++, writer->pending);
-        writer->pending = __funnelshift_l(value, 0, writer->count);
-    }
-    writer->count = (writer->count + count) & 31;
-}
-
-#define EMIT_FN static __device__ __forceinline__
 #include "kernels/codecs/png/emit.h"
+#include "kernels/codecs/png/piece.cuh"
 
 /* `codes` comes from code_as_written(). Literals go in pairs, which halves the writer's work. */
 EMIT_FN void emit_piece(BitWriter *writer, const uint32_t *codes, const uint32_t *words, Tokens tokens,

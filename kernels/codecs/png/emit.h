@@ -1,8 +1,8 @@
-/* Writes tokens as deflate's bits. The including back end first defines EMIT_FN, a BitWriter whose member
- * `count` is its position modulo at least 8, and bits_put(writer, value, count) for up to 32 bits. */
+/* Writes tokens as deflate's bits, on either back end. */
 #ifndef KERNELS_CODECS_PNG_EMIT_H
 #define KERNELS_CODECS_PNG_EMIT_H
 
+#include "kernels/codecs/png/bit_writer.h"
 #include "kernels/codecs/png/huffman.h"
 
 /* Reaches a byte boundary. */
