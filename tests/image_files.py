@@ -1,5 +1,6 @@
 """Writes the kinds of image file that Pillow cannot, straight from the formats' specifications."""
 
+import itertools
 import shutil
 import struct
 import subprocess
@@ -51,6 +52,26 @@ def png(samples, colour_type, depth=8, interlace=False, filters=(4, 3, 2, 1, 0),
     return png_around(
         zlib.compress(rows, level), samples.shape[1::-1], colour_type, depth, interlace, **options
     )
+
+
+def apng(frames, colour_type, hidden=None, plays=0, count=None, before=b"", **options):
+    """Each frame is (samples, left, top, dispose, blend, (delay's numerator, denominator))."""
+
+    def stream(samples):
+        data = png(samples, colour_type, **options)
+        return data[data.index(b"IDAT") + 4 : -16]
+
+    numbers = (struct.pack(">I", number) for number in itertools.count())
+    default, controls = frames[0][0] if hidden is None else hidden, []
+    for index, (samples, left, top, dispose, blend, delay) in enumerate(frames):
+        fields = struct.pack(">4I2H2B", *samples.shape[1::-1], left, top, *delay, dispose, blend)
+        controls.append(png_chunk(b"fcTL", next(numbers) + fields))
+        if index or hidden is not None:
+            data = stream(samples)
+            controls += [png_chunk(b"fdAT", next(numbers) + part) for part in (data[:5], data[5:])]
+    before += png_chunk(b"acTL", struct.pack(">2I", len(frames) if count is None else count, plays))
+    before += controls.pop(0) if hidden is None else b""
+    return png(default, colour_type, before=before, after=b"".join(controls), **options)
 
 
 def bmp_around(data, size, bits, header=40, compression=0, palette=(), masks=(), profile=b""):

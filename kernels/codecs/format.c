@@ -5,6 +5,9 @@
 #include <stdio.h>
 
 enum { CAUSE_BYTES = 256 };
+/* Browsers give a frame with a short delay, or none, the usual one. The longest is WebP's, over four hours.
+ */
+enum { SHORT_DELAY_MS = 10, USUAL_DELAY_MS = 100, MAX_DELAY_MS = (1 << 24) - 1 };
 
 Status picture_set_shape(Picture *picture, uint64_t width, uint64_t height, int channels, Error *err)
 {
@@ -71,18 +74,21 @@ Status picture_check_page(const Picture *picture, Error *err)
         return error_set(err, STATUS_CANNOT_APPLY, "there is no page %d: the %s file has %d", page,
                          picture->codec->name, picture->frames);
     if (page > 1 && picture->codec->paging == PAGING_NONE)
-        return error_set(
-            err, STATUS_CANNOT_APPLY,
-            "only the first of this %s file's %d frames can be read; page is for GIF, WebP and TIFF",
-            picture->codec->name, picture->frames);
+        return error_set(err, STATUS_CANNOT_APPLY,
+                         "only the first of this %s file's %d frames can be read; page is for TIFF and for "
+                         "animated GIF, PNG, WebP and AVIF",
+                         picture->codec->name, picture->frames);
     return STATUS_OK;
 }
 
 Status picture_play(Picture *picture, Status (*play)(FrameReader *reader, Picture *picture, Error *err),
                     Error *err)
 {
-    FrameReader own = {0};
-    Status status = play(picture->options.reader ? picture->options.reader : &own, picture, err);
+    FrameReader own = {0}, *reader = picture->options.reader ? picture->options.reader : &own;
+    Status status = play(reader, picture, err);
+    reader->delay_ms =
+        reader->delay_ms <= SHORT_DELAY_MS ? USUAL_DELAY_MS : min_i32(reader->delay_ms, MAX_DELAY_MS);
+    reader->plays = picture->plays;
     if (own.state)
         own.close(own.state);
     return status;

@@ -1,6 +1,7 @@
 """page= and frames=all."""
 
 import io
+import itertools
 import json
 import struct
 
@@ -34,28 +35,30 @@ def about(reply):
     return json.loads(reply.headers["X-Image"])
 
 
-def gif(size, *frames, repeats=None):
+def gif(size, *frames, repeats=None, loop_at=0):
     """Each frame is (left, top, rows of indices, disposal). The palette is red, green, blue and clear."""
     data = (
         b"GIF89a"
         + struct.pack("<HHBBB", *size, 0x81, 0, 0)
         + bytes([*RED[:3], *GREEN[:3], *BLUE[:3], 0, 0, 0])
     )
-    if repeats is not None:
-        data += b"\x21\xff\x0bNETSCAPE2.0\x03\x01" + struct.pack("<H", repeats) + b"\0"
+    blocks = []
     for left, top, rows, disposal in frames:
-        data += struct.pack("<BBBBHBB", 0x21, 0xF9, 4, disposal << 2 | (3 in np.array(rows)), 5, 3, 0)
-        data += struct.pack("<BHHHHB", 0x2C, left, top, len(rows[0]), len(rows), 0)
+        head = struct.pack("<BBBBHBB", 0x21, 0xF9, 4, disposal << 2 | (3 in np.array(rows)), 5, 3, 0)
+        head += struct.pack("<BHHHHB", 0x2C, left, top, len(rows[0]), len(rows), 0)
         codes = bytes([128, *np.ravel(rows), 129])  # Codes of 8 bits: clear, each pixel, end.
-        data += bytes([7, len(codes)]) + codes + b"\0"
-    return data + b"\x3b"
+        blocks.append(head + bytes([7, len(codes)]) + codes + b"\0")
+    if repeats is not None:
+        blocks.insert(loop_at, b"\x21\xff\x0bNETSCAPE2.0\x03\x01" + struct.pack("<H", repeats) + b"\0")
+    return data + b"".join(blocks) + b"\x3b"
 
 
-def test_gif_disposal_transparency_and_clipping(server):
+@pytest.mark.parametrize("previous", [PREVIOUS, 4])
+def test_gif_disposal_transparency_and_clipping(server, previous):
     data = gif(
         (4, 1),
         (0, 0, [[0, 0, 0]], KEEP),
-        (1, 0, [[1, 3, 1]], PREVIOUS),
+        (1, 0, [[1, 3, 1]], previous),
         (0, 0, [[2, 3]], BACKGROUND),
         (3, 0, [[1, 1], [2, 2]], KEEP),
         (9, 9, [[2]], BACKGROUND),
@@ -84,12 +87,25 @@ def test_frames_have_alpha_only_if_the_canvas_can_show(cpu_server, disposal, cha
 
 
 @pytest.mark.parametrize("repeats,plays", [(None, 1), (0, 0), (2, 3), (65535, 65535)])
-def test_a_gif_plays_as_often_as_in_a_browser(cpu_server, repeats, plays):
-    data = gif((1, 1), (0, 0, [[0]], KEEP), (0, 0, [[1]], KEEP), repeats=repeats)
+@pytest.mark.parametrize("loop_at", [0, 1, 2])
+def test_a_gif_plays_as_often_as_in_a_browser(cpu_server, repeats, plays, loop_at):
+    data = gif((1, 1), (0, 0, [[0]], KEEP), (0, 0, [[1]], KEEP), repeats=repeats, loop_at=loop_at)
     assert cpu_server.filter("?frames=all&format=webp", data).image().info["loop"] == plays
 
 
-@pytest.mark.parametrize("kind,channels", [("GIF", 3), ("WEBP", 3), ("WEBP", 4), ("TIFF", 3), ("TIFF", 4)])
+@pytest.mark.parametrize("kind", ["GIF", "WEBP", "PNG"])
+def test_short_delays_count_as_100_ms_before_frames_are_merged(cpu_server, kind):
+    pictures = [np.full((4, 4, 3), (index, 0, blue), "u1") for index, blue in enumerate((0, 0, 0, 90, 200))]
+    data = film(pictures, kind, duration=[10, 0, 20, 10, 20], lossless=True)
+    result = cpu_server.filter("channel:b?frames=all&format=webp&lossless=yes", data).image()
+    assert [frame.load() and frame.info["duration"] for frame in ImageSequence.Iterator(result)] == [
+        220,
+        100,
+        20,
+    ]
+
+
+@pytest.mark.parametrize("kind,channels", [("GIF", 3), *itertools.product(["WEBP", "PNG", "TIFF"], [3, 4])])
 def test_every_frame_goes_through_the_steps(server, kind, channels):
     pictures, mode = moving_square(channels), "RGBA"[:channels]
     data = film(
@@ -145,16 +161,14 @@ def test_one_frame_is_a_still_and_same_applies_where_it_suits(cpu_server, photo)
         == cpu_server.filter("?format=webp", still).body
     )
     assert cpu_server.filter("?page=1", still).status == 200
-    for data, kind in ((film(moving_square(), "GIF"), "same"), (film(moving_square(), "PNG"), "webp")):
-        reply = cpu_server.filter(f"?frames=all&format={kind}", data)
-        assert (about(reply)["frames"], about(reply)["warnings"]) == (1, ["frames_dropped"])
+    reply = cpu_server.filter("?frames=all&format=same", film(moving_square(), "GIF"))
+    assert (about(reply)["frames"], about(reply)["warnings"]) == (1, ["frames_dropped"])
 
 
 @pytest.mark.parametrize(
     "path,kind,status,words",
     [
         *(("filter?page=4", kind, 422, "has 3") for kind in ("GIF", "WEBP", "TIFF", "PNG")),
-        ("filter?page=2", "PNG", 422, "GIF, WebP and TIFF"),
         ("filter?page=0", "GIF", 400, "page"),
         ("filter?frames=all", "GIF", 400, "webp"),
         ("filter?frames=all&format=webp&page=2", "GIF", 400, "page"),
@@ -167,7 +181,7 @@ def test_refusals(cpu_server, path, kind, status, words):
     assert words in cpu_server.send(f"/v1/{path}", film(moving_square(), kind)).problem(status)["detail"]
 
 
-@pytest.mark.parametrize("kind", ["GIF", "TIFF"])
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "TIFF"])
 def test_a_cut_file_gives_its_whole_frames_but_no_animation(cpu_server, photo, kind):
     data = film([photo[:40, x : x + 40] for x in (0, 100, 200)], kind)
     for end in range(len(data) // 2, len(data) - 200, 331):

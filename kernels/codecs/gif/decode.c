@@ -9,9 +9,8 @@ enum { NS_PER_PIXEL = 13, NS_PER_FRAME = 5000, GIFLIB_BYTES = 64 << 10 };
 
 /* What the frames up to the wanted one ask of the canvas, and of the decode. */
 typedef struct {
-    Shape canvas;
-    bool is_bare; /* the next frame is drawn over transparent pixels */
-    bool has_colour, has_alpha, restores;
+    CanvasOutline canvas;
+    bool has_colour;
     double work_ns;
 } Outline;
 
@@ -24,14 +23,9 @@ static Status outline_frame(const GifFrames *frames, Outline *outline, Error *er
     size_t pixels = (size_t)place->Width * place->Height;
     if (pixels / MAX_PIXELS_PER_BYTE > frames->rest.size)
         return picture_incomplete(frames->picture, err);
-    int channels = palette_channels(&palette, &frames->picture->metadata),
-        disposal = frames->control.DisposalMode;
-    bool hides_canvas = channels % 2 && !place->Left && !place->Top &&
-                        place->Width >= outline->canvas.width && place->Height >= outline->canvas.height;
+    int channels = palette_channels(&palette, &frames->picture->metadata);
     outline->has_colour |= channels >= 3;
-    outline->has_alpha |= outline->is_bare && !hides_canvas;
-    outline->restores |= disposal == DISPOSE_PREVIOUS;
-    outline->is_bare = disposal == DISPOSE_BACKGROUND || (disposal == DISPOSE_PREVIOUS && outline->is_bare);
+    canvas_outline_frame(&outline->canvas, gif_frame_place(frames), channels % 2);
     outline->work_ns += NS_PER_PIXEL * (double)pixels + NS_PER_FRAME;
     return STATUS_OK;
 }
@@ -49,7 +43,8 @@ static Status outline_frames(Picture *picture, GifFrames *frames, Outline *outli
         if (status == STATUS_OK && !frames->rest.size)
             return STATUS_OK;
         if (status != STATUS_OK || gif_frames_next(frames, err) != STATUS_OK)
-            return picture->frames < wanted && frames->ran_out ? err->status : STATUS_OK;
+            return picture->frames < wanted && frames->ran_out ? err->status
+                                                               : cancel_check(&picture->options.cancel, err);
     }
 }
 
@@ -59,20 +54,19 @@ static Status read_headers(Picture *picture, GifFrames *frames, Error *err)
     /* As in browsers, a canvas that is too small for the first frame grows, and later frames are cut to it.
      */
     Outline outline = {{max_i32(frames->gif->SWidth, place->Left + place->Width),
-                        max_i32(frames->gif->SHeight, place->Top + place->Height), 4},
-                       .is_bare = true};
+                        max_i32(frames->gif->SHeight, place->Top + place->Height)}};
     if (picture_set_shape(picture, outline.canvas.width, outline.canvas.height, 4, err) != STATUS_OK)
         return err->status;
     if (!place->Width || !place->Height)
         return picture_incomplete(picture, err);
     if (outline_frames(picture, frames, &outline, err) != STATUS_OK)
         return err->status;
-    outline.canvas.channels = (outline.has_colour ? 3 : 1) + outline.has_alpha;
-    picture->raster = raster_of_image(image_at(NULL, outline.canvas), ORIENT_UPRIGHT);
+    Shape shape = picture_canvas(picture, (outline.has_colour ? 3 : 1) + outline.canvas.has_alpha).shape;
+    picture->raster = raster_of_image(image_at(NULL, shape), ORIENT_UPRIGHT);
+    picture->plays = frames->plays;
     picture_set_work(picture, 2); /* clearing and narrowing the canvas */
     picture->work_ns += outline.work_ns / (picture->options.reader ? picture->frames : 1);
-    picture->library_bytes =
-        GIFLIB_BYTES + picture->buffer_bytes * (outline.restores + !!picture->options.reader);
+    picture->library_bytes = GIFLIB_BYTES + canvas_library_bytes(&outline.canvas, picture, 4);
     return STATUS_OK;
 }
 
@@ -90,9 +84,7 @@ static Status gif_probe(Picture *picture, Error *err)
 
 typedef struct {
     GifFrames scout, frames; /* the scout vets each frame before it is drawn */
-    Image canvas;
-    uint8_t *own_canvas; /* in a frame reader; a single frame is drawn in the picture's buffer */
-    uint8_t *covered;    /* a second canvas, for what lies under a frame that is to be undone */
+    Canvas canvas;
     int drawn;
 } Player;
 
@@ -101,8 +93,7 @@ static void close_player(void *state)
     Player *player = state;
     gif_frames_close(&player->scout);
     gif_frames_close(&player->frames);
-    free(player->own_canvas);
-    free(player->covered);
+    canvas_close(&player->canvas);
     free(player);
 }
 
@@ -112,48 +103,21 @@ static Status open_player(FrameReader *reader, const Picture *picture, Error *er
     if (!player)
         return picture_out_of_memory(picture, err);
     *reader = (FrameReader){player, close_player};
-    player->canvas = picture_canvas(picture, 4);
-    if (picture->options.reader &&
-        !(player->canvas.pixels = player->own_canvas = malloc(picture->buffer_bytes)))
-        return picture_out_of_memory(picture, err);
-    memset(player->canvas.pixels, 0, picture->buffer_bytes);
-    return gif_frames_open(&player->scout, picture, err) ? err->status
-                                                         : gif_frames_open(&player->frames, picture, err);
-}
-
-/* Copies the present frame's part of one canvas to another, or with no `from` clears it. */
-static void copy_place(const Player *player, uint8_t *to, const uint8_t *from)
-{
-    const GifImageDesc *place = &player->frames.gif->Image;
-    const Image *canvas = &player->canvas;
-    int bytes = 4 * min_i32(place->Width, canvas->shape.width - place->Left);
-    for (int y = place->Top; bytes > 0 && y < min_i32(place->Top + place->Height, canvas->shape.height);
-         y++) {
-        size_t at = canvas->stride * y + 4 * place->Left;
-        if (from)
-            memcpy(to + at, from + at, bytes);
-        else
-            memset(to + at, 0, bytes);
-    }
+    if (canvas_open(&player->canvas, picture, 4, err) || gif_frames_open(&player->scout, picture, err))
+        return err->status;
+    return gif_frames_open(&player->frames, picture, err);
 }
 
 static Status draw_next(Player *player, const Picture *picture, Error *err)
 {
     GifFrames *frames = &player->frames;
-    const int *disposal = &frames->control.DisposalMode;
     player->scout.picture = frames->picture = picture;
-    if (*disposal == DISPOSE_BACKGROUND || *disposal == DISPOSE_PREVIOUS)
-        copy_place(player, player->canvas.pixels, *disposal == DISPOSE_PREVIOUS ? player->covered : NULL);
     if (gif_frames_next(&player->scout, err) || gif_frame_vet(&player->scout, err) ||
-        gif_frames_next(frames, err))
+        gif_frames_next(frames, err) ||
+        canvas_begin_frame(&player->canvas, picture, gif_frame_place(frames), err))
         return err->status;
-    if (*disposal == DISPOSE_PREVIOUS) {
-        if (!player->covered && !(player->covered = malloc(picture->buffer_bytes)))
-            return picture_out_of_memory(picture, err);
-        copy_place(player, player->covered, player->canvas.pixels);
-    }
     player->drawn++;
-    return gif_frame_draw(frames, &player->canvas, err);
+    return gif_frame_draw(frames, &player->canvas.image, err);
 }
 
 static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
@@ -166,8 +130,7 @@ static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
         if (draw_next(player, picture, err))
             return err->status;
     reader->delay_ms = 10 * player->frames.control.DelayTime;
-    reader->plays = player->frames.plays;
-    (picture->options.reader ? samples_narrow : samples_narrow_to_content)(picture, &player->canvas);
+    (picture->options.reader ? samples_narrow : samples_narrow_to_content)(picture, &player->canvas.image);
     return STATUS_OK;
 }
 

@@ -1,7 +1,12 @@
 #include "kernels/codecs/gif/frames.h"
 
 enum { CLEARS_ALWAYS_ALLOWED = 1 << 18, PIXELS_PER_CLEAR = 64 };
+enum { CANCEL_CHECK_BYTES = 64 << 10 };
+enum {
+    DISPOSE_PREVIOUS_TOO = 4
+}; /* Some writers took the standard's 3 for the third bit, and browsers follow. */
 
+/* Every walk through the file comes here, so a failed read also serves to cancel it. */
 static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
 {
     GifFrames *frames = gif->UserData;
@@ -9,6 +14,10 @@ static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
         frames->ran_out = true;
         return 0;
     }
+    Error repeated_by_refuse;
+    if (frames->rest.size % CANCEL_CHECK_BYTES < (size_t)wanted &&
+        cancel_check(&frames->picture->options.cancel, &repeated_by_refuse))
+        return 0;
     memcpy(out, frames->rest.data, wanted);
     frames->rest = bytes_from(frames->rest, wanted);
     return wanted;
@@ -16,6 +25,8 @@ static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
 
 static Status refuse(const GifFrames *frames, int code, Error *err)
 {
+    if (cancel_check(&frames->picture->options.cancel, err))
+        return err->status;
     if (frames->ran_out || code == D_GIF_ERR_EOF_TOO_SOON)
         return picture_incomplete(frames->picture, err);
     if (code == D_GIF_ERR_NOT_ENOUGH_MEM)
@@ -49,8 +60,9 @@ static bool read_extension(GifFrames *frames)
         return false;
     if (block && kind == GRAPHICS_EXT_FUNC_CODE)
         DGifExtensionToGCB(min_i32(block[0], 4), block + 1, &frames->control);
-    bool is_loop = block && kind == APPLICATION_EXT_FUNC_CODE &&
-                   bytes_match((Bytes){block + 1, block[0]}, 0, LITERAL("NETSCAPE2.0"));
+    Bytes name = block && kind == APPLICATION_EXT_FUNC_CODE ? (Bytes){block + 1, block[0]} : (Bytes){0};
+    bool is_loop =
+        bytes_match(name, 0, LITERAL("NETSCAPE2.0")) || bytes_match(name, 0, LITERAL("ANIMEXTS1.0"));
     while (block) {
         if (!DGifGetExtensionNext(frames->gif, &block))
             return false;
@@ -72,6 +84,16 @@ Status gif_frames_next(GifFrames *frames, Error *err)
             break;
     }
     return refuse(frames, frames->gif->Error, err);
+}
+
+CanvasFrame gif_frame_place(const GifFrames *frames)
+{
+    const GifImageDesc *place = &frames->gif->Image;
+    int mode = frames->control.DisposalMode;
+    return (CanvasFrame){{place->Left, place->Top, place->Width, place->Height},
+                         mode == DISPOSE_PREVIOUS || mode == DISPOSE_PREVIOUS_TOO ? DISPOSAL_RESTORE
+                         : mode == DISPOSE_BACKGROUND                             ? DISPOSAL_CLEAR
+                                                                                  : DISPOSAL_KEEP};
 }
 
 Status gif_frame_palette(const GifFrames *frames, Palette *palette, Error *err)
@@ -141,5 +163,6 @@ Status gif_frame_vet(GifFrames *frames, Error *err)
                              "the GIF file resets its code table more than %zu times; export it again",
                              allowed);
     frames->spare_clears = allowed - clears;
-    return STATUS_OK; /* damage is for the draw to judge, as it may lie after the last pixel */
+    /* Damage is for the draw to judge, as it may lie after the last pixel. */
+    return cancel_check(&frames->picture->options.cancel, err);
 }

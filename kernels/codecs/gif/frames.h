@@ -4,7 +4,7 @@
 
 #include <gif_lib.h>
 
-#include "kernels/codecs/format.h"
+#include "kernels/codecs/canvas.h"
 #include "kernels/codecs/samples.h"
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     Bytes rest;
     bool ran_out;
     GraphicsControlBlock control; /* the present frame's transparent index, disposal and delay */
-    int plays;                    /* 0 for ever */
+    int plays;                    /* by the last loop extension so far; 0 for ever */
     size_t spare_clears;          /* the clear codes that later frames may have beyond their share */
 } GifFrames;
 
@@ -23,6 +23,8 @@ void gif_frames_close(GifFrames *frames);
 
 /* Reads up to the next frame's pixels, and fails if there is none. The caller then draws or skips them. */
 Status gif_frames_next(GifFrames *frames, Error *err);
+
+CanvasFrame gif_frame_place(const GifFrames *frames);
 
 /* The transparent entry is all zeros. */
 Status gif_frame_palette(const GifFrames *frames, Palette *palette, Error *err);

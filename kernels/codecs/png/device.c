@@ -15,12 +15,17 @@ static bool is_plain_zlib(const uint8_t *stream)
     return (load_be16(stream) & 0x8f20) == 0x0800 && load_be16(stream) % 31 == 0;
 }
 
+typedef struct {
+    const Picture *picture;
+    PngChunks png;
+} Join;
+
 /* Whatever is odd is left to the host's decoder, which gives the verdict. */
 static Status join_chunks(const NodeIo *io, const void *params, Error *err)
 {
-    const Picture *picture = *(const Picture *const *)params;
+    const Join *join = params;
     io->report->plan_again =
-        png_chunks_gather(picture, io->dst.pixels, err) || !is_plain_zlib(io->dst.pixels);
+        png_chunks_gather(join->picture, &join->png, io->dst.pixels, err) || !is_plain_zlib(io->dst.pixels);
     return STATUS_OK;
 }
 
@@ -57,7 +62,8 @@ Status png_plan_any_size(Picture *picture, Cursor *cursor, Error *err)
     }
 
     picture->decoder = kernel_png_decode.name;
-    Node join = {&kernel_join, &picture, sizeof(Picture *), .out_bytes = png.data_bytes,
+    Join chunks = {picture, png};
+    Node join = {&kernel_join, NODE_PARAMS(chunks), .out_bytes = png.data_bytes,
                  .cost.work_ns = 0.2 * (double)png.data_bytes};
     Node decode = {&kernel_png_decode, NODE_PARAMS(rows), .out = shape,
                    .cost = {picture->work_ns, scratch.used}};

@@ -6,6 +6,9 @@
 #include "kernels/codecs/png/colour.h"
 #include "kernels/codecs/samples.h"
 
+/* The signature, five chunks' frames, the header and a palette with alpha. */
+enum { OTHER_CHUNKS_BYTES = 8 + 5 * PNG_CHUNK_OVERHEAD + PNG_HEADER_BYTES + 4 * PNG_MAX_COLOURS };
+
 /* `conversion` is NULL for a 16-bit pixel that is kept as it is. */
 static Pixel deep_pixel(const YuvConversion *conversion, int bits, const uint16_t *rgba)
 {
@@ -59,12 +62,16 @@ static uint8_t *append_chunk(uint8_t *chunk, const char type[4], Bytes data)
 static Status copy_essentials(const Picture *picture, const PngChunks *png, uint8_t *copy, size_t *size,
                               Error *err)
 {
-    uint8_t *at =
-        mempcpy(copy, picture->file.data, PNG_SIGNATURE.size + PNG_CHUNK_OVERHEAD + PNG_HEADER_BYTES);
+    uint8_t header[PNG_HEADER_BYTES] = {[8] = png->depth, png->colour_type, [12] = png->is_interlaced};
+    store_be32(header, png->width);
+    store_be32(header + 4, png->height);
+    uint8_t *at = mempcpy(copy, PNG_SIGNATURE.data, PNG_SIGNATURE.size);
+    at = append_chunk(at, "IHDR", (Bytes){header, sizeof header});
     if (png->colour_type == PNG_INDEXED)
         at = append_chunk(at, "PLTE", png->palette);
-    at = append_chunk(at, "tRNS", png->transparency);
-    if (png_chunks_gather(picture, at + 8, err) != STATUS_OK)
+    if (png->transparency.size <= PNG_MAX_COLOURS)
+        at = append_chunk(at, "tRNS", png->transparency);
+    if (png_chunks_gather(picture, png, at + 8, err) != STATUS_OK)
         return err->status;
     *size = png_chunk_close(png_chunk_close(at, "IDAT", png->data_bytes), "IEND", 0) - copy;
     return STATUS_OK;
@@ -95,7 +102,7 @@ static Status decode_copy(const Picture *picture, Bytes copy, const PngChunks *p
 Status png_spng_decode(Picture *picture, const PngChunks *png, Error *err)
 {
     picture->decoder = "libspng";
-    uint8_t *copy = malloc(picture->file.size + PNG_CHUNK_OVERHEAD); /* the file may lack its IEND */
+    uint8_t *copy = malloc(png->data_bytes + OTHER_CHUNKS_BYTES);
     if (!copy)
         return picture_out_of_memory(picture, err);
     size_t size = 0;

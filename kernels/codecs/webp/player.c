@@ -23,7 +23,7 @@ static Status outline_frames(const Picture *picture, const WebPDemuxer *demuxer,
         Bytes stream = {frame.fragment.bytes, frame.fragment.size};
         WebPDemuxReleaseIterator(&frame);
         Cost own = {NS_PER_PIXEL * (double)shape_pixels(canvas)};
-        if (webp_add_groups_cost(picture, stream, &own, err))
+        if (cancel_check(&picture->options.cancel, err) || webp_add_groups_cost(picture, stream, &own, err))
             return err->status;
         cost->work_ns += own.work_ns;
         cost->library_bytes = max_size(cost->library_bytes, own.library_bytes);
@@ -47,6 +47,7 @@ Status webp_probe_player(Picture *picture, Error *err)
     bool has_alpha = false;
     Status status = demuxer ? outline_frames(picture, demuxer, last, &cost, &has_alpha, err)
                             : picture_out_of_memory(picture, err);
+    picture->plays = (int)WebPDemuxGetI(demuxer, WEBP_FF_LOOP_COUNT);
     WebPDemuxDelete(demuxer);
     if (status || picture_set_shape(picture, shape.width, shape.height, 3 + has_alpha, err))
         return err->status;
@@ -75,12 +76,8 @@ static Status open_player(FrameReader *reader, const Picture *picture, Error *er
     if (!player)
         return picture_out_of_memory(picture, err);
     *reader = (FrameReader){player, close_player};
-    WebPAnimInfo info;
     player->decoder = WebPAnimDecoderNew(&(WebPData){picture->file.data, picture->file.size}, NULL);
-    if (!WebPAnimDecoderGetInfo(player->decoder, &info))
-        return picture_damaged(picture, err, "its animation cannot be read");
-    reader->plays = (int)info.loop_count;
-    return STATUS_OK;
+    return player->decoder ? STATUS_OK : picture_damaged(picture, err, "its animation cannot be read");
 }
 
 static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
