@@ -1,7 +1,7 @@
 """Builds HEIF containers box by box, around pictures that libheif has coded."""
 
 import struct
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import heif_files
 import numpy as np
@@ -14,8 +14,8 @@ def box(kind, *parts):
     return struct.pack(">I4s", len(body) + 8, kind) + body
 
 
-def full_box(kind, *parts, version=0):
-    return box(kind, bytes([version, 0, 0, 0]), *parts)
+def full_box(kind, *parts, version=0, flags=0):
+    return box(kind, bytes([version, 0, 0, flags]), *parts)
 
 
 def first_box(data, kind):
@@ -74,7 +74,7 @@ def associations(items, properties):
     for number, item in enumerate(items, 1):
         yield struct.pack(">HB", number, len(item.properties))
         for held in item.properties:
-            essential = held[4:8] in (b"hvcC", b"av1C", b"irot", b"imir", b"clap")
+            essential = held[4:8] in (b"hvcC", b"av1C", b"irot", b"imir", b"clap", b"must")
             yield bytes([properties.index(held) + 1 | essential << 7])
 
 
@@ -105,23 +105,40 @@ def container(*items, extents=1):
     return head + box(b"mdat", *(item.data for item in items)) + meta
 
 
-def sequence(items, width, height):
-    """An AVIF with one track, and no still image."""
-    head = box(b"ftyp", b"avis", bytes(4), b"avis", b"msf1", b"iso8")
-    sizes = [len(item.data) for item in items]
-    entry = box(b"av01", struct.pack(">6xH16x2H50x", 1, width, height), items[0].properties[0], codes())
+def edits(length, repeats):
+    """An edit list, which says whether the track's first `length` ticks repeat."""
+    return box(b"edts", full_box(b"elst", struct.pack(">4I", 1, length, 0, 1 << 16), flags=repeats))
+
+
+def track(number, items, start, properties, ticks, duration, *others):
+    """Each sample is a chunk of its own, from `start` in the file. A second has 600 ticks."""
+    count, sizes = len(items), [len(item.data) for item in items]
+    width, height = struct.unpack(">2I", items[0].properties[1][-8:])
+    entry = box(b"av01", struct.pack(">6xH16x2H50x", 1, width, height), items[0].properties[0], *properties)
     table = box(
         b"stbl",
         full_box(b"stsd", struct.pack(">I", 1), entry),
-        full_box(b"stts", struct.pack(">3I", 1, len(items), 1)),
-        full_box(b"stsc", struct.pack(">4I", 1, 1, len(items), 1)),
-        full_box(b"stsz", struct.pack(f">{len(items) + 2}I", 0, len(items), *sizes)),
-        full_box(b"stco", struct.pack(">2I", 1, len(head) + 8)),
+        full_box(b"stts", struct.pack(">I", count), *(struct.pack(">2I", 1, each) for each in ticks)),
+        full_box(b"stsc", struct.pack(">4I", 1, 1, 1, 1)),
+        full_box(b"stsz", struct.pack(f">{count + 2}I", 0, count, *sizes)),
+        full_box(b"stco", struct.pack(f">{count + 1}I", count, *np.cumsum([start, *sizes[:-1]]))),
     )
-    header = full_box(b"tkhd", struct.pack(">8xI4xI52x2I", 1, len(items), width << 16, height << 16))
-    timing = full_box(b"mdhd", struct.pack(">8x2I4x", 1, len(items)))
+    header = full_box(b"tkhd", struct.pack(">8xI4xI52x2I", number, duration, width << 16, height << 16))
+    timing = full_box(b"mdhd", struct.pack(">8x2I4x", 600, sum(ticks)))
     media = box(b"mdia", timing, full_box(b"hdlr", bytes(4), b"pict", bytes(13)), box(b"minf", table))
-    return head + box(b"mdat", *(item.data for item in items)) + box(b"moov", box(b"trak", header, media))
+    return box(b"trak", header, *others, media)
+
+
+def sequence(items, *properties, alpha=(), alpha_urn=ALPHA_URN, ticks=None, duration=0, edit_list=b""):
+    """An AVIF with tracks, and no still image."""
+    head = box(b"ftyp", b"avis", bytes(4), b"avis", b"msf1", b"iso8")
+    ticks, start = ticks or [60] * len(items), len(head) + 8
+    tracks = [track(1, items, start, [codes(), *properties], ticks, duration, edit_list)]
+    if alpha:
+        start += sum(len(item.data) for item in items)
+        owner = box(b"tref", box(b"auxl", struct.pack(">I", 1)))
+        tracks.append(track(2, alpha, start, [full_box(b"auxi", alpha_urn, b"\0")], ticks, duration, owner))
+    return head + box(b"mdat", *(item.data for item in (*items, *alpha))) + box(b"moov", *tracks)
 
 
 def units(item):
@@ -143,9 +160,10 @@ def seeds():
         yield container(coded(colour, kind, codes(9, 16, 9, False), *view), alpha, extents=2)
         yield container(coded(colour, kind, codes(9, 18, 9), bits=heif_files.DEEP_BITS[kind]))
         yield container(grid(2, 1, (100, 64), [2, 2], codes(12)), tile)
+        yield container(grid(2, 1, (100, 64), [2, 2]), tile, replace(alpha, references={b"auxl": [2]}))
         yield container(Item(b"iden", b"", [size(64, 64), *view], {b"dimg": [2]}), tile)
         if kind == "AVIF":
-            yield sequence([tile, tile], 64, 64)
+            yield sequence([tile] * 3, *view, alpha=[alpha] * 3, duration=400, edit_list=edits(180, True))
         else:
             yield container(
                 coded([np.tile(ramp, (2, 3))], kind, settings={"x265:slices": "2", "preset": "medium"})

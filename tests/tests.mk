@@ -2,7 +2,7 @@
 # TESTS= narrows the run: a path, or any arguments for pytest.
 
 TEST_PACKAGES := python3-pytest python3-numpy python3-scipy python3-pil python3-opencv python3-skimage \
-	python3-tifffile pngcheck curl zlib1g-dev
+	python3-tifffile pngcheck libavif-bin curl zlib1g-dev
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TWIN_TESTS := $(if $(CUDA_BY),$(patsubst %.c,$(BUILD)/%,$(wildcard tests/twins/test_*.c)))
 TWIN_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(filter-out tests/twins/test_%,$(wildcard tests/twins/*.c)))

@@ -6,7 +6,7 @@ static void check_grid(const HeifSurvey *survey, const HeifGrid *grid)
 {
     REQUIRE(grid->columns * grid->tile_width >= grid->width &&
             grid->rows * grid->tile_height >= grid->height);
-    for (int i = 0; i < grid->columns * grid->rows; i++) {
+    for (int i = 0; !grid->tiles_of && i < grid->columns * grid->rows; i++) {
         REQUIRE(grid->first_tile + i < survey->tile_count);
         const HevcPicture *tile = &survey->tiles[grid->first_tile + i];
         REQUIRE(tile->left + grid->tile_width <= tile->coded_width);
@@ -22,7 +22,7 @@ static void check_grid(const HeifSurvey *survey, const HeifGrid *grid)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Picture picture = {.codec = &codec_heif, .file = {data, size}, .limits.max_pixels = 1 << 26};
+    Picture picture = {.codec = &codec_heif, .file = {data, size}, .options.max_pixels = 1 << 26};
     HeifSurvey survey;
     Error err = {0};
     Status status = heif_survey(&survey, &picture, &err);

@@ -153,8 +153,15 @@ def gifs():
     yield files.gif([*(GREY.ravel() % 4).tolist(), 5], GREY.shape[::-1], 2)
 
 
+def animated_pngs():
+    for samples, colour_type in ((GREY, 0), (RGBA, 6)):
+        later = [(samples[1:, 2:], 2, 0, dispose, dispose % 2, (1, 10)) for dispose in range(3)]
+        yield files.apng([(samples, 0, 0, 0, 0, (0, 0)), *later], colour_type)
+        yield files.apng(later, colour_type, hidden=samples, interlace=True)
+
+
 def images():
-    for source in (jpegs, pngs, bmps, pnms, tiffs, gifs):
+    for source in (jpegs, pngs, animated_pngs, bmps, pnms, tiffs, gifs):
         yield from source()
     frames = {"save_all": True, "append_images": [Image.fromarray(RGB)]}
     for pixels in (GREY, RGB, RGBA):

@@ -11,6 +11,7 @@ import pytest
 from harness import Server
 from heif_boxes import Item, coded, codes, container, grid
 from heif_files import DEEP_BITS
+from scipy.ndimage import map_coordinates
 
 both_kinds = pytest.mark.parametrize("kind", ["HEIC", "AVIF"])
 
@@ -50,15 +51,96 @@ def test_as_libheif_writes_it(server, photo, kind, channels, orientation, shape)
     assert reply.timing["decoder"] == {"HEIC": "libde265", "AVIF": "libavif"}[kind]
 
 
+LOSSLESS = {"HEIC": {"x265:lossless": "1"}, "AVIF": {"min-q": "0", "max-q": "0", "lossless": "true"}}
+
+
+def exact(planes, kind, *properties, **options):
+    halved = sum(map(int.__ne__, planes[0].shape, planes[-1].shape))
+    settings = {**LOSSLESS[kind], "chroma": ("444", "422", "420")[halved]}
+    return coded(planes, kind, *properties, quality=100, settings=settings, **options)
+
+
+def enlarged(chroma, shape):
+    """Bilinear between the samples' centres; the last column, like the first, is not mixed across."""
+    rows, columns = np.indices(shape, float)
+    if len(chroma) < shape[0]:
+        rows = rows / 2 - 0.25
+    columns = columns / 2 - 0.25
+    columns[:, -1] = chroma.shape[1] - 1
+    return np.floor(map_coordinates(chroma.astype(float), [rows, columns], order=1, mode="nearest") + 0.5)
+
+
+def bt601(planes, bits):
+    luma, white = planes[0], 2**bits - 1
+    cb, cr = (enlarged(plane, luma.shape) - 2 ** (bits - 1) for plane in planes[1:])
+    rgb = np.dstack([luma + 1.402 * cr, luma - 0.344136 * cb - 0.714136 * cr, luma + 1.772 * cb])
+    return rgb.clip(0, white) * 255 / white
+
+
+def noise_planes(rng, height, width, chroma_height, bits=8):
+    shapes = [(height, width)] + [(chroma_height, width // 2)] * 2
+    return [rng.integers(1 << bits - 2, 3 << bits - 2, shape) for shape in shapes]
+
+
 @both_kinds
-def test_grid_places_its_tiles(cpu_server, photo, kind):
-    tiles = [coded(colour_planes(photo, 64 * i), kind, codes()) for i in range(6)]
-    alone = [shown(cpu_server, tile) for tile in tiles]
-    want = np.vstack([np.hstack(alone[:3]), np.hstack(alone[3:])])[:100, :150]
-    whole = grid(3, 2, (150, 100), range(2, 8), codes())
-    assert np.array_equal(shown(cpu_server, whole, *tiles), want)
-    whole.properties.append(boxes.crop(67, 3, 80, 70, (150, 100)))
-    assert np.array_equal(shown(cpu_server, whole, *tiles, extents=3), want[3:73, 67:147])
+@pytest.mark.parametrize("is_deep", [False, True])
+@pytest.mark.parametrize("chroma_height", [32, 64], ids=["420", "422"])
+def test_chroma_is_interpolated(cpu_server, rng, kind, is_deep, chroma_height):
+    """The picture is wider than the run of pixels that is converted at once."""
+    bits = DEEP_BITS[kind] if is_deep else 8
+    planes = noise_planes(rng, 64, 576, chroma_height, bits)
+    image = exact(planes, kind, codes(), bits=bits)
+    got = shown(cpu_server, image)
+    assert np.abs(got - bt601(planes, bits)).max() < 0.51
+    image.properties.append(boxes.crop(3, 5, 570, 30, (576, 64)))
+    assert np.array_equal(shown(cpu_server, image), got[5:35, 3:573])
+
+
+@both_kinds
+@pytest.mark.parametrize("size", [(150, 100), (129, 65)], ids=str)
+def test_grid_places_its_tiles_and_shows_no_seam(cpu_server, rng, kind, size):
+    planes = noise_planes(rng, 128, 192, 64)
+    pieces = [[piece for row in np.vsplit(plane, 2) for piece in np.hsplit(row, 3)] for plane in planes]
+    tiles = [exact(list(tile), kind, codes()) for tile in zip(*pieces, strict=True)][::-1]
+    width, height = size
+    kept = [planes[0][:height, :width], *(each[: -(-height // 2), : -(-width // 2)] for each in planes[1:])]
+    whole = grid(3, 2, size, range(7, 1, -1), codes())
+    got = shown(cpu_server, whole, *tiles)
+    assert np.abs(got - bt601(kept, 8)).max() < 0.51
+    whole.properties.append(boxes.crop(64, 3, 64, 61, size))
+    assert np.array_equal(shown(cpu_server, whole, *tiles, extents=3), got[3:64, 64:128])
+
+
+@both_kinds
+def test_alpha_on_each_tile(cpu_server, kind):
+    tiles = [exact(flat(level), kind, codes()) for level in (10, 20, 30)]
+    alphas = [
+        exact(flat(level), kind, boxes.auxiliary(), references={b"auxl": [tile]})
+        for level, tile in ((200, 4), (100, 2))
+    ]
+    got = shown(cpu_server, grid(3, 1, (190, 64), [2, 3, 4], codes()), *tiles, *alphas)
+    assert np.all(got == np.repeat([(10, 100), (20, 255), (30, 200)], 64, axis=0)[:190])
+
+
+@both_kinds
+def test_tiles_of_different_depths(cpu_server, kind):
+    tiles = [coded(flat(9), kind, bits=bits) for bits in (8, DEEP_BITS[kind])]
+    assert "differ in depth" in refusal(cpu_server, grid(2, 1, (128, 64), [2, 3]), *tiles)
+
+
+@both_kinds
+def test_unknown_property_matters_only_if_essential(cpu_server, kind):
+    assert shown(cpu_server, coded(flat(9), kind, boxes.box(b"hint"))).shape == (64, 64)
+    tile = coded(flat(9), kind, boxes.box(b"must"))
+    alpha = coded(flat(9), kind, boxes.auxiliary(), boxes.box(b"must"), references={b"auxl": [1]})
+    for items in ([tile], [grid(1, 1, (64, 64), [2]), tile], [coded(flat(9), kind), alpha]):
+        assert "essential property 'must'" in refusal(cpu_server, *items, status=415)
+
+
+@pytest.mark.parametrize("brand", [b"avif", b"heic", bytes(4)])
+def test_mini_file_is_named(cpu_server, brand):
+    file = boxes.box(b"ftyp", b"mif3", brand) + boxes.box(b"mini", bytes(40))
+    assert "'mini'" in cpu_server.filter("", file).problem(415)["detail"]
 
 
 @both_kinds
@@ -110,7 +192,7 @@ def test_derived_image_goes_to_libheif_and_has_the_same_pixels(cpu_server, grey,
 
 def test_sequence_gives_its_first_frame(cpu_server):
     frames = [coded(flat(level), "AVIF") for level in (50, 200)]
-    got = cpu_server.filter("", boxes.sequence(frames, 64, 64)).pixels()
+    got = cpu_server.filter("", boxes.sequence(frames)).pixels()
     assert got.shape == (64, 64) and np.abs(got.astype(int) - 50).max() <= 1
 
 
@@ -220,7 +302,7 @@ def test_answer_describes_the_source(cpu_server):
     assert about(container(grid(1, 1, (64, 64), [2]), still, thumbnail)) == ("heic", 8, 1, [])
     assert about(container(still, still)) == ("heic", 8, 2, ["frames_dropped"])
     assert about(container(hdr)) == ("heic", 10, 1, ["depth_reduced", "tone_mapped"])
-    assert about(boxes.sequence([coded(flat(9), "AVIF")] * 3, 64, 64)) == ("avif", 8, 3, ["frames_dropped"])
+    assert about(boxes.sequence([coded(flat(9), "AVIF")] * 3)) == ("avif", 8, 3, ["frames_dropped"])
 
 
 @both_kinds

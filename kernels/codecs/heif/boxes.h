@@ -4,6 +4,8 @@
 
 #include "kernels/codecs/bytes.h"
 
+enum { FULL_BOX_BYTES = 4 }; /* a version and three bytes of flags */
+
 /* A read past the end gives zeros and sets `has_failed`, so one check serves a run of reads. */
 typedef struct {
     Bytes rest;
@@ -38,6 +40,11 @@ static inline uint64_t take_number(Fields *fields, int size)
     return value;
 }
 
+static inline int take_version(Fields *fields)
+{
+    return (int)(take_number(fields, FULL_BOX_BYTES) >> 24);
+}
+
 /* False at the end, and for a box that does not fit, whose type is given all the same. */
 static inline bool take_box(Fields *fields, HeifBox *box)
 {
@@ -60,6 +67,15 @@ static inline Bytes find_box(Bytes boxes, const char type[4])
         if (is_type(box.type, type))
             return box.body;
     return (Bytes){0};
+}
+
+/* Of an item's auxC box, or a track's auxi. */
+static inline bool names_alpha(Bytes auxiliary_type)
+{
+    return bytes_match(auxiliary_type, FULL_BOX_BYTES, LITERAL("urn:mpeg:hevc:2015:auxid:1\0")) ||
+           bytes_match(auxiliary_type, FULL_BOX_BYTES, LITERAL("urn:mpeg:avc:2015:auxid:1\0")) ||
+           bytes_match(auxiliary_type, FULL_BOX_BYTES,
+                       LITERAL("urn:mpeg:mpegB:cicp:systems:auxiliary:alpha"));
 }
 
 #endif

@@ -76,13 +76,14 @@ static bool take_plane(const struct heif_image *image, enum heif_channel channel
                        YuvPlanes *planes, int index)
 {
     int stride = 0, bits = heif_image_get_bits_per_pixel_range(image, channel);
-    planes->data[index] = heif_image_get_plane_readonly(image, channel, &stride);
-    planes->stride[index] = stride;
+    const uint8_t *samples = heif_image_get_plane_readonly(image, channel, &stride);
     if (index == 0)
         planes->format = (YuvFormat){bits, bits};
-    return planes->data[index] && bits >= 8 && bits <= 16 && bits == planes->format.luma_bits &&
-           heif_image_get_width(image, channel) == look->width &&
-           heif_image_get_height(image, channel) == look->height;
+    Shape shape = yuv_plane_shape(planes->format, index, look->width, look->height);
+    planes->plane[index] = (Image){(uint8_t *)samples, stride, shape};
+    return samples && bits >= 8 && bits <= 16 && bits == planes->format.luma_bits &&
+           heif_image_get_width(image, channel) == shape.width &&
+           heif_image_get_height(image, channel) == shape.height;
 }
 
 static Status read_pixels(HeifSurvey *survey, struct heif_image_handle *handle, const HeifLook *look,
@@ -102,7 +103,7 @@ static Status read_pixels(HeifSurvey *survey, struct heif_image_handle *handle, 
         Image canvas = picture_canvas(picture, picture->raster.shape.channels);
         yuv_write_colour(&colour, look->codes, 0, 0, &canvas);
         if (look->has_alpha)
-            yuv_write_alpha(&alpha, 0, 0, &canvas);
+            yuv_write_alpha(&alpha, true, 0, 0, &canvas);
         heif_look_finish(look, picture);
     } else {
         status = picture_damaged(picture, err, "its pixels do not match the %dx%d that it declares",

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 enum { MAX_ITEMS = 1 << 15, MAX_PROPERTIES = (1 << 15) - 1 };
-enum { FULL_BOX_BYTES = 4 }; /* a version and three bytes of flags */
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -17,11 +16,6 @@ static HeifItem *take_item(const HeifFile *file, Fields *fields, int id_bytes)
 {
     HeifItem key = {.id = (uint32_t)take_number(fields, id_bytes)};
     return fields->has_failed ? NULL : bsearch(&key, file->items, file->item_count, sizeof key, compare_ids);
-}
-
-static int take_version(Fields *fields)
-{
-    return (int)(take_number(fields, FULL_BOX_BYTES) >> 24);
 }
 
 static size_t count_boxes(Bytes boxes)
@@ -75,14 +69,6 @@ static bool read_locations(HeifFile *file, Fields fields)
         item->extents = take_bytes(&fields, take_number(&fields, 2) * extent_bytes(file));
     }
     return !fields.has_failed && !(sizes & 0x3330) && file->index_bytes % 4 == 0;
-}
-
-static bool names_alpha(Bytes auxiliary_type)
-{
-    return bytes_match(auxiliary_type, FULL_BOX_BYTES, LITERAL("urn:mpeg:hevc:2015:auxid:1\0")) ||
-           bytes_match(auxiliary_type, FULL_BOX_BYTES, LITERAL("urn:mpeg:avc:2015:auxid:1\0")) ||
-           bytes_match(auxiliary_type, FULL_BOX_BYTES,
-                       LITERAL("urn:mpeg:mpegB:cicp:systems:auxiliary:alpha"));
 }
 
 static bool read_associations(HeifFile *file, Fields fields)
@@ -182,6 +168,8 @@ Status heif_file_open(HeifFile *file, Picture *picture, Error *err)
     Bytes meta = {0};
     HeifBox box;
     while (take_box(&boxes, &box)) {
+        if (is_type(box.type, "mini"))
+            return picture_unsupported(picture, err, "it has the compact header of a 'mini' box");
         Bytes *kept = is_type(box.type, "meta") ? &meta : is_type(box.type, "moov") ? &file->movie : NULL;
         if (kept && kept->data)
             return picture_damaged(picture, err, "it has two meta or moov boxes");
@@ -258,6 +246,23 @@ bool heif_item_property(const HeifFile *file, const HeifItem *item, size_t index
     return true;
 }
 
+uint32_t heif_item_unknown_property(const HeifFile *file, const HeifItem *item)
+{
+    /* Those that are applied, and then those that only describe the pixels. */
+    static const char known[][5] = {"hvcC", "av1C", "a1op", "lsel", "ispe", "colr", "auxC",
+                                    "clap", "irot", "imir", "a1lx", "pixi", "pasp", "rloc",
+                                    "clli", "mdcv", "cclv", "amve", "reve", "ndwt"};
+    HeifBox box;
+    for (size_t i = 0; heif_item_property(file, item, i, &box); i++) {
+        bool is_unknown = item->associations.data[i * item->association_bytes] >> 7 && box.type;
+        for (size_t k = 0; k < sizeof known / sizeof known[0]; k++)
+            is_unknown &= !is_type(box.type, known[k]);
+        if (is_unknown)
+            return box.type;
+    }
+    return 0;
+}
+
 int heif_item_find(const HeifFile *file, const HeifItem *item, const char type[4], Bytes *body)
 {
     int count = 0;
@@ -284,17 +289,4 @@ HeifItem *heif_item_input(const HeifFile *file, const HeifItem *item, size_t ind
 {
     Fields ids = {bytes_from(item->inputs, index * file->id_bytes)};
     return ids.rest.size ? take_item(file, &ids, file->id_bytes) : NULL;
-}
-
-HeifTrack heif_track(const HeifFile *file, Bytes body)
-{
-    Bytes table = find_box(find_box(find_box(body, "mdia"), "minf"), "stbl"), wide = find_box(table, "co64");
-    Fields sizes = {bytes_from(find_box(table, "stsz"), FULL_BOX_BYTES)}, source = {file->picture->file};
-    Fields offsets = {bytes_from(wide.size ? wide : find_box(table, "stco"), FULL_BOX_BYTES + 4)};
-    uint64_t common_size = take_number(&sizes, 4), count = take_number(&sizes, 4);
-    take_bytes(&source, take_number(&offsets, wide.size ? 8 : 4));
-    return (HeifTrack){
-        .is_av1 = find_box(bytes_from(find_box(table, "stsd"), FULL_BOX_BYTES + 4), "av01").size,
-        .sample_count = count < INT32_MAX ? (int)count : INT32_MAX,
-        .first_sample = take_bytes(&source, common_size ? common_size : take_number(&sizes, 4))};
 }

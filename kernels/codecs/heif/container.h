@@ -41,6 +41,9 @@ Status heif_item_data(HeifFile *file, HeifItem *item, Bytes *data, Error *err);
 /* An item's properties, in the order in which they apply. False past the last. */
 bool heif_item_property(const HeifFile *file, const HeifItem *item, size_t index, HeifBox *property);
 
+/* A property that a reader must understand to show the item, and that is not known here; 0 if none. */
+uint32_t heif_item_unknown_property(const HeifFile *file, const HeifItem *item);
+
 /* How many properties of this type the item has. `body`, unless NULL, gets one of them. */
 int heif_item_find(const HeifFile *file, const HeifItem *item, const char type[4], Bytes *body);
 
@@ -49,14 +52,5 @@ bool heif_item_states_turned_size(const HeifFile *file, const HeifItem *item);
 
 /* NULL past the last input, and for one that the file lacks. */
 HeifItem *heif_item_input(const HeifFile *file, const HeifItem *item, size_t index);
-
-typedef struct {
-    bool is_av1;
-    int sample_count;
-    Bytes first_sample; /* empty if it lies outside the file */
-} HeifTrack;
-
-/* `body` is a trak box's. */
-HeifTrack heif_track(const HeifFile *file, Bytes body);
 
 #endif

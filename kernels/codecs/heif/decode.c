@@ -4,8 +4,8 @@
 /* The ftyp box lists the brands from byte 8. */
 static bool heif_matches(Bytes file)
 {
-    static const char brands[][5] = {"heic", "heix", "heim", "heis", "hevc",
-                                     "hevx", "avif", "avis", "mif1", "msf1"};
+    static const char brands[][5] = {"heic", "heix", "heim", "heis", "hevc", "hevx",
+                                     "avif", "avis", "mif1", "mif3", "msf1"};
     enum { MAX_BOX_BYTES = 256 };
     if (!bytes_match(file, 4, LITERAL("ftyp")))
         return false;
@@ -17,12 +17,17 @@ static bool heif_matches(Bytes file)
 }
 
 #ifdef FILTERD_HEIF
+static const Codec codec_sequence = {"HEIF", .decode = sequence_decode, .paging = PAGING_CANVAS};
+
 static Status heif_probe(Picture *picture, Error *err)
 {
     HeifSurvey survey;
     Status status = heif_survey(&survey, picture, err);
+    if (survey.reads_track)
+        picture->codec = &codec_sequence;
     if (status == STATUS_OK)
-        status = (survey.av1_count     ? avif_probe
+        status = (survey.reads_track   ? sequence_probe
+                  : survey.av1_count   ? avif_probe
                   : survey.is_composed ? composed_probe
                                        : heic_probe)(&survey, err);
     heif_survey_release(&survey);

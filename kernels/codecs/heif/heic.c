@@ -1,8 +1,9 @@
-/* HEIC: libde265 decodes one tile at a time, and each is converted straight into its place. */
+/* HEIC: libde265 decodes one tile at a time. */
 #ifdef FILTERD_HEIF
 #include <libde265/de265.h>
 #include <stdlib.h>
 
+#include "kernels/codecs/heif/grid.h"
 #include "kernels/codecs/heif/readers.h"
 
 /* Fitted to the CPU time of a photograph at a low and a high quality. */
@@ -26,8 +27,8 @@ typedef struct {
 static uint8_t *block_corner(const Frame *frame, int block)
 {
     size_t side = frame->hevc->block_side, sample_bytes = div_up(frame->hevc->format.luma_bits, 8);
-    return frame->memory +
-           side * (block / frame->columns * frame->planes.stride[0] + block % frame->columns * sample_bytes);
+    return frame->memory + side * (block / frame->columns * frame->planes.plane[0].stride +
+                                   block % frame->columns * sample_bytes);
 }
 
 static bool is_decoded(const Frame *frame, int block)
@@ -43,19 +44,17 @@ static bool frame_create(Frame *frame, const HevcPicture *hevc)
     frame->blocks = frame->columns * div_up(hevc->coded_height, hevc->block_side);
     size_t offsets[4] = {0};
     for (int plane = 0; plane < 3; plane++) {
-        size_t width = hevc->coded_width >> (plane ? format.shift_x : 0);
-        size_t height = hevc->coded_height >> (plane ? format.shift_y : 0);
-        size_t stride =
-            align_up(width * div_up(plane ? format.chroma_bits : format.luma_bits, 8), PLANE_ALIGN);
-        frame->planes.stride[plane] = stride;
-        offsets[plane + 1] = offsets[plane] + stride * height + PLANE_ALIGN;
+        Shape shape = yuv_plane_shape(format, plane, hevc->coded_width, hevc->coded_height);
+        size_t stride = plane < yuv_plane_count(format) ? align_up(shape_row_bytes(shape), PLANE_ALIGN) : 0;
+        frame->planes.plane[plane] = (Image){NULL, stride, shape};
+        offsets[plane + 1] = offsets[plane] + stride * shape.height + PLANE_ALIGN;
     }
     frame->memory = aligned_alloc(PLANE_ALIGN, offsets[3]);
     if (!frame->memory)
         return false;
     memset(frame->memory, 0, offsets[3]);
     for (int plane = 0; plane < 3; plane++)
-        frame->planes.data[plane] = frame->memory + offsets[plane];
+        frame->planes.plane[plane].pixels = frame->memory + offsets[plane];
     return true;
 }
 
@@ -72,9 +71,9 @@ static int lend_frame(de265_decoder_context *decoder, struct de265_image_spec *s
         de265_get_bits_per_pixel(image, 0) != format.luma_bits ||
         (format.chroma_bits && de265_get_bits_per_pixel(image, 1) != format.chroma_bits))
         return 0;
-    for (int plane = 0; plane < (format.chroma_bits ? 3 : 1); plane++)
-        de265_set_image_plane(image, plane, (void *)frame->planes.data[plane],
-                              (int)frame->planes.stride[plane], NULL);
+    for (int plane = 0; plane < yuv_plane_count(format); plane++)
+        de265_set_image_plane(image, plane, frame->planes.plane[plane].pixels,
+                              (int)frame->planes.plane[plane].stride, NULL);
     frame->is_lent = true;
     return 1;
 }
@@ -154,59 +153,14 @@ static Status decode_tile(const Picture *picture, const HevcPicture *hevc, Frame
     return status;
 }
 
-/* The tile's corner is at (x, y) in the canvas, which it may overhang or miss. */
-static Status place_tile(const HeifSurvey *survey, const HeifLook *look, const HeifGrid *grid,
-                         const HevcPicture *hevc, const Image *canvas, int x, int y, Error *err)
+static Status read_tile(const HeifSurvey *survey, size_t index, HeifTile *tile, Error *err)
 {
-    const Picture *picture = survey->file.picture;
-    Image part = *canvas;
-    int left = max_i32(x, 0), top = max_i32(y, 0);
-    part.shape.width = min_i32(x + grid->tile_width, canvas->shape.width) - left;
-    part.shape.height = min_i32(y + grid->tile_height, canvas->shape.height) - top;
-    if (part.shape.width <= 0 || part.shape.height <= 0)
-        return STATUS_OK;
-    part.pixels = image_row(&part, top) + (left * part.shape.channels << part.shape.sample);
-
+    const HevcPicture *hevc = &survey->tiles[index];
     Frame frame;
-    Status status = decode_tile(picture, hevc, &frame, err);
-    if (status == STATUS_OK && grid == &survey->alpha)
-        yuv_write_alpha(&frame.planes, hevc->left + left - x, hevc->top + top - y, &part);
-    else if (status == STATUS_OK)
-        yuv_write_colour(&frame.planes, look->codes, hevc->left + left - x, hevc->top + top - y, &part);
-    free(frame.memory);
-    return status;
-}
-
-static Status place_grid(const HeifSurvey *survey, const HeifLook *look, const HeifGrid *grid,
-                         const Image *canvas, Error *err)
-{
-    for (int i = 0; i < grid->columns * grid->rows; i++)
-        if (place_tile(survey, look, grid, &survey->tiles[grid->first_tile + i], canvas,
-                       i % grid->columns * grid->tile_width - look->left,
-                       i / grid->columns * grid->tile_height - look->top, err) != STATUS_OK)
-            return err->status;
-    return STATUS_OK;
-}
-
-/* Alpha of another size than the colour is decoded whole, and each pixel takes its nearest sample. */
-static Status place_alpha(const HeifSurvey *survey, const HeifLook *look, const Image *canvas, Error *err)
-{
-    const HeifGrid *alpha = &survey->alpha, *colour = &survey->colour;
-    if (alpha->width == colour->width && alpha->height == colour->height)
-        return place_grid(survey, look, alpha, canvas, err);
-    Shape shape = {alpha->width, alpha->height, 1, canvas->shape.sample};
-    Image plane = image_at(malloc(shape_bytes(shape)), shape);
-    if (!plane.pixels)
-        return picture_out_of_memory(survey->file.picture, err);
-    Status status = place_grid(survey, &(HeifLook){0}, alpha, &plane, err);
-    for (int y = 0, step = canvas->shape.channels; y < look->height && status == STATUS_OK; y++) {
-        int from_y = (int)((int64_t)(look->top + y) * alpha->height / colour->height);
-        for (int x = 0; x < look->width; x++)
-            sample_store(
-                canvas, x * step + step - 1, y,
-                sample_load(&plane, (int)((int64_t)(look->left + x) * alpha->width / colour->width), from_y));
-    }
-    free(plane.pixels);
+    Status status = decode_tile(survey->file.picture, hevc, &frame, err);
+    *tile = (HeifTile){.is_full_range = true, .owner = frame.memory, .release = free};
+    if (status == STATUS_OK)
+        tile->planes = yuv_part(&frame.planes, (Region){hevc->left, hevc->top, hevc->width, hevc->height});
     return status;
 }
 
@@ -221,10 +175,10 @@ void heic_estimate(const HeifSurvey *survey)
     }
     picture->work_ns =
         NS_PER_PIXEL * (double)survey->coded_pixels + NS_PER_BYTE * (double)survey->coded_bytes;
-    picture->library_bytes =
-        survey->largest_pixels * (plane_bytes + LIBRARY_BYTES_PER_PIXEL) + LIBRARY_BYTES +
-        2 * survey->tile_count * sizeof *survey->tiles + survey->file.joined_bytes +
-        sizeof(uint16_t) * survey->alpha.width * survey->alpha.height + picture->file.size;
+    picture->library_bytes = survey->largest_pixels * (plane_bytes + LIBRARY_BYTES_PER_PIXEL) +
+                             LIBRARY_BYTES + 2 * survey->tile_count * sizeof *survey->tiles +
+                             survey->file.joined_bytes + heif_grid_bytes(survey, survey->tiles[0].format) +
+                             picture->file.size;
 }
 
 Status heic_probe(HeifSurvey *survey, Error *err)
@@ -237,12 +191,7 @@ Status heic_probe(HeifSurvey *survey, Error *err)
 Status heic_decode(HeifSurvey *survey, Error *err)
 {
     HeifLook look = heif_look_of_hevc(survey);
-    Image canvas = picture_canvas(survey->file.picture, survey->file.picture->raster.shape.channels);
-    if (place_grid(survey, &look, &survey->colour, &canvas, err) != STATUS_OK ||
-        (look.has_alpha && place_alpha(survey, &look, &canvas, err) != STATUS_OK))
-        return err->status;
-    heif_look_finish(&look, survey->file.picture);
-    return STATUS_OK;
+    return heif_grid_decode(survey, &look, read_tile, err);
 }
 
 Status heic_verify(const HeifSurvey *survey, Error *err)

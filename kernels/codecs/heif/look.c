@@ -5,6 +5,9 @@
 #include "kernels/codecs/metadata.h"
 #include "kernels/codecs/samples.h"
 
+/* A clap property's: width, height, and the centre's offsets, each as a numerator and a denominator. */
+enum { APERTURE_FIELDS = 8 };
+
 /* One axis of a clean aperture, kept within the `size` pixels that there are. */
 static void crop_span(const uint32_t length[2], const uint32_t offset[2], int size, int *first, int *last)
 {
@@ -14,7 +17,7 @@ static void crop_span(const uint32_t length[2], const uint32_t offset[2], int si
     *last = *first + (int)kept - 1;
 }
 
-void heif_look_crop(HeifLook *look, const uint32_t aperture[APERTURE_FIELDS])
+static void crop(HeifLook *look, const uint32_t aperture[APERTURE_FIELDS])
 {
     if (!aperture[1] || !aperture[3] || !aperture[5] || !aperture[7])
         return;
@@ -30,7 +33,7 @@ void heif_look_crop(HeifLook *look, const uint32_t aperture[APERTURE_FIELDS])
     look->height = max_i32(a.y, b.y) - min_i32(a.y, b.y) + 1;
 }
 
-void heif_look_turn_left(HeifLook *look, int quarters)
+static void turn_left(HeifLook *look, int quarters)
 {
     static const Orientation turned[] = {
         [ORIENT_UPRIGHT] = ORIENT_TURN_LEFT,    [ORIENT_TURN_LEFT] = ORIENT_HALF_TURN,
@@ -41,64 +44,41 @@ void heif_look_turn_left(HeifLook *look, int quarters)
         look->orientation = turned[look->orientation];
 }
 
-void heif_look_mirror(HeifLook *look, bool is_left_to_right)
+static void mirror(HeifLook *look, bool is_left_to_right)
 {
     /* EXIF numbers each orientation next to its left-to-right mirror image: 1 and 2, 3 and 4, and so on. */
     look->orientation = (Orientation)(((look->orientation - 1) ^ 1) + 1);
-    heif_look_turn_left(look, is_left_to_right ? 0 : 2);
+    turn_left(look, is_left_to_right ? 0 : 2);
 }
 
-static void read_colour(HeifLook *look, const HeifFile *file, const HeifItem *item)
+static void read_colour(HeifLook *look, HeifBox box)
 {
-    HeifBox box;
-    for (size_t i = 0; heif_item_property(file, item, i, &box); i++) {
-        if (!is_type(box.type, "colr") || box.body.size < 11)
-            continue;
-        const uint8_t *at = box.body.data;
-        if (is_type(load_be32(at), "nclx"))
-            look->codes = (ColourCodes){(int)load_be16(at + 4), (int)load_be16(at + 6),
-                                        (int)load_be16(at + 8), at[10] >> 7};
-        else if (is_type(load_be32(at), "prof") || is_type(load_be32(at), "rICC"))
-            look->profile = bytes_from(box.body, 4);
+    if (!is_type(box.type, "colr") || box.body.size < 11)
+        return;
+    const uint8_t *at = box.body.data;
+    if (is_type(load_be32(at), "nclx"))
+        look->codes = (ColourCodes){(int)load_be16(at + 4), (int)load_be16(at + 6), (int)load_be16(at + 8),
+                                    at[10] >> 7};
+    else if (is_type(load_be32(at), "prof") || is_type(load_be32(at), "rICC"))
+        look->profile = bytes_from(box.body, 4);
+}
+
+/* Each applies after those before it. */
+static void read_property(HeifLook *look, HeifBox box)
+{
+    Fields fields = {box.body};
+    if (is_type(box.type, "irot")) {
+        turn_left(look, (int)take_number(&fields, 1));
+    } else if (is_type(box.type, "imir")) {
+        mirror(look, take_number(&fields, 1) & 1);
+    } else if (is_type(box.type, "clap")) {
+        uint32_t aperture[APERTURE_FIELDS];
+        for (int field = 0; field < APERTURE_FIELDS; field++)
+            aperture[field] = (uint32_t)take_number(&fields, 4);
+        crop(look, aperture);
+    } else {
+        read_colour(look, box);
     }
-}
-
-static void read_transforms(HeifLook *look, const HeifFile *file)
-{
-    HeifBox box;
-    for (size_t i = 0; heif_item_property(file, file->primary, i, &box); i++) {
-        Fields fields = {box.body};
-        if (is_type(box.type, "irot")) {
-            heif_look_turn_left(look, (int)take_number(&fields, 1));
-        } else if (is_type(box.type, "imir")) {
-            heif_look_mirror(look, take_number(&fields, 1) & 1);
-        } else if (is_type(box.type, "clap")) {
-            uint32_t aperture[APERTURE_FIELDS];
-            for (int field = 0; field < APERTURE_FIELDS; field++)
-                aperture[field] = (uint32_t)take_number(&fields, 4);
-            heif_look_crop(look, aperture);
-        }
-    }
-}
-
-HeifLook heif_look_of_hevc(const HeifSurvey *survey)
-{
-    const HeifFile *file = &survey->file;
-    HeifLook look = {.width = survey->colour.width,
-                     .height = survey->colour.height,
-                     .orientation = ORIENT_UPRIGHT,
-                     .format = survey->tiles[0].format,
-                     .codes = survey->tiles[0].codes,
-                     .has_alpha = survey->alpha.width,
-                     .is_premultiplied = file->primary->is_premultiplied};
-    /* The image's own word on its colour overrides its first tile's, and that overrides the bitstream's. */
-    const HeifItem *tile = heif_item_input(file, file->primary, 0);
-    if (tile)
-        read_colour(&look, file, tile);
-    read_colour(&look, file, file->primary);
-    read_transforms(&look, file);
-    look.frames = heif_track(file, find_box(file->movie, "trak")).sample_count;
-    return look;
 }
 
 /* A burst or a collection holds further images of equal rank. */
@@ -109,6 +89,35 @@ static int count_images(const HeifFile *file)
         count += item != file->primary && !item->is_secondary &&
                  (is_type(item->type, "hvc1") || is_type(item->type, "av01") || is_type(item->type, "grid"));
     return count;
+}
+
+HeifLook heif_look(const HeifSurvey *survey, YuvFormat format, ColourCodes codes)
+{
+    const HeifFile *file = &survey->file;
+    HeifLook look = {.width = survey->colour.width,
+                     .height = survey->colour.height,
+                     .orientation = ORIENT_UPRIGHT,
+                     .format = format,
+                     .codes = codes,
+                     .has_alpha = survey->alpha.width,
+                     .frames = survey->track.sample_count};
+    HeifBox box;
+    if (survey->reads_track) {
+        for (Fields properties = {survey->track.properties}; take_box(&properties, &box);)
+            read_property(&look, box);
+        look.is_premultiplied = survey->track.is_premultiplied;
+        return look;
+    }
+    /* The image's own word on its colour overrides its first tile's, and that overrides the bitstream's. */
+    const HeifItem *tile = heif_item_input(file, file->primary, 0);
+    for (size_t i = 0; tile && heif_item_property(file, tile, i, &box); i++)
+        read_colour(&look, box);
+    for (size_t i = 0; heif_item_property(file, file->primary, i, &box); i++)
+        read_property(&look, box);
+    look.is_premultiplied = (tile && survey->alpha.tiles_of ? tile : file->primary)->is_premultiplied;
+    if (!look.frames)
+        look.frames = max_i32(heif_track(find_box(file->movie, "trak")).sample_count, count_images(file));
+    return look;
 }
 
 static void read_exif(HeifFile *file)
@@ -128,7 +137,7 @@ Status heif_look_describe(const HeifLook *look, HeifFile *file, Error *err)
     if (look->format.chroma_bits && !yuv_knows_matrix(look->codes.matrix))
         return picture_unsupported(picture, err, "its colour matrix is number %d", look->codes.matrix);
     picture->depth = look->format.luma_bits;
-    picture->frames = max_i32(look->frames, count_images(file));
+    picture->frames = look->frames;
 
     Status status = picture_set_shape(picture, look->width, look->height,
                                       (look->format.chroma_bits ? 3 : 1) + look->has_alpha, err);
@@ -158,5 +167,6 @@ void heif_look_finish(const HeifLook *look, Picture *picture)
     Image canvas = picture_canvas(picture, picture->raster.shape.channels);
     if (look->has_alpha && look->is_premultiplied)
         samples_unpremultiply(&canvas);
-    samples_narrow_to_content(picture, &canvas);
+    if (!picture->options.reader)
+        samples_narrow_to_content(picture, &canvas);
 }

@@ -15,17 +15,13 @@ typedef struct {
     int frames;
 } HeifLook;
 
-/* A clap property's fields: width, height, and the centre's offsets, each as a numerator and a denominator.
- */
-enum { APERTURE_FIELDS = 8 };
+/* Of the image or the track that the survey reads. The format and the codes are those of its bitstream. */
+HeifLook heif_look(const HeifSurvey *survey, YuvFormat format, ColourCodes codes);
 
-/* Each applies after those before it. */
-void heif_look_crop(HeifLook *look, const uint32_t aperture[APERTURE_FIELDS]);
-void heif_look_turn_left(HeifLook *look, int quarters);
-void heif_look_mirror(HeifLook *look, bool is_left_to_right);
-
-/* The look of a survey's primary image, which is HEVC. */
-HeifLook heif_look_of_hevc(const HeifSurvey *survey);
+static inline HeifLook heif_look_of_hevc(const HeifSurvey *survey)
+{
+    return heif_look(survey, survey->tiles[0].format, survey->tiles[0].codes);
+}
 
 /* The probe's last step: fills in the picture's shape, depth, frames, warnings and metadata. */
 Status heif_look_describe(const HeifLook *look, HeifFile *file, Error *err);

@@ -1,4 +1,4 @@
-/* The three ways from a surveyed file to its pixels. */
+/* The ways from a surveyed file to its pixels. */
 #ifndef KERNELS_CODECS_HEIF_READERS_H
 #define KERNELS_CODECS_HEIF_READERS_H
 
@@ -24,5 +24,9 @@ Status composed_decode(HeifSurvey *survey, Error *err);
 /* AV1, through libavif. */
 Status avif_probe(HeifSurvey *survey, Error *err);
 Status avif_decode(HeifSurvey *survey, Error *err);
+
+/* A frame of an AV1 track. The decode surveys the file itself, once for all frames. */
+Status sequence_probe(HeifSurvey *survey, Error *err);
+Status sequence_decode(Picture *picture, Error *err);
 
 #endif

@@ -1,11 +1,14 @@
 #include "kernels/codecs/heif/survey.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+
+#include "kernels/codecs/heif/av1_units.h"
 
 enum { MAX_IMAGES = 8192, MAX_NESTING = 6 };
 /* A tile costs a decoder's start however small it is. */
 enum { LEAST_CHARGED_PIXELS = 256 * 256, SPARE_PIXELS = 4 << 20 };
-enum { OBU_FRAME_HEADER = 3, OBU_FRAME = 6, MAX_AV1_FRAMES = 4 }; /* an AVIF has up to four layers */
+enum { MAX_AV1_FRAMES = 4 }; /* an AVIF has up to four layers */
 
 static Status set_size(HeifSurvey *survey, HeifGrid *grid, uint64_t width, uint64_t height, Error *err)
 {
@@ -29,25 +32,26 @@ static Status charge(HeifSurvey *survey, const HeifGrid *grid, size_t bytes, Err
                          (double)picture->options.max_pixels / (1 << 20));
     if (survey->coded_bytes > picture->file.size + survey->coded_pixels)
         return picture_damaged(picture, err, "its tiles use the same bytes many times over");
-    return STATUS_OK;
+    return cancel_check(&picture->options.cancel, err);
 }
 
-/* Counts the frames among the units (AV1, 5.3): those that are never shown are decoded too. */
-static Status check_av1(const Picture *picture, Bytes data, Error *err)
+/* Makes room for one more in an array that is full at each power of two. NULL if out of memory. */
+static void *grow(void *array, size_t count, size_t size)
 {
-    if (!data.size || is_interrupted_download(data))
+    return count & (count - 1) ? array : reallocarray(array, max_size(2 * count, 1), size);
+}
+
+static Status add_av1(HeifSurvey *survey, const HeifItem *item, Bytes data, const HeifGrid *grid, Error *err)
+{
+    const Picture *picture = survey->file.picture;
+    Av1Picture *grown = grow(survey->av1_tiles, survey->av1_count, sizeof *grown);
+    if (!grown)
+        return picture_out_of_memory(picture, err);
+    survey->av1_tiles = grown;
+    grown[survey->av1_count++] = (Av1Picture){item, data, grid->width, grid->height};
+    if (is_interrupted_download(data))
         return picture_incomplete(picture, err);
-    int frames = 0;
-    for (Fields units = {data}; units.rest.size;) {
-        uint64_t header = take_number(&units, 1), size = 0, digit = 0x80;
-        frames += (header >> 3 & 15) == OBU_FRAME_HEADER || (header >> 3 & 15) == OBU_FRAME;
-        take_bytes(&units, header >> 2 & 1);
-        for (int shift = 0; header & 2 && digit & 0x80 && shift < 56; shift += 7) {
-            digit = take_number(&units, 1);
-            size |= (digit & 0x7f) << shift;
-        }
-        take_bytes(&units, header & 2 ? size : units.rest.size);
-    }
+    int frames = av1_count_frames(data);
     return frames > MAX_AV1_FRAMES ? picture_damaged(picture, err, "an image holds %d frames", frames)
                                    : STATUS_OK;
 }
@@ -55,13 +59,10 @@ static Status check_av1(const Picture *picture, Bytes data, Error *err)
 static Status add_hevc(HeifSurvey *survey, Bytes config, Bytes data, const HeifGrid *grid, Error *err)
 {
     const Picture *picture = survey->file.picture;
-    size_t count = survey->tile_count;
-    if (!(count & (count - 1))) { /* full at each power of two */
-        HevcPicture *grown = reallocarray(survey->tiles, max_size(2 * count, 1), sizeof *grown);
-        if (!grown)
-            return picture_out_of_memory(picture, err);
-        survey->tiles = grown;
-    }
+    HevcPicture *grown = grow(survey->tiles, survey->tile_count, sizeof *grown);
+    if (!grown)
+        return picture_out_of_memory(picture, err);
+    survey->tiles = grown;
     HevcPicture *tile = &survey->tiles[survey->tile_count++];
     if (hevc_read(picture, config, data, tile, err) != STATUS_OK)
         return err->status;
@@ -82,10 +83,8 @@ static Status visit_coded(HeifSurvey *survey, HeifItem *item, HeifGrid *grid, Er
         return err->status;
     size_t padded = (size_t)(grid->width + HEIF_MAX_PADDING) * (grid->height + HEIF_MAX_PADDING);
     survey->largest_pixels = max_size(survey->largest_pixels, padded);
-    if (is_type(item->type, "hvc1"))
-        return add_hevc(survey, config, data, grid, err);
-    survey->av1_count++;
-    return check_av1(survey->file.picture, data, err);
+    return is_type(item->type, "hvc1") ? add_hevc(survey, config, data, grid, err)
+                                       : add_av1(survey, item, data, grid, err);
 }
 
 /* A grid or an overlay states its size in its data. */
@@ -112,11 +111,17 @@ static bool is_coded(const HeifItem *item)
 
 static bool is_plain_tile(const HeifFile *file, const HeifItem *item)
 {
-    return is_coded(item) && !item->alpha && !heif_item_find(file, item, "clap", NULL);
+    return is_coded(item) && !heif_item_find(file, item, "clap", NULL);
 }
 
-static Status visit(HeifSurvey *survey, HeifItem *item, int depth, HeifGrid *grid, HeifGrid *alpha,
-                    Error *err);
+static size_t coded_count(const HeifSurvey *survey)
+{
+    return survey->tile_count + survey->av1_count;
+}
+
+static Status visit(HeifSurvey *survey, HeifItem *item, int depth, HeifGrid *grid, Error *err);
+static Status visit_alpha(HeifSurvey *survey, const HeifItem *item, int depth, const HeifGrid *colour,
+                          HeifGrid *alpha, Error *err);
 
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_NESTING deep
 static Status visit_inputs(HeifSurvey *survey, HeifItem *item, int depth, HeifGrid *grid, Error *err)
@@ -128,10 +133,12 @@ static Status visit_inputs(HeifSurvey *survey, HeifItem *item, int depth, HeifGr
         return picture_damaged(file->picture, err, "an image lacks some of its parts");
     for (size_t i = 0; i < count; i++) {
         HeifItem *input = heif_item_input(file, item, i);
-        HeifGrid part = {0}, part_alpha;
+        HeifGrid part = {0}, unused;
         if (!input)
             return picture_damaged(file->picture, err, "an image lacks some of its parts");
-        if (visit(survey, input, depth + 1, &part, &part_alpha, err) != STATUS_OK)
+        /* A tile's alpha comes after all the tiles. */
+        if (visit(survey, input, depth + 1, &part, err) ||
+            (!(is_grid && is_coded(input)) && visit_alpha(survey, input, depth + 1, &part, &unused, err)))
             return err->status;
         survey->is_composed |= !is_grid || !is_plain_tile(file, input);
         if (i == 0) {
@@ -145,10 +152,21 @@ static Status visit_inputs(HeifSurvey *survey, HeifItem *item, int depth, HeifGr
     return is_grid ? STATUS_OK : charge(survey, grid, 0, err);
 }
 
+static Status check_properties(const HeifFile *file, const HeifItem *item, Error *err)
+{
+    uint8_t name[4];
+    store_be32(name, heif_item_unknown_property(file, item));
+    if (!load_be32(name))
+        return STATUS_OK;
+    for (int i = 0; i < 4; i++)
+        name[i] = isprint(name[i]) ? name[i] : '?';
+    return picture_unsupported(file->picture, err, "an image has the unknown essential property '%.4s'",
+                               (const char *)name);
+}
+
 /* `grid` comes with the size to assume if the item states none, as the alpha of early AVIF files does. */
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_NESTING deep
-static Status visit(HeifSurvey *survey, HeifItem *item, int depth, HeifGrid *grid, HeifGrid *alpha,
-                    Error *err)
+static Status visit(HeifSurvey *survey, HeifItem *item, int depth, HeifGrid *grid, Error *err)
 {
     const Picture *picture = survey->file.picture;
     if (depth > MAX_NESTING || ++survey->image_count > MAX_IMAGES)
@@ -157,6 +175,8 @@ static Status visit(HeifSurvey *survey, HeifItem *item, int depth, HeifGrid *gri
     bool has_canvas = is_type(item->type, "grid") || is_type(item->type, "iovl");
     if (!is_coded(item) && !has_canvas && !is_type(item->type, "iden"))
         return picture_unsupported(picture, err, "its image is coded with neither HEVC nor AV1");
+    if (check_properties(&survey->file, item, err))
+        return err->status;
 
     Bytes stated = {0};
     int statements = heif_item_find(&survey->file, item, "ispe", &stated);
@@ -168,37 +188,58 @@ static Status visit(HeifSurvey *survey, HeifItem *item, int depth, HeifGrid *gri
                  statements ? load_be32(stated.data + (is_turned ? 4 : 8)) : (uint32_t)grid->height,
                  err) != STATUS_OK)
         return err->status;
-    *grid = (HeifGrid){grid->width, grid->height, 1, 1, grid->width, grid->height, survey->tile_count};
-    if ((has_canvas && read_canvas(survey, item, grid, err) != STATUS_OK) ||
-        (is_coded(item) ? visit_coded(survey, item, grid, err)
-                        : visit_inputs(survey, item, depth, grid, err)) != STATUS_OK)
+    *grid = (HeifGrid){grid->width, grid->height, 1, 1, grid->width, grid->height, coded_count(survey)};
+    if (has_canvas && read_canvas(survey, item, grid, err) != STATUS_OK)
         return err->status;
-    if (!item->alpha)
-        return STATUS_OK;
+    return is_coded(item) ? visit_coded(survey, item, grid, err)
+                          : visit_inputs(survey, item, depth, grid, err);
+}
 
-    HeifGrid unused;
-    *alpha = *grid;
-    if (visit(survey, item->alpha, depth + 1, alpha, &unused, err) != STATUS_OK)
-        return err->status;
-    /* Alpha that no rounded scaling fits to the colour has a crop or a turn of its own. */
-    int64_t skew = (int64_t)alpha->width * grid->height - (int64_t)alpha->height * grid->width;
-    survey->is_composed |= llabs(skew) > max_i32(grid->width, grid->height);
+// NOLINTNEXTLINE(misc-no-recursion): at most MAX_NESTING deep
+static Status visit_tiles_alpha(HeifSurvey *survey, const HeifItem *item, int depth, const HeifGrid *colour,
+                                HeifGrid *alpha, Error *err)
+{
+    size_t first_tile = coded_count(survey);
+    for (int i = 0; i < colour->columns * colour->rows; i++) {
+        const HeifItem *tile = heif_item_input(&survey->file, item, i);
+        HeifGrid tile_size = {colour->tile_width, colour->tile_height}, part;
+        if (!tile->alpha || !is_coded(tile))
+            continue;
+        if (visit_alpha(survey, tile, depth + 1, &tile_size, &part, err))
+            return err->status;
+        survey->is_composed |= !is_plain_tile(&survey->file, tile->alpha) || part.width != tile_size.width ||
+                               part.height != tile_size.height;
+        *alpha = *colour;
+        alpha->first_tile = first_tile;
+        alpha->tiles_of = item;
+    }
     return STATUS_OK;
 }
 
-static Status check_av1_tracks(HeifSurvey *survey, Error *err)
+/* Leaves `alpha` as it is if the item has none. A grid's own outranks that of its tiles. */
+// NOLINTNEXTLINE(misc-no-recursion): at most MAX_NESTING deep
+static Status visit_alpha(HeifSurvey *survey, const HeifItem *item, int depth, const HeifGrid *colour,
+                          HeifGrid *alpha, Error *err)
 {
-    Fields boxes = {survey->file.movie};
-    for (HeifBox box; take_box(&boxes, &box);) {
-        HeifTrack track = heif_track(&survey->file, box.body);
-        if (!is_type(box.type, "trak") || !track.is_av1)
-            continue;
-        survey->av1_count++;
-        if (charge(survey, &(HeifGrid){0}, track.first_sample.size, err) != STATUS_OK ||
-            check_av1(survey->file.picture, track.first_sample, err) != STATUS_OK)
-            return err->status;
-    }
+    if (is_type(item->type, "grid") && visit_tiles_alpha(survey, item, depth, colour, alpha, err))
+        return err->status;
+    if (!item->alpha)
+        return STATUS_OK;
+    HeifGrid unused;
+    *alpha = *colour;
+    if (visit(survey, item->alpha, depth + 1, alpha, err) ||
+        visit_alpha(survey, item->alpha, depth + 1, alpha, &unused, err))
+        return err->status;
+    /* Alpha that no rounded scaling fits to the colour has a crop or a turn of its own. */
+    int64_t skew = (int64_t)alpha->width * colour->height - (int64_t)alpha->height * colour->width;
+    survey->is_composed |= llabs(skew) > max_i32(colour->width, colour->height);
     return STATUS_OK;
+}
+
+static Status visit_track(HeifSurvey *survey, const HeifTrack *track, HeifGrid *grid, Error *err)
+{
+    *grid = (HeifGrid){track->width, track->height, 1, 1, track->width, track->height};
+    return set_size(survey, grid, track->width, track->height, err);
 }
 
 Status heif_survey(HeifSurvey *survey, Picture *picture, Error *err)
@@ -207,18 +248,31 @@ Status heif_survey(HeifSurvey *survey, Picture *picture, Error *err)
     if (heif_file_open(&survey->file, picture, err) != STATUS_OK)
         return err->status;
     HeifItem *primary = survey->file.primary;
-    if (primary && visit(survey, primary, 0, &survey->colour, &survey->alpha, err) != STATUS_OK)
+    survey->track = heif_find_av1_track(survey->file.movie, 0);
+    /* The first brand says whether a file with both means to be a still. */
+    survey->reads_track = survey->track.sample_count && (!primary || picture_wants_frame(picture) ||
+                                                         !bytes_match(picture->file, 8, LITERAL("avif")));
+    if (survey->reads_track) {
+        survey->alpha_track = heif_find_av1_track(survey->file.movie, survey->track.id);
+        if (visit_track(survey, &survey->track, &survey->colour, err))
+            return err->status;
+        return survey->alpha_track.sample_count
+                   ? visit_track(survey, &survey->alpha_track, &survey->alpha, err)
+                   : STATUS_OK;
+    }
+    if (!primary)
+        return picture_unsupported(picture, err, "it is a video with no still image");
+    if (visit(survey, primary, 0, &survey->colour, err) ||
+        visit_alpha(survey, primary, 0, &survey->colour, &survey->alpha, err))
         return err->status;
-    if (!survey->tile_count && check_av1_tracks(survey, err) != STATUS_OK)
-        return err->status;
-    if (!survey->tile_count == !survey->av1_count)
-        return picture_unsupported(picture, err, "%s",
-                                   primary ? "it mixes HEVC and AV1" : "it is a video with no still image");
-    return STATUS_OK;
+    return survey->tile_count && survey->av1_count
+               ? picture_unsupported(picture, err, "it mixes HEVC and AV1")
+               : STATUS_OK;
 }
 
 void heif_survey_release(HeifSurvey *survey)
 {
     heif_file_close(&survey->file);
     free(survey->tiles);
+    free(survey->av1_tiles);
 }

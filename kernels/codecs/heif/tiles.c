@@ -3,26 +3,29 @@
 #include <stdlib.h>
 
 #include "kernels/codecs/heif/device.h"
+#include "kernels/codecs/heif/grid.h"
 #include "kernels/codecs/heif/hevc_video.h"
 #include "kernels/codecs/heif/readers.h"
 #include "kernels/codecs/metadata.h"
 #include "kernels/codecs/on_video.h"
 
 enum { UNIT_IDR = 19, UNIT_IDR_ALONE = 20 };
+enum { PLANES_AT = 16 }; /* in the scratch memory, after the word that says whether there is colour */
 static const uint8_t START_CODE[] = {0, 0, 1};
 
 typedef struct {
     HevcPicture hevc;
-    int x, y; /* its corner in the canvas, which it may overhang */
+    Region region; /* in the grid, which it may overhang */
 } Tile;
 
 typedef struct {
     VideoJob job;
-    int tile_width, tile_height;
+    HeifGrid grid;
+    int left, top; /* of the part that is shown */
     YuvConversion conversion;
     uint32_t tone_offset;
     bool may_be_grey; /* the host would give one channel if no pixel had colour */
-    Tile tiles[];     /* those that show */
+    Tile tiles[];     /* those that lie in the grid */
 } TilesJob;
 
 /* A start code inside a unit would begin one that nobody has checked. */
@@ -48,24 +51,24 @@ static size_t write_tile(const VideoJob *job, int index, uint8_t *packet)
     return size;
 }
 
+/* The conversion waits for the last tile, since chroma is interpolated across their edges. */
 static void place_tile(const VideoJob *job, int index, VideoPlanes planes, const NodeIo *io, Stream *stream)
 {
     const TilesJob *tiles = (const TilesJob *)job;
     const Tile *tile = &tiles->tiles[index];
-    int left = max_i32(tile->x, 0), top = max_i32(tile->y, 0);
-    TilePlacement placement = {
-        planes,  job->format.bits,  tile->hevc.left + left - tile->x, tile->hevc.top + top - tile->y,
-        io->dst, tiles->conversion, (uint32_t *)io->scratch};
-    placement.part.pixels = image_row(&io->dst, top) + 3 * left;
-    placement.part.shape.width = min_i32(tile->x + tiles->tile_width, io->dst.shape.width) - left;
-    placement.part.shape.height = min_i32(tile->y + tiles->tile_height, io->dst.shape.height) - top;
-    if (placement.conversion.tone)
-        placement.conversion.tone = (const ToneTables *)(io->tables + tiles->tone_offset);
-    if (index == 0)
-        heic_forget_colour(placement.has_colour, stream);
-    heic_place_tile(&placement, stream);
-    if (tiles->may_be_grey && index == job->picture_count - 1)
-        heic_decline_grey(placement.has_colour, io->report, stream);
+    YuvPlanes joined;
+    yuv_lay_out(&joined, tile->hevc.format, tiles->grid.width, tiles->grid.height, io->scratch + PLANES_AT);
+    heic_copy_tile(&(TileCopy){planes, tile->hevc.left, tile->hevc.top, yuv_part(&joined, tile->region)},
+                   stream);
+    if (index < job->picture_count - 1)
+        return;
+    PlanesToRgb to_rgb = {joined,  tiles->left,       tiles->top,
+                          io->dst, tiles->conversion, (uint32_t *)io->scratch};
+    if (to_rgb.conversion.tone)
+        to_rgb.conversion.tone = (const ToneTables *)(io->tables + tiles->tone_offset);
+    heic_convert(&to_rgb, stream);
+    if (tiles->may_be_grey)
+        heic_decline_grey(to_rgb.has_colour, io->report, stream);
 }
 
 /* The size of the tile's packet, or 0 unless it is an IDR picture of this format whose slices start in order
@@ -93,15 +96,13 @@ static size_t measure_tile(const HevcPicture *hevc, VideoFormat format)
     return size;
 }
 
-static bool gather_tiles(const HeifSurvey *survey, const HeifLook *look, TilesJob *tiles)
+static bool gather_tiles(const HeifSurvey *survey, TilesJob *tiles)
 {
     const HeifGrid *grid = &survey->colour;
     VideoJob *job = &tiles->job;
     for (int i = 0; i < grid->columns * grid->rows; i++) {
-        Tile tile = {survey->tiles[grid->first_tile + i], i % grid->columns * grid->tile_width - look->left,
-                     i / grid->columns * grid->tile_height - look->top};
-        if (tile.x >= look->width || tile.x + grid->tile_width <= 0 || tile.y >= look->height ||
-            tile.y + grid->tile_height <= 0)
+        Tile tile = {survey->tiles[grid->first_tile + i], heif_tile_region(grid, i)};
+        if (tile.region.x >= grid->width || tile.region.y >= grid->height)
             continue;
         size_t size = measure_tile(&tile.hevc, job->format);
         if (!size)
@@ -139,12 +140,16 @@ Status heic_plan_on_device(HeifSurvey *survey, Cursor *cursor, Error *err)
     if (!tiles)
         return picture_out_of_memory(picture, err);
     HeifLook look = heif_look_of_hevc(survey);
-    *tiles = (TilesJob){{format, 0, blank_room_bytes(format), write_tile, place_tile, sizeof(uint32_t)},
-                        survey->colour.tile_width,
-                        survey->colour.tile_height,
-                        yuv_conversion(look.codes, first->format, 8),
-                        .may_be_grey = !metadata_profile_for(&picture->metadata, 3).size};
-    Status status = gather_tiles(survey, &look, tiles) ? plan_tiles(picture, tiles, cursor, err) : STATUS_OK;
+    size_t plane_bytes =
+        yuv_lay_out(&(YuvPlanes){0}, first->format, survey->colour.width, survey->colour.height, NULL);
+    *tiles =
+        (TilesJob){{format, 0, blank_room_bytes(format), write_tile, place_tile, PLANES_AT + plane_bytes},
+                   survey->colour,
+                   look.left,
+                   look.top,
+                   yuv_conversion(look.codes, first->format, 8),
+                   .may_be_grey = !metadata_profile_for(&picture->metadata, 3).size};
+    Status status = gather_tiles(survey, tiles) ? plan_tiles(picture, tiles, cursor, err) : STATUS_OK;
     free(tiles);
     return status;
 }

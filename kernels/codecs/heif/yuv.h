@@ -1,109 +1,73 @@
-/* Luma and chroma to RGB, in integers, for HEIC and AVIF on either back end. A chroma sample serves every
- * pixel that it covers, without interpolation, so a tile converts without its neighbours. */
+/* A HEIC's or AVIF's planes of luma and chroma, and their way to RGB on either back end.
+ *
+ * Halved chroma is interpolated as browsers do it, through libyuv: each sample lies at the centre of its
+ * pixels, and a pixel takes 3/4 of the nearest and 1/4 of the next, down and then across. */
 #ifndef KERNELS_CODECS_HEIF_YUV_H
 #define KERNELS_CODECS_HEIF_YUV_H
 
-#include "kernels/core/image.h"
+#include "kernels/codecs/coded_colour.h"
+#include "kernels/core/sample.h"
 
-/* The numbers of ITU-T H.273. */
-enum { CODE_UNSPECIFIED = 2, MATRIX_IDENTITY = 0, CODED_TRANSFER_PQ = 16, CODED_TRANSFER_HLG = 18 };
-
+/* Y, Cb and Cr, of one channel each. Grey has only the first. */
 typedef struct {
-    int primaries, transfer, matrix;
-    bool is_full_range;
-} ColourCodes;
-
-typedef struct {
-    int luma_bits, chroma_bits; /* 8 to 16; no chroma bits means grey. Above 8, a sample takes two bytes. */
-    int shift_x, shift_y;       /* 1 where chroma is halved */
-} YuvFormat;
-
-/* Y, Cb and Cr. */
-typedef struct {
-    const uint8_t *data[3];
-    size_t stride[3];
+    Image plane[3];
     YuvFormat format;
 } YuvPlanes;
 
-enum {
-    /* A weighted sum stays within 2.4 times white, so white may take 29 of an int32's 31 bits. */
-    YUV_SUM_BITS = 29,
-    TONE_SIGNAL_BITS = 12,
-    TONE_LIGHT_BITS = 20,
-    TONE_GAMUT_BITS = 12,
-    TONE_STEP_BITS = 4,
-};
-
-/* The tables for one HDR transfer function. They hold no pointers, so a copy on the device serves too. */
-typedef struct {
-    uint32_t light[1 << TONE_SIGNAL_BITS]; /* by signal; diffuse white is 1 << TONE_LIGHT_BITS */
-    uint16_t gain[1 << TONE_SIGNAL_BITS];  /* by a pixel's largest signal; brings its light within 65535 */
-    uint16_t srgb[(1 << (16 - TONE_STEP_BITS)) + 1]; /* sRGB's curve, at every 16th value of that light */
-} ToneTables;
-
-typedef struct {
-    int32_t zero[3];        /* of Y, Cb and Cr */
-    int32_t weights[3][3];  /* of those, in R, G and B */
-    int signal_bits;        /* of the matrix's result: TONE_SIGNAL_BITS under tone mapping, else out_bits */
-    int out_bits;           /* 8 or 16 */
-    int32_t gamut[3][3];    /* under tone mapping, from the file's primaries to sRGB's */
-    const ToneTables *tone; /* NULL but for PQ and HLG; a kernel's copy points to device memory */
-} YuvConversion;
-
-typedef struct {
-    int32_t rgb[3];
-} YuvColour;
-
-PIXEL_FN int32_t yuv_signal(const YuvConversion *conversion, int channel, int y, int cb, int cr)
+PIXEL_FN int yuv_plane_count(YuvFormat format)
 {
-    const int32_t *weight = conversion->weights[channel], *zero = conversion->zero;
-    int shift = YUV_SUM_BITS - conversion->signal_bits;
-    int32_t sum = weight[0] * (y - zero[0]) + weight[1] * (cb - zero[1]) + weight[2] * (cr - zero[2]);
-    return clamp_i32(sum + (1 << (shift - 1)), 0, (1 << YUV_SUM_BITS) - 1) >> shift;
+    return format.chroma_bits ? 3 : 1;
 }
 
-/* One gain for all three channels keeps the hue. */
-PIXEL_FN YuvColour yuv_tone_map(const YuvConversion *conversion, YuvColour signal)
+/* The samples of a plane that cover this many pixels from the corner. */
+PIXEL_FN Shape yuv_plane_shape(YuvFormat format, int plane, int width, int height)
 {
-    const ToneTables *tone = conversion->tone;
-    uint64_t gain = tone->gain[max_i32(signal.rgb[0], max_i32(signal.rgb[1], signal.rgb[2]))];
-    int32_t light[3];
-    for (int c = 0; c < 3; c++)
-        light[c] = (int32_t)(tone->light[signal.rgb[c]] * gain >> TONE_LIGHT_BITS);
-    YuvColour out;
-    for (int c = 0; c < 3; c++) {
-        const int32_t *weight = conversion->gamut[c]; /* within +-2, so the sum is within +-2^30 */
-        int32_t sum = weight[0] * light[0] + weight[1] * light[1] + weight[2] * light[2];
-        int32_t linear = clamp_i32(sum, 0, 65535 << TONE_GAMUT_BITS) >> TONE_GAMUT_BITS;
-        const uint16_t *near = tone->srgb + (linear >> TONE_STEP_BITS);
-        int32_t between = linear & ((1 << TONE_STEP_BITS) - 1);
-        int32_t coded = near[0] + ((near[1] - near[0]) * between >> TONE_STEP_BITS);
-        out.rgb[c] = conversion->out_bits == 16 ? coded : (coded + 128) / 257;
-    }
-    return out;
+    Shape shape = {div_up(width, plane ? 1 << format.shift_x : 1),
+                   div_up(height, plane ? 1 << format.shift_y : 1), 1,
+                   (plane ? format.chroma_bits : format.luma_bits) > 8 ? SAMPLE_U16 : SAMPLE_U8};
+    return shape;
 }
 
-/* Grey and alpha planes pass 0 for `cb` and `cr`, and get three equal channels. */
-PIXEL_FN YuvColour yuv_to_rgb(const YuvConversion *conversion, int y, int cb, int cr)
+/* The next nearest row of a chroma plane. */
+PIXEL_FN int yuv_far_row(const YuvPlanes *planes, int y)
 {
-    YuvColour signal = {{yuv_signal(conversion, 0, y, cb, cr), yuv_signal(conversion, 1, y, cb, cr),
-                         yuv_signal(conversion, 2, y, cb, cr)}};
-    return conversion->tone ? yuv_tone_map(conversion, signal) : signal;
+    if (!planes->format.shift_y)
+        return y;
+    return clamp_i32(y / 2 + (y % 2 ? 1 : -1), 0, planes->plane[1].shape.height - 1);
 }
 
-PIXEL_FN bool colour_is_hdr(ColourCodes codes)
+/* With two more fraction bits. */
+PIXEL_FN int yuv_blend(int near, int far)
 {
-    return codes.transfer == CODED_TRANSFER_PQ || codes.transfer == CODED_TRANSFER_HLG;
+    return 3 * near + far;
 }
 
-/* False for the matrices that are no weighted sum, such as ICtCp. */
-bool yuv_knows_matrix(int matrix);
+/* From two columns that have been blended downwards. */
+PIXEL_FN int yuv_blend_across(int near, int far)
+{
+    return (yuv_blend(near, far) + 8) >> 4;
+}
 
-YuvConversion yuv_conversion(ColourCodes codes, YuvFormat format, int out_bits);
+/* Cb or Cr at a pixel, if it is halved across. The first and the last column take only their nearest. */
+PIXEL_FN int yuv_chroma_at(const YuvPlanes *planes, int plane, int x, int y)
+{
+    const Image *chroma = &planes->plane[plane];
+    int near_y = y >> planes->format.shift_y, far_y = yuv_far_row(planes, y), near_x = x / 2;
+    int far_x = x == 0 || x == planes->plane[0].shape.width - 1 ? near_x : near_x + (x % 2 ? 1 : -1);
+    return yuv_blend_across(
+        yuv_blend(sample_load(chroma, near_x, near_y), sample_load(chroma, near_x, far_y)),
+        yuv_blend(sample_load(chroma, far_x, near_y), sample_load(chroma, far_x, far_y)));
+}
+
+/* Lays out planes of this size at `memory`, which may be NULL, and returns the bytes that they take. */
+size_t yuv_lay_out(YuvPlanes *planes, YuvFormat format, int width, int height, uint8_t *memory);
+
+/* The part of the planes that covers a region, which is cut to their size. */
+YuvPlanes yuv_part(const YuvPlanes *planes, Region region);
 
 /* These fill the colour channels, or the last channel, of an image whose corner is at (x, y) in the
  * planes. */
 void yuv_write_colour(const YuvPlanes *planes, ColourCodes codes, int x, int y, const Image *out);
-void yuv_write_alpha(const YuvPlanes *planes, int x, int y, const Image *out);
+void yuv_write_alpha(const YuvPlanes *planes, bool is_full_range, int x, int y, const Image *out);
 
 #endif

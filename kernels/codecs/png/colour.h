@@ -2,7 +2,7 @@
 #ifndef KERNELS_CODECS_PNG_COLOUR_H
 #define KERNELS_CODECS_PNG_COLOUR_H
 
-#include "kernels/codecs/heif/yuv.h"
+#include "kernels/codecs/coded_colour.h"
 #include "kernels/codecs/png/chunks.h"
 
 /* Whether cICP names PQ, HLG or video's limited range, which no profile is made for. */
