@@ -62,5 +62,5 @@ Status canvas_begin_frame(Canvas *canvas, const Picture *picture, CanvasFrame fr
             return picture_out_of_memory(picture, err);
         copy_region(canvas, canvas->covered, canvas->image.pixels);
     }
-    return cancel_check(&picture->options.cancel, err);
+    return STATUS_OK;
 }

@@ -5,9 +5,6 @@
 #include <stdio.h>
 
 enum { CAUSE_BYTES = 256 };
-/* Browsers give a frame with a short delay, or none, the usual one. The longest is WebP's, over four hours.
- */
-enum { SHORT_DELAY_MS = 10, USUAL_DELAY_MS = 100, MAX_DELAY_MS = (1 << 24) - 1 };
 
 Status picture_set_shape(Picture *picture, uint64_t width, uint64_t height, int channels, Error *err)
 {
@@ -79,19 +76,6 @@ Status picture_check_page(const Picture *picture, Error *err)
                          "animated GIF, PNG, WebP and AVIF",
                          picture->codec->name, picture->frames);
     return STATUS_OK;
-}
-
-Status picture_play(Picture *picture, Status (*play)(FrameReader *reader, Picture *picture, Error *err),
-                    Error *err)
-{
-    FrameReader own = {0}, *reader = picture->options.reader ? picture->options.reader : &own;
-    Status status = play(reader, picture, err);
-    reader->delay_ms =
-        reader->delay_ms <= SHORT_DELAY_MS ? USUAL_DELAY_MS : min_i32(reader->delay_ms, MAX_DELAY_MS);
-    reader->plays = picture->plays;
-    if (own.state)
-        own.close(own.state);
-    return status;
 }
 
 Status picture_incomplete(const Picture *picture, Error *err)

@@ -58,10 +58,6 @@ void picture_use_in_place(Picture *picture, size_t offset, size_t stride);
 /* Refuses a page past picture->frames, or one that the codec cannot reach. */
 Status picture_check_page(const Picture *picture, Error *err);
 
-/* Calls `play` with the limits' frame reader, or else with one that lasts for this decode. */
-Status picture_play(Picture *picture, Status (*play)(FrameReader *reader, Picture *picture, Error *err),
-                    Error *err);
-
 Status picture_incomplete(const Picture *picture, Error *err);
 Status picture_out_of_memory(const Picture *picture, Error *err);
 __attribute__((format(printf, 3, 4))) Status picture_damaged(const Picture *picture, Error *err,

@@ -1,7 +1,6 @@
 /* A GIF's frame as a browser shows it: drawn over those before it, on a canvas that starts transparent. */
-#include <stdlib.h>
-
 #include "kernels/codecs/gif/frames.h"
+#include "kernels/codecs/player.h"
 
 /* The longest code stands for about 4096 pixels, in 12 bits. */
 enum { MAX_PIXELS_PER_BYTE = 4096 };
@@ -85,7 +84,6 @@ static Status gif_probe(Picture *picture, Error *err)
 typedef struct {
     GifFrames scout, frames; /* the scout vets each frame before it is drawn */
     Canvas canvas;
-    int drawn;
 } Player;
 
 static void close_player(void *state)
@@ -94,49 +92,41 @@ static void close_player(void *state)
     gif_frames_close(&player->scout);
     gif_frames_close(&player->frames);
     canvas_close(&player->canvas);
-    free(player);
 }
 
-static Status open_player(FrameReader *reader, const Picture *picture, Error *err)
+static Status open_player(void *state, Picture *picture, Error *err)
 {
-    Player *player = calloc(1, sizeof *player);
-    if (!player)
-        return picture_out_of_memory(picture, err);
-    *reader = (FrameReader){player, close_player};
+    Player *player = state;
     if (canvas_open(&player->canvas, picture, 4, err) || gif_frames_open(&player->scout, picture, err))
         return err->status;
     return gif_frames_open(&player->frames, picture, err);
 }
 
-static Status draw_next(Player *player, const Picture *picture, Error *err)
+static Status advance(void *state, Picture *picture, int *delay_ms, Error *err)
 {
+    Player *player = state;
     GifFrames *frames = &player->frames;
     player->scout.picture = frames->picture = picture;
     if (gif_frames_next(&player->scout, err) || gif_frame_vet(&player->scout, err) ||
         gif_frames_next(frames, err) ||
         canvas_begin_frame(&player->canvas, picture, gif_frame_place(frames), err))
         return err->status;
-    player->drawn++;
+    *delay_ms = 10 * frames->control.DelayTime;
     return gif_frame_draw(frames, &player->canvas.image, err);
 }
 
-static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
+static Status show(void *state, Picture *picture, Error *err)
 {
-    Status status = reader->state ? STATUS_OK : open_player(reader, picture, err);
-    Player *player = reader->state;
-    if (status || !player)
-        return status;
-    while (player->drawn <= picture->options.page)
-        if (draw_next(player, picture, err))
-            return err->status;
-    reader->delay_ms = 10 * player->frames.control.DelayTime;
+    (void)err;
+    Player *player = state;
     (picture->options.reader ? samples_narrow : samples_narrow_to_content)(picture, &player->canvas.image);
     return STATUS_OK;
 }
 
 static Status gif_decode(Picture *picture, Error *err)
 {
-    return picture_play(picture, play_to_page, err);
+    static const PlayerKind kind = {sizeof(Player), open_player, advance, show, close_player};
+    return player_decode(&kind, picture, err);
 }
 
 static bool gif_matches(Bytes file)

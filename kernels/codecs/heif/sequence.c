@@ -1,10 +1,9 @@
 /* The frames of an animated AVIF. Each may depend on those before it, so they are decoded from the first. */
 #ifdef FILTERD_HEIF
-#include <stdlib.h>
-
 #include "kernels/codecs/heif/av1.h"
 #include "kernels/codecs/heif/av1_units.h"
 #include "kernels/codecs/heif/readers.h"
+#include "kernels/codecs/player.h"
 
 /* AV1 keeps eight frames to refer to. A sample brings one that is shown, and hidden ones to fill those. */
 enum { KEPT_FRAMES = 9, MAX_FRAMES_IN_SAMPLE = 16 };
@@ -91,7 +90,6 @@ typedef struct {
     Av1Decoder *colour_decoder, *alpha_decoder;
     HeifTile colour, alpha;
     HeifSamples samples; /* for their durations */
-    int drawn;
 } Player;
 
 static void close_player(void *state)
@@ -100,15 +98,11 @@ static void close_player(void *state)
     av1_close(player->colour_decoder);
     av1_close(player->alpha_decoder);
     heif_survey_release(&player->survey);
-    free(player);
 }
 
-static Status open_player(FrameReader *reader, Picture *picture, Error *err)
+static Status open_player(void *state, Picture *picture, Error *err)
 {
-    Player *player = calloc(1, sizeof *player);
-    if (!player)
-        return picture_out_of_memory(picture, err);
-    *reader = (FrameReader){player, close_player};
+    Player *player = state;
     const HeifSurvey *survey = &player->survey;
     if (heif_survey(&player->survey, picture, err) ||
         av1_open_track(&player->colour_decoder, picture, &survey->track, count_wanted(survey), err) ||
@@ -120,26 +114,27 @@ static Status open_player(FrameReader *reader, Picture *picture, Error *err)
     return STATUS_OK;
 }
 
-static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
+static Status advance(void *state, Picture *picture, int *delay_ms, Error *err)
 {
-    Status status = reader->state ? STATUS_OK : open_player(reader, picture, err);
-    Player *player = reader->state;
-    if (status || !player)
-        return status;
-    player->survey.file.picture = picture;
-    for (; player->drawn <= picture->options.page; player->drawn++) {
-        heif_next_sample(&player->samples);
-        if (av1_next(player->colour_decoder, picture, &player->colour, err) ||
-            (player->alpha_decoder && av1_next(player->alpha_decoder, picture, &player->alpha, err)))
-            return err->status;
-    }
+    Player *player = state;
+    heif_next_sample(&player->samples);
     uint64_t ticks = player->samples.ticks, timescale = player->survey.track.timescale;
-    reader->delay_ms = timescale ? (int)min_size((1000 * ticks + timescale / 2) / timescale, INT32_MAX) : 0;
+    *delay_ms = timescale ? (int)min_size((1000 * ticks + timescale / 2) / timescale, INT32_MAX) : 0;
+    if (av1_next(player->colour_decoder, picture, &player->colour, err))
+        return err->status;
+    return player->alpha_decoder ? av1_next(player->alpha_decoder, picture, &player->alpha, err) : STATUS_OK;
+}
+
+static Status show(void *state, Picture *picture, Error *err)
+{
+    Player *player = state;
+    player->survey.file.picture = picture;
     return heif_frame_write(&player->survey, &player->look, &player->colour, &player->alpha, err);
 }
 
 Status sequence_decode(Picture *picture, Error *err)
 {
-    return picture_play(picture, play_to_page, err);
+    static const PlayerKind kind = {sizeof(Player), open_player, advance, show, close_player};
+    return player_decode(&kind, picture, err);
 }
 #endif

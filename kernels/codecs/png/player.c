@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "kernels/codecs/canvas.h"
+#include "kernels/codecs/player.h"
 #include "kernels/codecs/png/image.h"
 #include "kernels/codecs/samples.h"
 
@@ -170,15 +171,11 @@ static void close_player(void *state)
 {
     Player *player = state;
     canvas_close(&player->canvas);
-    free(player);
 }
 
-static Status open_player(FrameReader *reader, const Picture *picture, Error *err)
+static Status open_player(void *state, Picture *picture, Error *err)
 {
-    Player *player = calloc(1, sizeof *player);
-    if (!player)
-        return picture_out_of_memory(picture, err);
-    *reader = (FrameReader){player, close_player};
+    Player *player = state;
     PngChunks png;
     if (png_chunks_read(picture, &png, err))
         return err->status;
@@ -186,8 +183,9 @@ static Status open_player(FrameReader *reader, const Picture *picture, Error *er
     return canvas_open(&player->canvas, picture, picture->raster.shape.channels, err);
 }
 
-static Status draw_next(Player *player, Picture *picture, Error *err)
+static Status advance(void *state, Picture *picture, int *delay_ms, Error *err)
 {
+    Player *player = state;
     Picture frame;
     if (describe_next(picture, &player->frames, &frame, err) ||
         canvas_begin_frame(&player->canvas, picture, player->frames.place, err))
@@ -203,25 +201,21 @@ static Status draw_next(Player *player, Picture *picture, Error *err)
         status = cancel_check(&picture->options.cancel, err);
     }
     picture->decoder = frame.decoder;
+    *delay_ms = player->frames.delay_ms;
     free(buffer);
     return status;
 }
 
-static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
+static Status show(void *state, Picture *picture, Error *err)
 {
-    Status status = reader->state ? STATUS_OK : open_player(reader, picture, err);
-    Player *player = reader->state;
-    if (status || !player)
-        return status;
-    while (player->frames.number <= picture->options.page)
-        if (draw_next(player, picture, err))
-            return err->status;
-    reader->delay_ms = player->frames.delay_ms;
+    (void)err;
+    Player *player = state;
     samples_narrow(picture, &player->canvas.image);
     return STATUS_OK;
 }
 
 Status png_play(Picture *picture, Error *err)
 {
-    return picture_play(picture, play_to_page, err);
+    static const PlayerKind kind = {sizeof(Player), open_player, advance, show, close_player};
+    return player_decode(&kind, picture, err);
 }

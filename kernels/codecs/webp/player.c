@@ -1,8 +1,8 @@
 #include "kernels/codecs/webp/player.h"
 
-#include <stdlib.h>
 #include <webp/demux.h>
 
+#include "kernels/codecs/player.h"
 #include "kernels/codecs/samples.h"
 #include "kernels/codecs/webp/groups.h"
 
@@ -67,40 +67,37 @@ static void close_player(void *state)
 {
     Player *player = state;
     WebPAnimDecoderDelete(player->decoder);
-    free(player);
 }
 
-static Status open_player(FrameReader *reader, const Picture *picture, Error *err)
+static Status open_player(void *state, Picture *picture, Error *err)
 {
-    Player *player = calloc(1, sizeof *player);
-    if (!player)
-        return picture_out_of_memory(picture, err);
-    *reader = (FrameReader){player, close_player};
+    Player *player = state;
     player->decoder = WebPAnimDecoderNew(&(WebPData){picture->file.data, picture->file.size}, NULL);
     return player->decoder ? STATUS_OK : picture_damaged(picture, err, "its animation cannot be read");
 }
 
-static Status play_to_page(FrameReader *reader, Picture *picture, Error *err)
+static Status advance(void *state, Picture *picture, int *delay_ms, Error *err)
 {
-    Status status = reader->state ? STATUS_OK : open_player(reader, picture, err);
-    Player *player = reader->state;
-    if (status || !player)
-        return status;
-    for (; player->drawn <= picture->options.page; player->drawn++) {
-        unsigned start_ms = player->end_ms; /* the clock may wrap */
-        if (cancel_check(&picture->options.cancel, err))
-            return err->status;
-        if (!WebPAnimDecoderGetNext(player->decoder, &player->canvas, &player->end_ms))
-            return picture_damaged(picture, err, "frame %d cannot be decoded", player->drawn + 1);
-        reader->delay_ms = (int)(player->end_ms - start_ms);
-    }
+    Player *player = state;
+    unsigned start_ms = player->end_ms; /* the clock may wrap */
+    player->drawn++;
+    if (!WebPAnimDecoderGetNext(player->decoder, &player->canvas, &player->end_ms))
+        return picture_damaged(picture, err, "frame %d cannot be decoded", player->drawn);
+    *delay_ms = (int)(player->end_ms - start_ms);
+    return STATUS_OK;
+}
+
+static Status show(void *state, Picture *picture, Error *err)
+{
+    (void)err;
+    Player *player = state;
     Shape shape = picture->raster.shape;
-    samples_narrow(picture,
-                   &(Image){player->canvas, 4 * (size_t)shape.width, {shape.width, shape.height, 4}});
+    samples_narrow(picture, &(Image){player->canvas, 4 * (size_t)shape.width, {shape.width, shape.height, 4}});
     return STATUS_OK;
 }
 
 Status webp_play(Picture *picture, Error *err)
 {
-    return picture_play(picture, play_to_page, err);
+    static const PlayerKind kind = {sizeof(Player), open_player, advance, show, close_player};
+    return player_decode(&kind, picture, err);
 }
