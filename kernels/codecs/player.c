@@ -4,7 +4,8 @@
 
 #include "kernels/codecs/format.h"
 
-/* Browsers give a frame with a short delay, or none, the usual one. The longest is WebP's, over four hours. */
+/* Browsers give a frame with a short delay, or none, the usual one. The longest is WebP's, over four hours.
+ */
 enum { SHORT_DELAY_MS = 10, USUAL_DELAY_MS = 100, MAX_DELAY_MS = (1 << 24) - 1 };
 
 typedef struct {
@@ -33,7 +34,8 @@ static Status play(const PlayerKind *kind, FrameReader *reader, Picture *picture
     }
     for (; playback->advanced <= picture->options.page; playback->advanced++) {
         int delay_ms = 0;
-        if (cancel_check(&picture->options.cancel, err) || kind->advance(playback->state, picture, &delay_ms, err))
+        if (cancel_check(&picture->options.cancel, err) ||
+            kind->advance(playback->state, picture, &delay_ms, err))
             return err->status;
         reader->delay_ms = delay_ms <= SHORT_DELAY_MS ? USUAL_DELAY_MS : min_i32(delay_ms, MAX_DELAY_MS);
     }

@@ -97,7 +97,7 @@ def heics(is_light):
     tiles = [tile(192, 160, seed) for seed in range(6)]
     cropped = boxes.crop(201, 33, 301, 255, (570, 310))
     files = {
-        "grid": mosaic(tiles, 3, (570, 310), boxes.codes(matrix=1, full_range=False)),
+        "grid": mosaic(tiles, 3, (569, 309), boxes.codes(matrix=1, full_range=False)),
         "cropped and turned": mosaic(tiles, 3, (570, 310), cropped, boxes.turn(1)),
         "padded": boxes.container(tile(202, 150, 7, settings={"preset": "medium"})),
         "HLG": boxes.container(tile(176, 144, 8, boxes.codes(9, 18, 9), bits=10)),

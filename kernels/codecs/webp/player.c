@@ -92,7 +92,8 @@ static Status show(void *state, Picture *picture, Error *err)
     (void)err;
     Player *player = state;
     Shape shape = picture->raster.shape;
-    samples_narrow(picture, &(Image){player->canvas, 4 * (size_t)shape.width, {shape.width, shape.height, 4}});
+    samples_narrow(picture,
+                   &(Image){player->canvas, 4 * (size_t)shape.width, {shape.width, shape.height, 4}});
     return STATUS_OK;
 }
 
