@@ -80,6 +80,17 @@ PIXEL_FN bool shape_has_alpha(Shape shape)
     return shape.channels == 2 || shape.channels == 4;
 }
 
+PIXEL_FN int shape_colours(Shape shape)
+{
+    return shape.channels < 3 ? 1 : 3;
+}
+
+PIXEL_FN Shape shape_with_colours(Shape shape, int colours)
+{
+    shape.channels = colours + shape_has_alpha(shape);
+    return shape;
+}
+
 PIXEL_FN int shape_depth(Shape shape)
 {
     return 8 << shape.sample;

@@ -3,9 +3,19 @@
 #ifndef KERNELS_CORE_WEIGHTED_16_H
 #define KERNELS_CORE_WEIGHTED_16_H
 
+#include <math.h>
+
 #include "kernels/core/sample.h"
 
 enum { WEIGHT_16_BITS = 24, LEVEL_16_FRACTION_BITS = 8 };
+
+/* The next weight as an integer. Rounding the running total keeps the sum, and with it flat areas, exact. */
+static inline int64_t weight_16_take(double *total, double weight)
+{
+    int64_t before = llround(ldexp(*total, WEIGHT_16_BITS));
+    *total += weight;
+    return llround(ldexp(*total, WEIGHT_16_BITS)) - before;
+}
 
 /* Where the alpha of a row's sample lies, in an image that has alpha. */
 PIXEL_FN int alpha_index(int index, int channels)

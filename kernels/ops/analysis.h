@@ -30,8 +30,6 @@ Status analysis_plan(const Analysis *analysis, Cursor *cursor, Error *err);
 /* Once the file has been read: refuses labels that did not each keep a level of their own. */
 Status analysis_check_units(const Analysis *analysis, Error *err);
 
-size_t analysis_result_bytes(const Analysis *analysis, Shape shape);
-
 #ifdef __cplusplus
 }
 #endif

@@ -3,19 +3,9 @@
 
 #include <math.h>
 
-#include "kernels/ops/geometry.h"
-#include "kernels/ops/layout.h"
+#include "kernels/ops/op.h"
 #include "kernels/passes/colour/demosaic.h"
-
-/* The result is numbers, which no profile describes. */
-static Status channels_append(Channels channels, Shape out, Cursor *cursor, Error *err)
-{
-    double ns_per_pixel = channels.kind == CHANNELS_PICK ? 3 : 6;
-    Node pass = {&kernel_channels, NODE_PARAMS(channels), .out = out,
-                 .cost.work_ns = ns_per_pixel * shape_pixels(out)};
-    cursor->profile = (Bytes){0};
-    return plan_append(cursor, &pass, err);
-}
+#include "kernels/passes/geometry/remap.h"
 
 static const Param channel_params[] = {
     {.name = "n",
@@ -43,8 +33,8 @@ static Status channel_plan(const Value *args, Cursor *cursor, Error *err)
     }
     if (in.channels == 1 && picked != RGBA_ALPHA)
         return STATUS_OK;
-    return channels_append((Channels){CHANNELS_PICK, picked}, (Shape){in.width, in.height, 1, in.sample},
-                           cursor, err);
+    return channels_append(cursor, (Channels){CHANNELS_PICK, picked},
+                           (Shape){in.width, in.height, 1, in.sample}, err);
 }
 
 static Status rgb_plan(const Value *args, Cursor *cursor, Error *err)
@@ -52,13 +42,13 @@ static Status rgb_plan(const Value *args, Cursor *cursor, Error *err)
     (void)args;
     if (shape_colours(cursor->out) == 3)
         return STATUS_OK;
-    return remap_append((Remap){.x_step = 1, .y_step = 1}, shape_with_colours(cursor->out, 3), cursor, err);
+    return remap_append(cursor, (Remap){.x_step = 1, .y_step = 1}, shape_with_colours(cursor->out, 3), err);
 }
 
 static Status hsv_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    return channels_append((Channels){CHANNELS_HSV}, shape_with_colours(cursor->out, 3), cursor, err);
+    return channels_append(cursor, (Channels){CHANNELS_HSV}, shape_with_colours(cursor->out, 3), err);
 }
 
 static const Param inrange_params[] = {
@@ -92,7 +82,7 @@ static Status inrange_plan(const Value *args, Cursor *cursor, Error *err)
         channels.low[c] = is_empty ? -1 : (int)ceil(pair[0]);
         channels.high[c] = is_empty ? -1 : (int)floor(pair[1]);
     }
-    Status status = channels_append(channels, (Shape){cursor->out.width, cursor->out.height, 1}, cursor, err);
+    Status status = channels_append(cursor, channels, (Shape){cursor->out.width, cursor->out.height, 1}, err);
     cursor->is_mask = true;
     return status;
 }
@@ -109,10 +99,7 @@ static const Param demosaic_params[] = {
 
 static Status demosaic_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Bayer bayer = {args[0].choice % 2, args[0].choice / 2};
-    Node pass = {&kernel_demosaic, NODE_PARAMS(bayer), .out = shape_with_colours(cursor->out, 3),
-                 .cost.work_ns = 8.0 * shape_pixels(cursor->out)};
-    return plan_append(cursor, &pass, err);
+    return demosaic_append(cursor, (Bayer){args[0].choice % 2, args[0].choice / 2}, err);
 }
 
 const Op ops_channels[] = {

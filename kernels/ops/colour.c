@@ -3,7 +3,8 @@
 
 #include "kernels/ops/layout.h"
 #include "kernels/ops/profile.h"
-#include "kernels/ops/stages.h"
+#include "kernels/passes/colour/point.h"
+#include "kernels/passes/colour/tone.h"
 
 typedef struct {
     double weight[3][3];
@@ -21,7 +22,7 @@ static Status matrix_plan(const Matrix *matrix, Cursor *cursor, Error *err)
             stage.matrix[row][column] = (int16_t)(lround(sum) - before);
         }
     }
-    return stage_append(cursor, stage, err);
+    return point_append(cursor, stage, err);
 }
 
 /* luma + (x - luma) * factor */
@@ -37,7 +38,7 @@ static Matrix matrix_saturate(const double luma[3], double factor)
 static Status gray_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    return stage_append_luma(cursor, err);
+    return tone_append(cursor, TONE_GREY, 0, err);
 }
 
 static const Param saturation_params[] = {
@@ -110,7 +111,7 @@ static Status flatten_plan(const Value *args, Cursor *cursor, Error *err)
         return STATUS_OK;
     Rgba background = profile_colour(cursor, &args[0]);
     int colours = channels_to_hold(cursor->out, background) - 1;
-    return stage_append(
+    return point_append(
         cursor, (PointStage){.kind = POINT_FLATTEN, .colours = colours, .background = background}, err);
 }
 

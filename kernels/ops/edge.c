@@ -20,14 +20,6 @@ static const Param derivative_params[] = {
     {0},
 };
 
-static Status append_gradient(Cursor *cursor, const Gradient *gradient, Error *err)
-{
-    Node pass = {&kernel_gradient, NODE_PARAMS(*gradient), .out = edge_shape(cursor->out)};
-    pass.cost.scratch_bytes = gradient_scratch_bytes(cursor->out);
-    pass.cost.work_ns = (cursor->out.sample == SAMPLE_U16 ? 20 : 2) * padded_pixels(cursor->out, 1);
-    return plan_append(cursor, &pass, err);
-}
-
 /* A central difference, smoothed across its direction by (side, middle, side). */
 static Status append_derivative(Cursor *cursor, int8_t side, int8_t middle, int direction, Error *err)
 {
@@ -37,7 +29,7 @@ static Status append_derivative(Cursor *cursor, int8_t side, int8_t middle, int 
     };
     if (direction != DIRECTION_BOTH)
         memset(direction == DIRECTION_X ? gradient.second : gradient.first, 0, sizeof gradient.first);
-    return append_gradient(cursor, &gradient, err);
+    return gradient_append(cursor, &gradient, err);
 }
 
 static Status sobel_plan(const Value *args, Cursor *cursor, Error *err)
@@ -54,14 +46,7 @@ static Status laplacian_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
     static const Gradient laplacian = {.first = {{0, 1, 0}, {1, -4, 1}, {0, 1, 0}}};
-    return append_gradient(cursor, &laplacian, err);
-}
-
-static Status append_mask(Cursor *cursor, const Node *pass, Error *err)
-{
-    Status status = plan_append(cursor, pass, err);
-    cursor->is_mask = status == STATUS_OK && cursor->out.channels == 1;
-    return status;
+    return gradient_append(cursor, &laplacian, err);
 }
 
 enum { CANNY_LOW, CANNY_HIGH };
@@ -88,11 +73,9 @@ static Status canny_plan(const Value *args, Cursor *cursor, Error *err)
 {
     double low = fmin(args[CANNY_LOW].number, args[CANNY_HIGH].number);
     double high = fmax(args[CANNY_LOW].number, args[CANNY_HIGH].number);
-    Canny canny = {(int)(low * low), (int)(high * high)};
-    Node pass = {&kernel_canny, NODE_PARAMS(canny), .out = edge_shape(cursor->out)};
-    pass.cost.scratch_bytes = canny_scratch_bytes(cursor->out);
-    pass.cost.work_ns = (6 + cursor->out.channels) * padded_pixels(cursor->out, 1);
-    return append_mask(cursor, &pass, err);
+    Status status = canny_append(cursor, (Canny){(int)(low * low), (int)(high * high)}, err);
+    cursor->is_mask = cursor->out.channels == 1;
+    return status;
 }
 
 enum { ADAPTIVE_BLOCK, ADAPTIVE_C };
@@ -116,13 +99,10 @@ static const Param adaptive_params[] = {
 
 static Status adaptive_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Box box = box_of_size((int)args[ADAPTIVE_BLOCK].number);
-    Node pass = {&kernel_box, NODE_PARAMS(box), .out = edge_shape(cursor->out)};
-    box.thresholds = true;
-    box.margin = (int)ceil(args[ADAPTIVE_C].number);
-    pass.cost.scratch_bytes = box_scratch_bytes(&box, cursor->out);
-    pass.cost.work_ns = 2 * padded_pixels(cursor->out, box.radius);
-    return append_mask(cursor, &pass, err);
+    Status status = box_append_threshold(cursor, (int)args[ADAPTIVE_BLOCK].number,
+                                         (int)ceil(args[ADAPTIVE_C].number), err);
+    cursor->is_mask = cursor->out.channels == 1;
+    return status;
 }
 
 const Op ops_edge[] = {

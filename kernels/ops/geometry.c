@@ -5,22 +5,15 @@
 
 #include "kernels/ops/layout.h"
 #include "kernels/ops/profile.h"
-
-Status remap_append(Remap remap, Shape out, Cursor *cursor, Error *err)
-{
-    Node pass = {&kernel_remap, NODE_PARAMS(remap), .out = out, .cost.work_ns = 2.0 * shape_pixels(out)};
-    int outside = rgba_channel(remap.outside, 0);
-    bool keeps_mask = out.channels == 1 && (outside == 0 || outside == 255);
-    return keeps_mask ? plan_append_keeping_mask(cursor, &pass, err) : plan_append(cursor, &pass, err);
-}
+#include "kernels/passes/geometry/warp.h"
 
 Status crop_append(Region region, Cursor *cursor, Error *err)
 {
     if (region.width == cursor->out.width && region.height == cursor->out.height)
         return STATUS_OK;
     Remap remap = {.x0 = region.x, .y0 = region.y, .x_step = 1, .y_step = 1};
-    return remap_append(remap, (Shape){region.width, region.height, cursor->out.channels, cursor->out.sample},
-                        cursor, err);
+    return remap_append(cursor, remap,
+                        (Shape){region.width, region.height, cursor->out.channels, cursor->out.sample}, err);
 }
 
 /* Reads the source from its right or its bottom edge. */
@@ -37,7 +30,7 @@ static Status mirror_append(bool from_right, bool from_bottom, bool transposes, 
                    .y0 = from_bottom ? in.height - 1 : 0,
                    .x_step = from_right ? -1 : 1,
                    .y_step = from_bottom ? -1 : 1};
-    return remap_append(remap, transposes ? (Shape){in.height, in.width, in.channels, in.sample} : in, cursor,
+    return remap_append(cursor, remap, transposes ? (Shape){in.height, in.width, in.channels, in.sample} : in,
                         err);
 }
 
@@ -144,7 +137,7 @@ static Status pad_plan(const Value *args, Cursor *cursor, Error *err)
                    .x_step = 1,
                    .y_step = 1,
                    .outside = colour};
-    return remap_append(remap, out, cursor, err);
+    return remap_append(cursor, remap, out, err);
 }
 
 enum { ROTATE_DEGREES, ROTATE_COLOR };
@@ -163,32 +156,6 @@ static const Param rotate_params[] = {
     {0},
 };
 
-Status warp_append(Warp warp, Shape out, Cursor *cursor, Error *err)
-{
-    double ns_per_pixel = (out.sample == SAMPLE_U8 ? 12 : 30) + (warp.map == WARP_TURN ? 0 : 8);
-    Node pass = {&kernel_warp, NODE_PARAMS(warp), .out = out,
-                 .cost.work_ns = ns_per_pixel * shape_pixels(out)};
-    return plan_append(cursor, &pass, err);
-}
-
-/* The half step makes turn_place()'s truncation round. */
-static int64_t turn_position(double pixels, SampleType sample)
-{
-    return llround(ldexp(pixels + TURN_BIAS + ldexp(0.5, -warp_bits(sample)), TURN_BITS));
-}
-
-Status turn_append(double radians, Rgba outside, Shape out, Cursor *cursor, Error *err)
-{
-    Shape in = cursor->out;
-    double cosine = cos(radians), sine = sin(radians);
-    double centre_x = (out.width - 1) / 2.0, centre_y = (out.height - 1) / 2.0;
-    Turn turn = {.x0 = turn_position((in.width - 1) / 2.0 - cosine * centre_x - sine * centre_y, in.sample),
-                 .y0 = turn_position((in.height - 1) / 2.0 + sine * centre_x - cosine * centre_y, in.sample),
-                 .cosine = (int32_t)lround(ldexp(cosine, TURN_BITS)),
-                 .sine = (int32_t)lround(ldexp(sine, TURN_BITS))};
-    return warp_append((Warp){WARP_TURN, outside, .turn = turn}, out, cursor, err);
-}
-
 static Status any_angle_plan(double radians, Rgba colour, Cursor *cursor, Error *err)
 {
     Shape in = cursor->out;
@@ -196,7 +163,7 @@ static Status any_angle_plan(double radians, Rgba colour, Cursor *cursor, Error 
     Shape out = {(int)ceil(in.width * fabs(cosine) + in.height * fabs(sine) - slack),
                  (int)ceil(in.width * fabs(sine) + in.height * fabs(cosine) - slack),
                  channels_to_hold(in, colour), in.sample};
-    return turn_append(radians, colour, out, cursor, err);
+    return warp_append_turn(cursor, radians, colour, out, err);
 }
 
 static Status rotate_plan(const Value *args, Cursor *cursor, Error *err)

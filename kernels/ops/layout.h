@@ -5,17 +5,6 @@
 #include "kernels/core/rgba.h"
 #include "kernels/ops/op.h"
 
-static inline int shape_colours(Shape shape)
-{
-    return shape.channels < 3 ? 1 : 3;
-}
-
-static inline Shape shape_with_colours(Shape shape, int colours)
-{
-    shape.channels = colours + shape_has_alpha(shape);
-    return shape;
-}
-
 static inline Rgba value_rgba(const Value *value)
 {
     return rgba_load(value->color, 4);

@@ -38,16 +38,6 @@ static int element_reach(int shape, int across, int down, int away)
     return shape == ELEMENT_RECT || !away ? across : 0;
 }
 
-/* A rectangle costs the same at any size. Other shapes read each of their rows, and sweep where those narrow.
- */
-static double sweep_ns_per_byte(const Morphology *element)
-{
-    double ns = 0.4;
-    for (int away = 1; away <= element->height / 2 && !morphology_is_rectangle(element); away++)
-        ns += element->reach[away] < element->reach[away - 1] ? 0.2 : 0.08;
-    return ns;
-}
-
 static Status append_morphology(const Value *args, bool dilates_first, MorphologyMode mode, Cursor *cursor,
                                 Error *err)
 {
@@ -57,12 +47,7 @@ static Status append_morphology(const Value *args, bool dilates_first, Morpholog
     for (int away = 0; away <= height / 2; away++)
         morphology.reach[away] =
             (uint8_t)element_reach(args[MORPHOLOGY_SHAPE].choice, width / 2, height / 2, away);
-    Shape shape = cursor->out;
-    Node pass = {&kernel_morphology, NODE_PARAMS(morphology), .out = shape};
-    pass.cost.scratch_bytes = morphology_scratch_bytes(&morphology, shape);
-    pass.cost.work_ns = (mode == MORPHOLOGY_ONCE ? 1 : 2) * sweep_ns_per_byte(&morphology) *
-                        (shape.channels << shape.sample) * padded_pixels(shape, max_i32(width, height) / 2);
-    return plan_append_keeping_mask(cursor, &pass, err);
+    return morphology_append(cursor, &morphology, err);
 }
 
 static Status erode_plan(const Value *args, Cursor *cursor, Error *err)
@@ -98,13 +83,7 @@ static Status blackhat_plan(const Value *args, Cursor *cursor, Error *err)
 static Status fillholes_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    Shape in = cursor->out;
-    Node pass = {&kernel_holes, .out = {in.width, in.height, 1},
-                 .cost = {4.0 * shape_pixels(in), holes_scratch_bytes(in)}};
-    Status status = plan_append(cursor, &pass, err);
-    cursor->is_mask = true;
-    cursor->profile = (Bytes){0};
-    return status;
+    return holes_append(cursor, err);
 }
 
 const Op ops_morphology[] = {

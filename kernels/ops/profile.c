@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "kernels/ops/layout.h"
-#include "kernels/ops/stages.h"
 #include "kernels/passes/colour/gamut.h"
+#include "kernels/passes/colour/point.h"
 
 enum { LUT_PROFILE_SIDE = 33, CURVE_CHECK_STEP = 5 /* levels */ };
 
@@ -131,7 +131,7 @@ static Status grey_plan(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor, 
         return unusable(err);
     for (int level = 0; level < 256; level++)
         table[level] = colours[level][1];
-    return stage_append_table(cursor, table, err);
+    return point_append_table(cursor, table, err);
 }
 
 /* Level n takes over at the light of n - 0.5. A damaged curve may fall, or give NaN. */
@@ -201,9 +201,7 @@ static Status gamut_plan(cmsHTRANSFORM to_light, const cmsToneCurve *curve, int 
         fill_curve((uint32_t *)plan_table(cursor, gamut.curves) + 256 * c, to_light, c, side);
     fill_nodes((GamutNode *)plan_table(cursor, gamut.nodes), to_light, side);
     fill_encoding(plan_table(cursor, gamut.encoding), curve);
-    Node pass = {&kernel_gamut, NODE_PARAMS(gamut), .out = cursor->out,
-                 .cost.work_ns = 10.0 * shape_pixels(cursor->out)};
-    return plan_append(cursor, &pass, err);
+    return gamut_append(cursor, gamut, err);
 }
 
 /* The pass interpolates in linear light and applies the target's curve last, so that curve is taken out of

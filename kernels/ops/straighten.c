@@ -6,6 +6,7 @@
 #include "kernels/ops/layout.h"
 #include "kernels/passes/geometry/margin.h"
 #include "kernels/passes/geometry/skew.h"
+#include "kernels/passes/geometry/warp.h"
 
 /* Black, and transparent if the image can be. */
 static Rgba nothing(Shape shape)
@@ -100,7 +101,7 @@ static Status perspective_plan(const Value *args, Cursor *cursor, Error *err)
     if (size->given)
         out = shape_resized(out, size);
     Warp warp = {WARP_PROJECTION, nothing(out), .projection = projection_onto(corners, out)};
-    return warp_append(warp, out, cursor, err);
+    return warp_append(cursor, warp, out, err);
 }
 
 #define LENS_PARAM(name_, least, most, example_, help_)                                                      \
@@ -135,7 +136,7 @@ static Status undistort_plan(const Value *args, Cursor *cursor, Error *err)
                  args[LENS_CY].number,     args[LENS_K1].number,    args[LENS_K2].number,
                  args[LENS_P1].number,     args[LENS_P2].number,    args[LENS_K3].number,
                  1 / args[LENS_FX].number, 1 / args[LENS_FY].number};
-    return warp_append((Warp){WARP_LENS, nothing(cursor->out), .lens = lens}, cursor->out, cursor, err);
+    return warp_append(cursor, (Warp){WARP_LENS, nothing(cursor->out), .lens = lens}, cursor->out, err);
 }
 
 static const Param deskew_params[] = {
@@ -148,40 +149,9 @@ static const Param deskew_params[] = {
     {0},
 };
 
-/* A page is seen with about this many rows to its width. The fine angles span at least 10 degrees to either
- * side, so that a peak has something to stand out from. The coarse ones go on to 60. */
-enum {
-    SKEW_ROWS_PER_WIDTH = 1024,
-    SKEW_MIN_FINE = 1000 / SKEW_STEP_HUNDREDTHS,
-    SKEW_STEEPEST = 6000 / SKEW_STEP_HUNDREDTHS
-};
-
 static Status deskew_survey_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Shape in = cursor->out;
-    Skew skew = {div_up(in.width, SKEW_MAX_STRIPS),
-                 min_i32(div_up(in.width, SKEW_ROWS_PER_WIDTH), in.height)};
-    skew.strips = in.width / skew.cell_width;
-    skew.rows = in.height / skew.cell_height;
-    skew.allowed = (int)lround(args[0].number * 100) / SKEW_STEP_HUNDREDTHS;
-    skew.fine = max_i32(skew.allowed, SKEW_MIN_FINE);
-    skew.tried = skew.fine + (SKEW_STEEPEST - skew.fine) / SKEW_COARSE_STEPS;
-    int angles = skew_angles(&skew);
-    if (plan_add_table(cursor, angles * sizeof(int32_t), &skew.slopes, err))
-        return err->status;
-    int32_t *slopes = (int32_t *)plan_table(cursor, skew.slopes);
-    /* Only a sliver of an image has cells longer than this, and the limit keeps skew_slide() within an int.
-     */
-    double cell_ratio = fmin((double)skew.cell_width / skew.cell_height, 64);
-    for (int i = 0; i < angles; i++) {
-        double radians = skew_steps(&skew, i - skew.tried) * SKEW_STEP_HUNDREDTHS * M_PI / 18000;
-        slopes[i] = (int32_t)lround(ldexp(tan(radians) * cell_ratio, SKEW_SLOPE_BITS));
-    }
-    skew.overhang = skew_overhang(&skew, slopes[0]);
-    double sums = (double)angles * skew.strips * (skew.rows + LINE_SLACK);
-    Node node = {&kernel_skew, NODE_PARAMS(skew), .fact = plan_fact(cursor),
-                 .cost = {2.0 * shape_pixels(in) + 0.2 * sums, skew_scratch_bytes(&skew)}};
-    return plan_append(cursor, &node, err);
+    return skew_append(cursor, args[0].number, err);
 }
 
 static Status deskew_plan(const Value *args, Cursor *cursor, Error *err)
@@ -189,8 +159,8 @@ static Status deskew_plan(const Value *args, Cursor *cursor, Error *err)
     (void)args;
     int hundredths = plan_fact(cursor)->found[SKEW_TURN];
     cursor->warnings |= plan_fact(cursor)->found[SKEW_IS_BEYOND] ? WARNING_NOT_DESKEWED : 0;
-    return hundredths ? turn_append(hundredths * M_PI / 18000, rgba_make(255, 255, 255, 255), cursor->out,
-                                    cursor, err)
+    return hundredths ? warp_append_turn(cursor, hundredths * M_PI / 18000, rgba_make(255, 255, 255, 255),
+                                         cursor->out, err)
                       : STATUS_OK;
 }
 
@@ -206,10 +176,7 @@ static const Param trim_params[] = {
 
 static Status trim_survey_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    int tolerance = (int)args[0].number;
-    Node node = {&kernel_margin, NODE_PARAMS(tolerance), .fact = plan_fact(cursor),
-                 .cost = {5.0 * shape_pixels(cursor->out), EDGE_COUNT * sizeof(int)}};
-    return plan_append(cursor, &node, err);
+    return margin_append(cursor, (int)args[0].number, err);
 }
 
 static Status trim_plan(const Value *args, Cursor *cursor, Error *err)

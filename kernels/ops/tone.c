@@ -1,29 +1,12 @@
 /* Steps that pass each colour channel through one curve. */
-#include <math.h>
-
-#include "kernels/ops/layout.h"
-#include "kernels/ops/stages.h"
+#include "kernels/passes/colour/tone.h"
+#include "kernels/ops/op.h"
 #include "kernels/passes/colour/ramp.h"
-
-static Status curve_plan(double (*curve)(double level, double amount), double amount, Cursor *cursor,
-                         Error *err)
-{
-    uint8_t table[256];
-    for (int level = 0; level < 256; level++)
-        table[level] = (uint8_t)clamp_i32((int)lround(curve(level, amount)), 0, 255);
-    return stage_append_table(cursor, table, err);
-}
 
 static Status invert_plan(const Value *args, Cursor *cursor, Error *err)
 {
     (void)args;
-    if (cursor->out.sample == SAMPLE_U16)
-        return ramp_append(cursor, ramp_between(WHITE_16, 0, SAMPLE_U16, SAMPLE_U16), false, err);
-    bool is_mask = cursor->is_mask;
-    Status status =
-        stage_append(cursor, (PointStage){.kind = POINT_INVERT, .colours = shape_colours(cursor->out)}, err);
-    cursor->is_mask = is_mask;
-    return status;
+    return tone_append(cursor, TONE_INVERT, 0, err);
 }
 
 static const Param brightness_params[] = {
@@ -37,19 +20,9 @@ static const Param brightness_params[] = {
     {0},
 };
 
-static double brightness_curve(double level, double factor)
-{
-    return level * factor;
-}
-
 static Status brightness_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    if (cursor->out.sample == SAMPLE_U16) {
-        Ramp ramp = ramp_between(0, WHITE_16, SAMPLE_U16, SAMPLE_U16);
-        ramp.colour.slope = args[0].number;
-        return ramp_append(cursor, ramp, false, err);
-    }
-    return curve_plan(brightness_curve, args[0].number, cursor, err);
+    return tone_append(cursor, TONE_BRIGHTNESS, args[0].number, err);
 }
 
 static const Param contrast_params[] = {
@@ -63,14 +36,9 @@ static const Param contrast_params[] = {
     {0},
 };
 
-static double contrast_curve(double level, double factor)
-{
-    return 128 + (level - 128) * factor;
-}
-
 static Status contrast_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return curve_plan(contrast_curve, args[0].number, cursor, err);
+    return tone_append(cursor, TONE_CONTRAST, args[0].number, err);
 }
 
 static const Param gamma_params[] = {
@@ -84,23 +52,9 @@ static const Param gamma_params[] = {
     {0},
 };
 
-static double gamma_curve(double level, double gamma)
-{
-    return 255 * pow(level / 255, 1 / gamma);
-}
-
 static Status gamma_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    if (cursor->out.sample == SAMPLE_U8)
-        return curve_plan(gamma_curve, args[0].number, cursor, err);
-    Ramp ramp = ramp_between(0, WHITE_16, SAMPLE_U16, SAMPLE_U16);
-    ramp.has_table = true;
-    if (plan_add_table(cursor, (WHITE_16 + 1) * sizeof(uint16_t), &ramp.table, err))
-        return err->status;
-    uint16_t *table = (uint16_t *)plan_table(cursor, ramp.table);
-    for (int level = 0; level <= WHITE_16; level++)
-        table[level] = (uint16_t)lround(257 * gamma_curve(level / 257.0, args[0].number));
-    return ramp_append(cursor, ramp, false, err);
+    return tone_append(cursor, TONE_GAMMA, args[0].number, err);
 }
 
 static const Param posterize_params[] = {
@@ -113,14 +67,9 @@ static const Param posterize_params[] = {
     {0},
 };
 
-static double posterize_curve(double level, double levels)
-{
-    return round(level * (levels - 1) / 255) * 255 / (levels - 1);
-}
-
 static Status posterize_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return curve_plan(posterize_curve, args[0].number, cursor, err);
+    return tone_append(cursor, TONE_POSTERIZE, args[0].number, err);
 }
 
 enum { WINDOW_LOW, WINDOW_HIGH };

@@ -34,7 +34,7 @@ static void test_covariance_of_the_largest_image(void)
     Analysis analysis = {ANALYSIS_STATS};
     Shape shape = {IMAGE_MAX_SIDE, IMAGE_MAX_SIDE, IMAGE_MAX_BANDS};
     uint64_t pixels = shape_pixels(shape);
-    uint8_t *result = calloc(1, analysis_result_bytes(&analysis, shape));
+    uint8_t *result = calloc(1, stats_result_bytes(shape.channels));
     uint32_t *histograms = (uint32_t *)result;
     uint64_t *products = (uint64_t *)(result + stats_products_offset(shape.channels));
     for (int i = 0; i < shape.channels; i++) {
@@ -56,7 +56,7 @@ static void test_centroids_of_every_magnitude(Random *random)
     static Blob wanted[COUNT];
     Analysis analysis = {ANALYSIS_BLOBS, 1, COUNT};
     Shape shape = {IMAGE_MAX_SIDE, IMAGE_MAX_SIDE, 1};
-    uint8_t *result = malloc(analysis_result_bytes(&analysis, shape));
+    uint8_t *result = malloc(sizeof(BlobTotals) + COUNT * sizeof(Blob));
     *(BlobTotals *)result = (BlobTotals){UINT32_MAX, COUNT};
     for (int i = 0; i < COUNT; i++) {
         uint64_t area = random_next(random) | 1u << 31, power_of_ten = (uint64_t)pow(10, i % 5);

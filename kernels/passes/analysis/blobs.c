@@ -1,6 +1,8 @@
 /* Picks the largest sets of runs with a heap, and measures those. */
 #include "kernels/passes/analysis/blobs.h"
 
+#include "kernels/passes/colour/ramp.h"
+
 #include <string.h>
 
 /* Both are for a heap whose top is its smallest key. */
@@ -83,3 +85,17 @@ static void blobs_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_blobs = {"blobs", STAGE_FILTER, blobs_on_host, ON_DEVICE(blobs_on_device)};
+
+Status blobs_append(Cursor *cursor, BlobChoice choice, Error *err)
+{
+    Shape shape = cursor->out;
+    /* Every sample above 0 stays so in 8 bits, while the cursor goes on describing the image measured. */
+    if (shape.sample == SAMPLE_U16 &&
+        ramp_append(cursor, ramp_between(0, 1, SAMPLE_U16, SAMPLE_U8), false, err))
+        return err->status;
+    cursor->out = shape;
+    Node node = {&kernel_blobs, NODE_PARAMS(choice),
+                 .out_bytes = sizeof(BlobTotals) + sizeof(Blob) * blobs_listed_most(shape, choice.limit),
+                 .cost = {4.0 * shape_pixels(shape), blobs_scratch_bytes(shape, choice.limit)}};
+    return plan_append(cursor, &node, err);
+}

@@ -3,7 +3,7 @@
 #define KERNELS_PASSES_ANALYSIS_BLOBS_H
 
 #include "kernels/passes/morphology/runs.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* Sums of x * x, x * y and y * y over a blob's pixels; below 2^64 even on the largest image. */
 enum { BLOB_XX, BLOB_XY, BLOB_YY, BLOB_SQUARES };
@@ -88,5 +88,7 @@ PIXEL_FN size_t blobs_scratch_bytes(Shape shape, int limit)
 }
 
 DECLARE_KERNEL(blobs);
+
+EXTERN_C Status blobs_append(Cursor *cursor, BlobChoice choice, Error *err);
 
 #endif

@@ -91,3 +91,11 @@ static void hog_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_hog = {"hog", STAGE_FILTER, hog_on_host, ON_DEVICE(hog_on_device)};
+
+Status hog_append(Cursor *cursor, Error *err)
+{
+    Shape shape = cursor->out;
+    Node node = {&kernel_hog, .out_bytes = sizeof(uint32_t) * hog_feature_count(shape),
+                 .cost = {5.0 * shape_pixels(shape), hog_scratch_bytes(shape)}};
+    return plan_append(cursor, &node, err);
+}

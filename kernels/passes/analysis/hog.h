@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "kernels/core/image.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* A result is uint32_t feature[block rows][block columns][2][2][HOG_BINS], in units of 1 / HOG_ONE. */
 enum {
@@ -87,5 +87,8 @@ PIXEL_FN void hog_normalise(const uint32_t *upper, const uint32_t *lower, uint32
 }
 
 DECLARE_KERNEL(hog);
+
+/* 8 bits only, and at least one block. */
+EXTERN_C Status hog_append(Cursor *cursor, Error *err);
 
 #endif

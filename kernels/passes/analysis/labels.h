@@ -5,6 +5,7 @@
 #include "kernels/core/atomic.h"
 #include "kernels/core/sample.h"
 #include "kernels/passes/analysis/blobs.h"
+#include "kernels/program/builder.h"
 
 /* Minima are kept with their bits inverted, so that every member starts at 0 and only grows. */
 typedef struct {
@@ -62,5 +63,7 @@ PIXEL_FN Blob label_as_blob(const Label *label, Shape shape)
 }
 
 DECLARE_KERNEL(labels);
+
+EXTERN_C Status labels_append(Cursor *cursor, Error *err);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/cpu/vector.h"
-#include "kernels/passes/analysis/stats.h"
+#include "kernels/passes/analysis/stats_16.h"
 
 /* Neighbours count into different copies; on a flat image each would otherwise wait for the last. */
 ALWAYS_INLINE void count_levels(const Image *image, int channels, uint32_t *histograms)
@@ -124,3 +124,14 @@ static void stats_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_stats = {"stats", STAGE_FILTER, stats_on_host, ON_DEVICE(stats_on_device)};
+
+Status stats_append(Cursor *cursor, Error *err)
+{
+    int channels = cursor->out.channels;
+    double samples = (double)shape_pixels(cursor->out) * channels;
+    Node of_8 = {&kernel_stats, .out_bytes = stats_result_bytes(channels),
+                 .cost = {samples * (1 + 0.02 * channels), stats_scratch_bytes(channels)}};
+    Node of_16 = {&kernel_stats_16, .out_bytes = stats_16_result_bytes(channels),
+                  .cost.work_ns = samples * (3 + 0.5 * channels)};
+    return plan_append(cursor, cursor->out.sample == SAMPLE_U16 ? &of_16 : &of_8, err);
+}

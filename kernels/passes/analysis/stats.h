@@ -2,22 +2,8 @@
 #ifndef KERNELS_PASSES_ANALYSIS_STATS_H
 #define KERNELS_PASSES_ANALYSIS_STATS_H
 
-#include "kernels/core/image.h"
-#include "kernels/program/node.h"
-
-enum { STATS_LEVELS = 256 };
-
-/* A result is uint32_t histogram[channels][STATS_LEVELS], which holds since 65535^2 < 2^32, and then
- * uint64_t product[channels][channels]: the sum of channel i times channel j where i < j, and 0 elsewhere. */
-PIXEL_FN size_t stats_products_offset(int channels)
-{
-    return sizeof(uint32_t) * STATS_LEVELS * channels;
-}
-
-PIXEL_FN size_t stats_result_bytes(int channels)
-{
-    return stats_products_offset(channels) + sizeof(uint64_t) * channels * channels;
-}
+#include "kernels/passes/analysis/stats_result.h"
+#include "kernels/program/builder.h"
 
 /* The CPU turns many bands into 16-bit planes, a batch of pixels at a time, and multiplies them in groups
  * that may run past the last plane. The padding keeps the planes out of each other's cache sets. */
@@ -29,5 +15,7 @@ PIXEL_FN size_t stats_scratch_bytes(int channels)
 }
 
 DECLARE_KERNEL(stats);
+
+EXTERN_C Status stats_append(Cursor *cursor, Error *err);
 
 #endif

@@ -1,11 +1,12 @@
-/* The exact sums of /v1/stats at 16 bits. A result starts as that of stats.h, but its products include each
+/* The exact sums of /v1/stats at 16 bits. A result starts as in stats_result.h, but its products include each
  * channel's squares and its bins may be wider than a level; a BandTotals for each channel follows. */
 #ifndef KERNELS_PASSES_ANALYSIS_STATS_16_H
 #define KERNELS_PASSES_ANALYSIS_STATS_16_H
 
 #include "kernels/core/atomic.h"
 #include "kernels/core/sample.h"
-#include "kernels/passes/analysis/stats.h"
+#include "kernels/passes/analysis/stats_result.h"
+#include "kernels/program/node.h"
 
 /* Zeros are counted apart, since some may turn out to be no data. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "kernels/passes/blur/box.h"
 #include "kernels/cpu/vector.h"
 #include "kernels/cpu/window.h"
+#include "kernels/passes/blur/separable_16.h"
 
 #include <string.h>
 
@@ -91,3 +92,24 @@ VECTORISED static void box_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_box = {"box", STAGE_FILTER, box_on_host, ON_DEVICE(box_on_device)};
+
+Status box_append(Cursor *cursor, int size, Error *err)
+{
+    Shape shape = cursor->out;
+    if (shape.sample == SAMPLE_U16)
+        return separable_16_append(cursor, (Separable){size / 2}, INFINITY, err);
+    Box box = box_of_size(size);
+    Cost cost = {(shape_has_alpha(shape) ? 3 : 1) * shape.channels * window_pixels(shape, box.radius),
+                 box_scratch_bytes(&box, shape)};
+    return plan_append(cursor, &(Node){&kernel_box, NODE_PARAMS(box), .out = shape, .cost = cost}, err);
+}
+
+Status box_append_threshold(Cursor *cursor, int size, int margin, Error *err)
+{
+    Box box = box_of_size(size);
+    box.thresholds = true;
+    box.margin = margin;
+    Node pass = {&kernel_box, NODE_PARAMS(box), .out = shape_with_colours(cursor->out, 1),
+                 .cost = {2 * window_pixels(cursor->out, box.radius), box_scratch_bytes(&box, cursor->out)}};
+    return plan_append(cursor, &pass, err);
+}

@@ -6,7 +6,7 @@
 #include "kernels/core/luma.h"
 #include "kernels/core/weighted.h"
 #include "kernels/core/window.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum { BOX_MAX_SIZE = 255 };
 
@@ -60,5 +60,10 @@ PIXEL_FN size_t box_scratch_bytes(const Box *box, Shape shape)
 }
 
 DECLARE_KERNEL(box);
+
+EXTERN_C Status box_append(Cursor *cursor, int size, Error *err);
+
+/* 8 bits only. */
+EXTERN_C Status box_append_threshold(Cursor *cursor, int size, int margin, Error *err);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "kernels/core/weighted.h"
 #include "kernels/core/window.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum { CONVOLVE_MAX_SIZE = 15 };
 
@@ -49,5 +49,16 @@ PIXEL_FN size_t convolve_scratch_bytes(int size, Shape shape)
 }
 
 DECLARE_KERNEL(convolve);
+
+/* A kernel as the caller means it: the sum of weight times sample, over the divisor, plus the offset. */
+typedef struct {
+    const double *weights;
+    int size;
+    double divisor, offset;
+    double sum, largest;
+    bool has_negative;
+} Weights;
+
+EXTERN_C Status convolve_append(Cursor *cursor, const Weights *kernel, Error *err);
 
 #endif

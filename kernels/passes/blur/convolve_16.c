@@ -10,3 +10,19 @@ VECTORISED static void convolve_16_on_host(const NodeIo *io, const void *params)
 
 const Kernel kernel_convolve_16 = {"convolve-16", STAGE_FILTER, convolve_16_on_host,
                                    ON_DEVICE(convolve_16_on_device)};
+
+Status convolve_16_append(Cursor *cursor, Convolve16 convolve, const double *weights, double divisor,
+                          double offset, Error *err)
+{
+    int count = convolve.size * convolve.size;
+    if (plan_add_table(cursor, count * sizeof(int64_t), &convolve.weights, err))
+        return err->status;
+    double total = 0;
+    for (int i = 0; i < count; i++)
+        ((int64_t *)plan_table(cursor, convolve.weights))[i] = weight_16_take(&total, weights[i] / divisor);
+    convolve.bias = llround(ldexp(offset, WEIGHT_16_BITS));
+    Node pass = {&kernel_convolve_16, NODE_PARAMS(convolve), .out = cursor->out,
+                 .cost.work_ns =
+                     (5 + 1.2 * count) * cursor->out.channels * (double)shape_pixels(cursor->out)};
+    return plan_append(cursor, &pass, err);
+}

@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_BLUR_CONVOLVE_16_H
 
 #include "kernels/core/weighted_16.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* Weights and bias have WEIGHT_16_BITS of fraction. Weights lie within +-2^12, so a sum of 225 stays within
  * +-2^60; those of an average total 1. */
@@ -50,5 +50,9 @@ PIXEL_FN void convolve_16_at(const NodeIo *io, const Convolve16 *convolve, int x
 }
 
 DECLARE_KERNEL(convolve_16);
+
+/* Fills in the weights and the bias. */
+EXTERN_C Status convolve_16_append(Cursor *cursor, Convolve16 convolve, const double *weights, double divisor,
+                                   double offset, Error *err);
 
 #endif

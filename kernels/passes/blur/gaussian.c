@@ -1,7 +1,9 @@
 #include "kernels/passes/blur/gaussian.h"
 #include "kernels/cpu/vector.h"
 #include "kernels/cpu/window.h"
+#include "kernels/passes/blur/separable_16.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MAX_TAPS = 2 * TAPS_MAX_RADIUS + 1 };
@@ -197,3 +199,73 @@ static void gaussian_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_gaussian = {"gaussian", STAGE_FILTER, gaussian_on_host, ON_DEVICE(gaussian_on_device)};
+
+/* Up to here a Gaussian is applied tap by tap; knots then keep sigma between half of this and this.
+ * Alpha needs closer knots, because dividing by it magnifies their error in the tails. */
+static const double OPAQUE_MAX_SIGMA = 8, ALPHA_MAX_SIGMA = TAPS_MAX_RADIUS / 4.0;
+
+/* Rounds the running total from the tail inwards, so the weights sum to exactly 2^bits and a long tail
+ * of tiny weights keeps its mass. */
+static Taps gaussian_taps(double sigma, int radius, int bits)
+{
+    double exact[TAPS_MAX_RADIUS + 1], total = 1, tail = 0;
+    for (int k = 1; k <= radius; k++) {
+        exact[k] = exp(-k * k / (2 * sigma * sigma));
+        total += 2 * exact[k];
+    }
+    Taps taps = {.radius = radius};
+    uint32_t given = 0;
+    for (int k = radius; k > 0; k--) {
+        tail += exact[k];
+        taps.weight[k] = (uint32_t)lround(ldexp(tail / total, bits)) - given;
+        given += taps.weight[k];
+    }
+    taps.weight[0] = (1U << bits) - 2 * given;
+    return taps;
+}
+
+/* An opaque filter ends 3.25 sigma out, where the rest could move a pixel by 0.6 levels at most. Faint
+ * pixels take their whole colour from the tail, and sharpening magnifies it, so those reach 4 sigma. */
+static Gaussian gaussian_for(double sigma, int amount, bool has_alpha)
+{
+    Gaussian gaussian = {.amount = amount};
+    while (sigma > ldexp(has_alpha ? ALPHA_MAX_SIGMA : OPAQUE_MAX_SIGMA, gaussian.knot_shift))
+        gaussian.knot_shift++;
+    if (gaussian.knot_shift == 0 && !has_alpha) {
+        int radius =
+            amount > 1 << GAUSSIAN_AMOUNT_BITS ? (int)lround(4 * sigma) : (int)ceil(3.25 * sigma - 0.5);
+        gaussian.taps =
+            gaussian_taps(sigma, clamp_i32(radius, 1, GAUSSIAN_OPAQUE_MAX_RADIUS), GAUSSIAN_OPAQUE_BITS);
+        return gaussian;
+    }
+    /* Gathering and interpolating are tent filters, of variance (spacing^2 - 1) / 6 each. */
+    double spacing = 1 << gaussian.knot_shift;
+    double rest = sqrt(sigma * sigma - (spacing * spacing - 1) / 3) / spacing;
+    gaussian.taps = gaussian_taps(rest, (int)lround(4 * rest), WEIGHTED_BITS);
+    return gaussian;
+}
+
+static Status append_at_16_bits(Cursor *cursor, double sigma, double amount, Error *err)
+{
+    /* What lies over 4.5 sigma out could move a pixel by under one level in 65535. */
+    Separable filter = {(int)ceil(4.5 * sigma), .amount = (int)lround(ldexp(amount, SEPARABLE_AMOUNT_BITS))};
+    return amount && !filter.amount ? STATUS_OK : separable_16_append(cursor, filter, sigma, err);
+}
+
+Status gaussian_append(Cursor *cursor, double sigma, double amount, Error *err)
+{
+    Shape shape = cursor->out;
+    if (shape.sample == SAMPLE_U16)
+        return append_at_16_bits(cursor, sigma, amount, err);
+    Gaussian gaussian =
+        gaussian_for(sigma, (int)lround(ldexp(amount, GAUSSIAN_AMOUNT_BITS)), shape_has_alpha(shape));
+    if (amount && !gaussian.amount)
+        return STATUS_OK;
+    Node pass = {&kernel_gaussian, NODE_PARAMS(gaussian), .out = shape};
+    pass.cost.scratch_bytes = gaussian_scratch_bytes(&gaussian, shape);
+    int radius = gaussian.taps.radius, shift = gaussian.knot_shift;
+    double tap_ns = shift || shape_has_alpha(shape) ? 0.4 : 0.16;
+    double sample_ns = (shape_has_alpha(shape) ? 2.5 : 0.5) + tap_ns * ldexp(radius, -2 * shift);
+    pass.cost.work_ns = sample_ns * shape.channels * window_pixels(shape, shift ? 1 << shift : 0);
+    return plan_append(cursor, &pass, err);
+}

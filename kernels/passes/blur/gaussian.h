@@ -8,7 +8,7 @@
 
 #include "kernels/core/weighted.h"
 #include "kernels/core/window.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum {
     TAPS_MAX_RADIUS = 48,
@@ -115,5 +115,8 @@ PIXEL_FN size_t gaussian_scratch_bytes(const Gaussian *gaussian, Shape shape)
 }
 
 DECLARE_KERNEL(gaussian);
+
+/* An `amount` of 0 blurs. Any other sharpens, unless it is too small to change a pixel. */
+EXTERN_C Status gaussian_append(Cursor *cursor, double sigma, double amount, Error *err);
 
 #endif

@@ -12,3 +12,27 @@ VECTORISED static void separable_16_on_host(const NodeIo *io, const void *params
 
 const Kernel kernel_separable_16 = {"separable-16", STAGE_FILTER, separable_16_on_host,
                                     ON_DEVICE(separable_16_on_device)};
+
+static double bell(int distance, double sigma)
+{
+    return exp(-distance * distance / (2 * sigma * sigma));
+}
+
+Status separable_16_append(Cursor *cursor, Separable filter, double sigma, Error *err)
+{
+    int radius = filter.radius, taps = 2 * radius + 1;
+    if (plan_add_table(cursor, taps * sizeof(uint32_t), &filter.weights, err))
+        return err->status;
+    uint32_t *weights = (uint32_t *)plan_table(cursor, filter.weights);
+    double sum = 0, total = 0;
+    for (int k = 0; k < taps; k++)
+        sum += bell(k - radius, sigma);
+    for (int k = 0; k < taps; k++)
+        weights[k] = (uint32_t)weight_16_take(&total, bell(k - radius, sigma) / sum);
+    Shape shape = cursor->out;
+    double samples = (double)separable_groups(shape) * SEPARABLE_GROUP * shape.height;
+    Cost cost = {(8 + (shape_has_alpha(shape) ? 1.5 : 0.7) * taps) * samples,
+                 separable_scratch_bytes(shape, radius)};
+    return plan_append(cursor, &(Node){&kernel_separable_16, NODE_PARAMS(filter), .out = shape, .cost = cost},
+                       err);
+}

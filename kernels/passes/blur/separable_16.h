@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_BLUR_SEPARABLE_16_H
 
 #include "kernels/core/weighted_16.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum { SEPARABLE_GROUP = IMAGE_ROW_ALIGN / sizeof(uint16_t), SEPARABLE_AMOUNT_BITS = 16 };
 
@@ -84,5 +84,8 @@ PIXEL_FN void separable_across_at(const NodeIo *io, const Separable *filter, int
 }
 
 DECLARE_KERNEL(separable_16);
+
+/* Fills in the weights: a bell, which is flat if `sigma` is infinite. */
+EXTERN_C Status separable_16_append(Cursor *cursor, Separable filter, double sigma, Error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #define KERNELS_PASSES_COLOUR_CHANNELS_H
 
 #include "kernels/core/sample.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 typedef enum { CHANNELS_PICK, CHANNELS_HSV, CHANNELS_IN_RANGE } ChannelsKind;
 
@@ -55,5 +55,8 @@ PIXEL_FN void channels_at(const NodeIo *io, const Channels *channels, int x, int
 }
 
 DECLARE_KERNEL(channels);
+
+/* The result is numbers, which no profile describes. */
+EXTERN_C Status channels_append(Cursor *cursor, Channels channels, Shape out, Error *err);
 
 #endif

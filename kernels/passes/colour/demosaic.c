@@ -15,3 +15,10 @@ VECTORISED __attribute__((flatten)) static void demosaic_on_host(const NodeIo *i
 }
 
 const Kernel kernel_demosaic = {"demosaic", STAGE_FILTER, demosaic_on_host, ON_DEVICE(demosaic_on_device)};
+
+Status demosaic_append(Cursor *cursor, Bayer bayer, Error *err)
+{
+    Node pass = {&kernel_demosaic, NODE_PARAMS(bayer), .out = shape_with_colours(cursor->out, 3),
+                 .cost.work_ns = 8.0 * shape_pixels(cursor->out)};
+    return plan_append(cursor, &pass, err);
+}

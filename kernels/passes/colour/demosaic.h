@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_COLOUR_DEMOSAIC_H
 
 #include "kernels/core/sample.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* Where red lies in the top left 2x2. */
 typedef struct {
@@ -56,5 +56,7 @@ PIXEL_FN void demosaic_at(const NodeIo *io, const Bayer *bayer, int x, int y)
 }
 
 DECLARE_KERNEL(demosaic);
+
+EXTERN_C Status demosaic_append(Cursor *cursor, Bayer bayer, Error *err);
 
 #endif

@@ -21,3 +21,10 @@ VECTORISED __attribute__((flatten)) static void gamut_on_host(const NodeIo *io, 
 }
 
 const Kernel kernel_gamut = {"gamut", STAGE_FILTER, gamut_on_host, ON_DEVICE(gamut_on_device)};
+
+Status gamut_append(Cursor *cursor, Gamut gamut, Error *err)
+{
+    Node pass = {&kernel_gamut, NODE_PARAMS(gamut), .out = cursor->out,
+                 .cost.work_ns = 10.0 * shape_pixels(cursor->out)};
+    return plan_append(cursor, &pass, err);
+}

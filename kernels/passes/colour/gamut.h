@@ -5,7 +5,7 @@
 #define KERNELS_PASSES_COLOUR_GAMUT_H
 
 #include "kernels/core/rgba.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* Nodes lie within +-GAMUT_MAX_LIGHT and weights sum to GAMUT_ONE, so a sum stays within +-2^30. */
 enum { GAMUT_BITS = 14, GAMUT_ONE = 1 << GAMUT_BITS, GAMUT_MAX_LIGHT = 4 * GAMUT_ONE };
@@ -59,5 +59,8 @@ PIXEL_FN Rgba gamut_pixel(const Gamut *gamut, const uint8_t *tables, Rgba pixel)
 }
 
 DECLARE_KERNEL(gamut);
+
+/* Its tables have been filled. */
+EXTERN_C Status gamut_append(Cursor *cursor, Gamut gamut, Error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "kernels/cpu/planes.h"
 #include "kernels/cpu/vector.h"
 #include "kernels/passes/colour/levels.h"
+#include "kernels/passes/colour/levels_16.h"
 
 /* Neighbours count apart, since a run of one level would otherwise wait on a single counter. */
 enum { TALLIES = 4 };
@@ -115,3 +116,66 @@ static void levels_on_host(const NodeIo *io, const void *params)
 const Kernel kernel_levels = {"levels", STAGE_FILTER, levels_on_host, ON_DEVICE(levels_on_device)};
 const Kernel kernel_otsu = {"otsu", STAGE_FILTER, levels_on_host, ON_DEVICE(levels_on_device),
                             .found = {"level"}};
+
+/* Enough slices to fill a large GPU, yet few enough for one block to add up. */
+enum { MAX_SLICES = 512, MIN_SLICE_ROWS = 8, MIN_SLICE_PIXELS = 4096 };
+
+static Levels levels_tiled(LevelsKind kind, Shape shape, int tiles)
+{
+    /* OpenCV pads both sides when either needs it, even one that already divides. */
+    bool pads = shape.width % tiles || shape.height % tiles;
+    int width = shape.width / tiles + pads, height = shape.height / tiles + pads;
+    int slice_rows = max_i32(MIN_SLICE_ROWS, MIN_SLICE_PIXELS / width);
+    return (Levels){
+        .kind = kind,
+        .tiles = tiles,
+        .tile_width = width,
+        .tile_height = height,
+        .x_step = (1U << 31) / width,
+        .y_step = (1U << 31) / height,
+        .clip = UINT32_MAX,
+        .slices = min_i32(div_up(height, slice_rows), div_up(MAX_SLICES, tiles * tiles)),
+    };
+}
+
+static Status append_at_16_bits(Cursor *cursor, LevelsKind kind, Error *err)
+{
+    Shape in = cursor->out;
+    Node pass = {
+        &kernel_levels_16, NODE_PARAMS(kind), .out = in,
+        .cost = {(3 + 2.5 * in.channels) * (double)shape_pixels(in) + 4.0 * WHITE_16, sizeof(LevelSearch)}};
+    if (kind == LEVELS_OTSU) {
+        pass.kernel = &kernel_otsu_16;
+        pass.out = (Shape){in.width, in.height, 1 + shape_has_alpha(in), SAMPLE_U8};
+    }
+    return plan_append(cursor, &pass, err);
+}
+
+/* Each row of a tile is counted by itself, and tiles may overhang a thin image many times over. */
+static double levels_work_ns(const Levels *levels, Shape shape)
+{
+    enum { ROW_NS = 20 };
+    double rows = (double)levels->tiles * levels->tile_height,
+           columns = (double)levels->tiles * levels->tile_width;
+    double row_ns = (levels->kind == LEVELS_CLAHE ? 6 : 2.5) * columns +
+                    ROW_NS * (1.0 + div_up(shape.width, levels->tile_width));
+    return rows * row_ns + 5.0 * (double)(levels_table_bytes(levels) + PLANE_PIXELS);
+}
+
+Status levels_append(Cursor *cursor, LevelsKind kind, int tiles, double clip, Error *err)
+{
+    Shape in = cursor->out;
+    if (in.sample == SAMPLE_U16)
+        return append_at_16_bits(cursor, kind, err);
+    Levels levels = levels_tiled(kind, in, tiles);
+    if (clip > 0)
+        levels.clip =
+            (uint32_t)fmax(clip * ((double)levels.tile_width * levels.tile_height) / LEVEL_COUNT, 1);
+    Node pass = {&kernel_levels, NODE_PARAMS(levels), .out = in,
+                 .cost = {levels_work_ns(&levels, in), levels_scratch_bytes(&levels)}};
+    if (kind == LEVELS_OTSU) {
+        pass.kernel = &kernel_otsu;
+        pass.out = shape_with_colours(in, 1);
+    }
+    return plan_append(cursor, &pass, err);
+}

@@ -9,16 +9,10 @@
 #include <math.h>
 
 #include "kernels/core/luma.h"
-#include "kernels/program/node.h"
+#include "kernels/passes/colour/levels_kind.h"
+#include "kernels/program/builder.h"
 
 enum { LEVEL_COUNT = 256, TILE_BLEND_BITS = 11, TILE_BLEND_ONE = 1 << TILE_BLEND_BITS };
-
-typedef enum {
-    LEVELS_OTSU,      /* the table maps luma to the grey output */
-    LEVELS_NORMALIZE, /* the table maps each colour channel */
-    LEVELS_EQUALIZE,  /* the table maps luma, and each colour channel moves by as much */
-    LEVELS_CLAHE,     /* likewise, blending the tables of the four nearest tiles */
-} LevelsKind;
 
 typedef struct {
     LevelsKind kind;
@@ -56,16 +50,6 @@ PIXEL_FN int levels_quantile(const uint32_t *upto, uint32_t rank)
     for (int step = LEVEL_COUNT / 2; step; step /= 2)
         level += upto[level + step - 1] <= rank ? step : 0;
     return level;
-}
-
-/* The variance between the dark pixels and the rest, times a constant, from their counts and sums. The first
- * level with the highest score is the threshold. */
-PIXEL_FN double otsu_split_score(double dark, double dark_sum, double all, double all_sum)
-{
-    if (dark == 0 || dark == all)
-        return 0;
-    double gap = all_sum * dark - dark_sum * all;
-    return gap * gap / (dark * (all - dark));
 }
 
 /* sum_upto[i] is the sum of the pixels that upto[i] counts. */
@@ -147,5 +131,9 @@ PIXEL_FN int levels_shift(int sample, int luma, int new_luma)
 
 DECLARE_KERNEL(levels);
 EXTERN_C const Kernel kernel_otsu; /* the same code, with the level that it found named */
+
+/* Only CLAHE has several `tiles` or a `clip`, its limit on contrast; 0 sets none. It and equalizing take only
+ * 8 bits. */
+EXTERN_C Status levels_append(Cursor *cursor, LevelsKind kind, int tiles, double clip, Error *err);
 
 #endif

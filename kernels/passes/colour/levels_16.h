@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_COLOUR_LEVELS_16_H
 
 #include "kernels/core/atomic.h"
-#include "kernels/passes/colour/levels.h"
+#include "kernels/passes/colour/levels_kind.h"
 #include "kernels/passes/colour/ramp.h"
 
 enum { LEVEL_CHUNKS = 256, CHUNK_LEVELS = 256 };

@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_COLOUR_POINT_H
 
 #include "kernels/core/rgba.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum { POINT_MAX_STAGES = 8, MATRIX_BITS = 12, MATRIX_HALF = 1 << (MATRIX_BITS - 1) };
 
@@ -46,5 +46,11 @@ PIXEL_FN uint8_t flatten_sample(uint8_t sample, uint8_t alpha, uint8_t backgroun
 }
 
 DECLARE_KERNEL(point);
+
+/* Joins the pass before it, if that is a point pass too. */
+EXTERN_C Status point_append(Cursor *cursor, PointStage stage, Error *err);
+
+/* Maps each colour channel; neighbouring tables become one. */
+EXTERN_C Status point_append_table(Cursor *cursor, const uint8_t table[256], Error *err);
 
 #endif

@@ -2,6 +2,7 @@
 #include "kernels/cpu/vector.h"
 #include "kernels/cpu/window.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Pixels filtered side by side. A chunk may run into the slack of the window's lines, whose bytes give
@@ -65,3 +66,34 @@ VECTORISED static void bilateral_on_host(const NodeIo *io, const void *params)
 
 const Kernel kernel_bilateral = {"bilateral", STAGE_FILTER, bilateral_on_host,
                                  ON_DEVICE(bilateral_on_device)};
+
+static uint32_t bell(int distance, double sigma, int bits)
+{
+    return (uint32_t)lround(ldexp(exp(-distance * distance / (2 * sigma * sigma)), bits));
+}
+
+Status bilateral_append(Cursor *cursor, double space, double colour, Error *err)
+{
+    int radius = max_i32((int)lrint(1.5 * space), 1), taps = 0; /* halves go to even, as in OpenCV */
+    Bilateral bilateral = {.radius = radius};
+    Node pass = {&kernel_bilateral, NODE_PARAMS(bilateral), .out = cursor->out};
+    for (int k = -radius; k <= radius; k++) {
+        int half_width = (int)sqrt(radius * radius - k * k);
+        bilateral.space[radius + k] = (uint16_t)bell(k, space, BILATERAL_SPACE_BITS);
+        bilateral.half_width[radius + k] = (uint8_t)half_width;
+        taps += 2 * half_width + 1;
+    }
+
+    Status status =
+        plan_add_table(cursor, BILATERAL_DISTANCES * sizeof(uint32_t), &bilateral.range_table, err);
+    if (status != STATUS_OK)
+        return status;
+    uint32_t *range = (uint32_t *)plan_table(cursor, bilateral.range_table);
+    for (int distance = 0; distance < BILATERAL_DISTANCES; distance++)
+        range[distance] = bell(distance, colour, BILATERAL_RANGE_BITS);
+
+    pass.cost.scratch_bytes = bilateral_scratch_bytes(radius, cursor->out);
+    /* The CPU filters LINE_SLACK pixels of a row at a time, however few are left. */
+    pass.cost.work_ns = (10.0 + taps) * (double)align_up(cursor->out.width, LINE_SLACK) * cursor->out.height;
+    return plan_append(cursor, &pass, err);
+}

@@ -7,7 +7,7 @@
 
 #include "kernels/core/weighted.h"
 #include "kernels/core/window.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum {
     BILATERAL_MAX_RADIUS = 24, /* a row sums to at most 49 * 255 * 2^18 < 2^32 */
@@ -50,5 +50,8 @@ PIXEL_FN size_t bilateral_scratch_bytes(int radius, Shape shape)
 }
 
 DECLARE_KERNEL(bilateral);
+
+/* The two sigmas are in pixels and in levels. 8 bits only. */
+EXTERN_C Status bilateral_append(Cursor *cursor, double space, double colour, Error *err);
 
 #endif

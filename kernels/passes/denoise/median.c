@@ -1,6 +1,7 @@
 #include "kernels/passes/denoise/median.h"
 #include "kernels/cpu/vector.h"
 #include "kernels/cpu/window.h"
+#include "kernels/passes/denoise/median_16.h"
 
 #include <string.h>
 
@@ -141,14 +142,38 @@ VECTORISED static void median_of_strip(const NodeIo *io, int left, int channel, 
 
 static void median_on_host(const NodeIo *io, const void *params)
 {
-    const Median *median = params;
-    if (median->size <= MEDIAN_MAX_NETWORK_SIZE) {
-        median_by_network(io, median->size);
+    int size = *(const int *)params;
+    if (size <= MEDIAN_MAX_NETWORK_SIZE) {
+        median_by_network(io, size);
         return;
     }
     for (int left = 0; left < io->src.shape.width; left += MEDIAN_STRIP)
         for (int channel = 0; channel < io->src.shape.channels; channel++)
-            median_of_strip(io, left, channel, median->size);
+            median_of_strip(io, left, channel, size);
 }
 
 const Kernel kernel_median = {"median", STAGE_FILTER, median_on_host, ON_DEVICE(median_on_device)};
+
+static Status append_at_16_bits(Cursor *cursor, int size, Error *err)
+{
+    _Static_assert(MEDIAN_16_MAX_SIZE == 7, "the refusal names it");
+    if (size > MEDIAN_16_MAX_SIZE)
+        return plan_require_8_bits(cursor, "a size above 7", err);
+    Shape shape = cursor->out;
+    Cost cost = {0.1 * size * size * shape.channels * window_pixels(shape, size / 2),
+                 median_16_scratch_bytes(size, shape)};
+    return plan_append(cursor, &(Node){&kernel_median_16, NODE_PARAMS(size), .out = shape, .cost = cost},
+                       err);
+}
+
+Status median_append(Cursor *cursor, int size, Error *err)
+{
+    Shape shape = cursor->out;
+    if (shape.sample == SAMPLE_U16)
+        return append_at_16_bits(cursor, size, err);
+    double sample_ns = size <= MEDIAN_MAX_NETWORK_SIZE ? 0.2 * size : 15;
+    Cost cost = {sample_ns * shape.channels * window_pixels(shape, size / 2),
+                 median_scratch_bytes(size, shape)};
+    return plan_append_keeping_mask(
+        cursor, &(Node){&kernel_median, NODE_PARAMS(size), .out = shape, .cost = cost}, err);
+}

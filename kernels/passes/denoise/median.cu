@@ -127,14 +127,14 @@ __global__ void __launch_bounds__(THREADS) histogram_kernel(Image dst, Image src
 
 void median_on_device(const NodeIo *io, const void *params, Stream *stream)
 {
-    const Median *median = (const Median *)params;
+    int size = *(const int *)params;
     Shape shape = io->src.shape;
-    if (median->size <= MEDIAN_MAX_NETWORK_SIZE) {
-        launch(median->size == 3 ? &network_kernel<3> : &network_kernel<5>, WordRun<3>::grid(shape),
+    if (size <= MEDIAN_MAX_NETWORK_SIZE) {
+        launch(size == 3 ? &network_kernel<3> : &network_kernel<5>, WordRun<3>::grid(shape),
                WordRun<3>::THREADS, 0, stream, io->dst, io->src);
         return;
     }
-    int rows = 32 + 2 * median->size; /* filling the first square stays under a fifth of the work */
+    int rows = 32 + 2 * size; /* filling the first square stays under a fifth of the work */
     dim3 grid(div_up(shape_row_bytes(shape), THREADS), div_up(shape.height, rows));
-    launch(histogram_kernel, grid, THREADS, 0, stream, io->dst, io->src, median->size, rows);
+    launch(histogram_kernel, grid, THREADS, 0, stream, io->dst, io->src, size, rows);
 }

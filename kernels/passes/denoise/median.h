@@ -1,9 +1,10 @@
-/* The median of a square, on every channel: sorting networks for small sizes, histograms above. */
+/* The median of a square, on every channel: sorting networks for small sizes, histograms above. The
+ * parameter is an int, the size. */
 #ifndef KERNELS_PASSES_DENOISE_MEDIAN_H
 #define KERNELS_PASSES_DENOISE_MEDIAN_H
 
 #include "kernels/core/window.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum {
     MEDIAN_MAX_SIZE = 31,
@@ -11,10 +12,6 @@ enum {
     MEDIAN_STRIP = 192, /* columns whose histograms the CPU keeps at a time */
     MEDIAN_HISTOGRAM_BYTES = (16 + 256) * sizeof(uint16_t),
 };
-
-typedef struct {
-    int size;
-} Median;
 
 PIXEL_FN size_t median_scratch_bytes(int size, Shape shape)
 {
@@ -24,5 +21,7 @@ PIXEL_FN size_t median_scratch_bytes(int size, Shape shape)
 }
 
 DECLARE_KERNEL(median);
+
+EXTERN_C Status median_append(Cursor *cursor, int size, Error *err);
 
 #endif

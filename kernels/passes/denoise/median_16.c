@@ -40,7 +40,7 @@ ALWAYS_INLINE void two_rows(uint16_t *restrict upper, uint16_t *restrict lower, 
 
 VECTORISED static void median_16_on_host(const NodeIo *io, const void *params)
 {
-    int size = ((const Median *)params)->size;
+    int size = *(const int *)params;
     Shape shape = io->src.shape;
     Image bytes = {io->src.pixels, io->src.stride, unpack_as_bytes(shape)};
     uint8_t *spare_row = io->scratch;

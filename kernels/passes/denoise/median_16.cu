@@ -36,7 +36,7 @@ static __global__ void __launch_bounds__(SampleRun<SIZE>::THREADS) median_16_ker
 
 void median_16_on_device(const NodeIo *io, const void *params, Stream *stream)
 {
-    int size = ((const Median *)params)->size;
+    int size = *(const int *)params;
     Image bytes = {io->src.pixels, io->src.stride, unpack_as_bytes(io->src.shape)};
     launch(size == 3   ? &median_16_kernel<3>
            : size == 5 ? &median_16_kernel<5>

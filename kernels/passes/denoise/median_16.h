@@ -1,8 +1,9 @@
-/* The median of a square of 16-bit samples, by selection networks alone. The parameters are a Median. */
+/* The median of a square of 16-bit samples, by selection networks alone. The parameter is an int, the size.
+ */
 #ifndef KERNELS_PASSES_DENOISE_MEDIAN_16_H
 #define KERNELS_PASSES_DENOISE_MEDIAN_16_H
 
-#include "kernels/passes/denoise/median.h"
+#include "kernels/core/window.h"
 #include "kernels/passes/layout/unpack.h"
 
 enum { MEDIAN_16_MAX_SIZE = 7 };

@@ -4,8 +4,10 @@
 #ifndef KERNELS_PASSES_DENOISE_MEDIAN_NETWORK_H
 #define KERNELS_PASSES_DENOISE_MEDIAN_NETWORK_H
 
+enum { NETWORK_MAX_SIZE = 5 };
+
 typedef struct {
-    Lanes at[5]; /* the longer side */
+    Lanes at[NETWORK_MAX_SIZE];
 } NetworkRow;
 
 NETWORK_FN void network_order(Lanes *low, Lanes *high)

@@ -73,10 +73,10 @@ NETWORK_FN void network_medians_of_seven(Lanes *medians, const WideRow *rows)
 NETWORK_FN void network_two_medians(Lanes *medians, const WideRow *rows, int size)
 {
     WideRow wide[MEDIAN_16_MAX_SIZE + 1];
-    NetworkRow narrow[MEDIAN_MAX_NETWORK_SIZE + 1];
+    NetworkRow narrow[NETWORK_MAX_SIZE + 1];
     NETWORK_UNROLL
     for (int j = 0; j <= size; j++) {
-        if (size > MEDIAN_MAX_NETWORK_SIZE) {
+        if (size > NETWORK_MAX_SIZE) {
             wide[j] = rows[j];
             network_sort_seven(&wide[j]);
             continue;
@@ -86,7 +86,7 @@ NETWORK_FN void network_two_medians(Lanes *medians, const WideRow *rows, int siz
             narrow[j].at[i] = rows[j].at[i];
         network_sort_row(&narrow[j], size);
     }
-    if (size > MEDIAN_MAX_NETWORK_SIZE)
+    if (size > NETWORK_MAX_SIZE)
         network_medians_of_seven(medians, wide);
     else
         network_medians(medians, narrow, size);

@@ -93,3 +93,12 @@ static void canny_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_canny = {"canny", STAGE_FILTER, canny_on_host, ON_DEVICE(canny_on_device)};
+
+Status canny_append(Cursor *cursor, Canny canny, Error *err)
+{
+    Shape in = cursor->out;
+    Cost cost = {(6 + in.channels) * window_pixels(in, 1), canny_scratch_bytes(in)};
+    return plan_append(
+        cursor, &(Node){&kernel_canny, NODE_PARAMS(canny), .out = shape_with_colours(in, 1), .cost = cost},
+        err);
+}

@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_EDGE_CANNY_H
 
 #include "kernels/core/window.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 typedef struct {
     int low_square, high_square;
@@ -70,5 +70,8 @@ PIXEL_FN size_t canny_scratch_bytes(Shape shape)
 }
 
 DECLARE_KERNEL(canny);
+
+/* 8 bits only. */
+EXTERN_C Status canny_append(Cursor *cursor, Canny canny, Error *err);
 
 #endif

@@ -48,3 +48,11 @@ static void gradient_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_gradient = {"gradient", STAGE_FILTER, gradient_on_host, ON_DEVICE(gradient_on_device)};
+
+Status gradient_append(Cursor *cursor, const Gradient *gradient, Error *err)
+{
+    Node pass = {&kernel_gradient, NODE_PARAMS(*gradient), .out = shape_with_colours(cursor->out, 1)};
+    pass.cost.scratch_bytes = gradient_scratch_bytes(cursor->out);
+    pass.cost.work_ns = (cursor->out.sample == SAMPLE_U16 ? 20 : 2) * window_pixels(cursor->out, 1);
+    return plan_append(cursor, &pass, err);
+}

@@ -7,7 +7,7 @@
 
 #include "kernels/core/sample.h"
 #include "kernels/core/window.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* Each kernel sums to 0, and its responses fit 13 bits and a sign. */
 typedef struct {
@@ -30,13 +30,6 @@ PIXEL_FN uint8_t gradient_root(uint16_t square)
         root = (uint16_t)(trial * (trial - 1)) < square ? trial : root;
     }
     return (uint8_t)root;
-}
-
-/* Of the grey result that an edge step makes from `shape`. */
-PIXEL_FN Shape edge_shape(Shape shape)
-{
-    shape.channels = shape_has_alpha(shape) ? 2 : 1;
-    return shape;
 }
 
 PIXEL_FN size_t gradient_scratch_bytes(Shape shape)
@@ -66,5 +59,7 @@ PIXEL_FN void gradient_16_at(const NodeIo *io, const Gradient *gradient, int x, 
 }
 
 DECLARE_KERNEL(gradient);
+
+EXTERN_C Status gradient_append(Cursor *cursor, const Gradient *gradient, Error *err);
 
 #endif

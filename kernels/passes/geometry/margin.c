@@ -22,3 +22,10 @@ static void margin_on_host(const NodeIo *io, const void *params)
 
 const Kernel kernel_margin = {"margin", STAGE_FILTER, margin_on_host, ON_DEVICE(margin_on_device),
                               .found = {"x", "y", "w", "h"}};
+
+Status margin_append(Cursor *cursor, int tolerance, Error *err)
+{
+    Node node = {&kernel_margin, NODE_PARAMS(tolerance), .fact = plan_fact(cursor),
+                 .cost = {5.0 * shape_pixels(cursor->out), EDGE_COUNT * sizeof(int)}};
+    return plan_append(cursor, &node, err);
+}

@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_GEOMETRY_MARGIN_H
 
 #include "kernels/core/sample.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* How far the content reaches from each edge towards the opposite one. Zeros mean that there is none, and
  * two are joined by taking the greater of each. */
@@ -56,5 +56,8 @@ PIXEL_FN void margin_report(const int *reach, Shape shape, Report *report)
 }
 
 DECLARE_KERNEL(margin);
+
+/* For a step's survey: it finds plan_fact(). */
+EXTERN_C Status margin_append(Cursor *cursor, int tolerance, Error *err);
 
 #endif

@@ -78,3 +78,11 @@ VECTORISED static void remap_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_remap = {"remap", STAGE_FILTER, remap_on_host, ON_DEVICE(remap_on_device)};
+
+Status remap_append(Cursor *cursor, Remap remap, Shape out, Error *err)
+{
+    Node pass = {&kernel_remap, NODE_PARAMS(remap), .out = out, .cost.work_ns = 2.0 * shape_pixels(out)};
+    int outside = rgba_channel(remap.outside, 0);
+    bool keeps_mask = out.channels == 1 && (outside == 0 || outside == 255);
+    return keeps_mask ? plan_append_keeping_mask(cursor, &pass, err) : plan_append(cursor, &pass, err);
+}

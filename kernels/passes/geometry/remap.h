@@ -3,7 +3,7 @@
 #define KERNELS_PASSES_GEOMETRY_REMAP_H
 
 #include "kernels/core/sample.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* Output (x, y) is source (x0 + x_step * x, y0 + y_step * y), with x and y exchanged first if `transposes`.
  */
@@ -37,5 +37,7 @@ PIXEL_FN void remap_16_at(const NodeIo *io, const Remap *remap, int x, int y)
 }
 
 DECLARE_KERNEL(remap);
+
+EXTERN_C Status remap_append(Cursor *cursor, Remap remap, Shape out, Error *err);
 
 #endif

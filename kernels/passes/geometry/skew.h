@@ -6,7 +6,7 @@
 #define KERNELS_PASSES_GEOMETRY_SKEW_H
 
 #include "kernels/core/sample.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum {
     SKEW_STEP_HUNDREDTHS = 5, /* of a degree, between the fine angles */
@@ -110,5 +110,8 @@ PIXEL_FN void skew_report(const Skew *skew, const uint64_t *scores, Report *repo
 }
 
 DECLARE_KERNEL(skew);
+
+/* For a step's survey: it finds plan_fact(). 8 bits only. */
+EXTERN_C Status skew_append(Cursor *cursor, double most_degrees, Error *err);
 
 #endif

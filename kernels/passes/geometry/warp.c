@@ -1,7 +1,9 @@
 #include "kernels/passes/geometry/warp.h"
+
 #include "kernels/cpu/each.h"
 #include "kernels/cpu/vector.h"
 #include "kernels/cpu/window.h"
+#include <math.h>
 
 /* A row of the output may cross many of the source, so strips keep those in the cache. */
 enum { STRIP_PIXELS = 256 };
@@ -47,3 +49,29 @@ VECTORISED __attribute__((flatten)) static void warp_on_host(const NodeIo *io, c
 }
 
 const Kernel kernel_warp = {"warp", STAGE_FILTER, warp_on_host, ON_DEVICE(warp_on_device)};
+
+Status warp_append(Cursor *cursor, Warp warp, Shape out, Error *err)
+{
+    double ns_per_pixel = (out.sample == SAMPLE_U8 ? 12 : 30) + (warp.map == WARP_TURN ? 0 : 8);
+    Node pass = {&kernel_warp, NODE_PARAMS(warp), .out = out,
+                 .cost.work_ns = ns_per_pixel * shape_pixels(out)};
+    return plan_append(cursor, &pass, err);
+}
+
+/* The half step makes turn_place()'s truncation round. */
+static int64_t turn_position(double pixels, SampleType sample)
+{
+    return llround(ldexp(pixels + TURN_BIAS + ldexp(0.5, -warp_bits(sample)), TURN_BITS));
+}
+
+Status warp_append_turn(Cursor *cursor, double radians, Rgba outside, Shape out, Error *err)
+{
+    Shape in = cursor->out;
+    double cosine = cos(radians), sine = sin(radians);
+    double centre_x = (out.width - 1) / 2.0, centre_y = (out.height - 1) / 2.0;
+    Turn turn = {.x0 = turn_position((in.width - 1) / 2.0 - cosine * centre_x - sine * centre_y, in.sample),
+                 .y0 = turn_position((in.height - 1) / 2.0 + sine * centre_x - cosine * centre_y, in.sample),
+                 .cosine = (int32_t)lround(ldexp(cosine, TURN_BITS)),
+                 .sine = (int32_t)lround(ldexp(sine, TURN_BITS))};
+    return warp_append(cursor, (Warp){WARP_TURN, outside, .turn = turn}, out, err);
+}

@@ -6,6 +6,7 @@
 
 #include "kernels/core/bits.h"
 #include "kernels/passes/geometry/remap.h"
+#include "kernels/program/builder.h"
 
 /* With 30 fraction bits a position drifts by under 2^-13 of a pixel across the largest canvas.
  * Positions carry TURN_BIAS pixels so that they are never negative. */
@@ -167,5 +168,10 @@ PIXEL_FN void warp_16_at(const NodeIo *io, const Warp *warp, int x, int y)
 }
 
 DECLARE_KERNEL(warp);
+
+EXTERN_C Status warp_append(Cursor *cursor, Warp warp, Shape out, Error *err);
+
+/* Turns the image clockwise about its centre, which becomes that of `out`. */
+EXTERN_C Status warp_append_turn(Cursor *cursor, double radians, Rgba outside, Shape out, Error *err);
 
 #endif

@@ -24,3 +24,14 @@ static void holes_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_holes = {"holes", STAGE_FILTER, holes_on_host, ON_DEVICE(holes_on_device)};
+
+Status holes_append(Cursor *cursor, Error *err)
+{
+    Shape in = cursor->out;
+    Node pass = {&kernel_holes, .out = {in.width, in.height, 1},
+                 .cost = {4.0 * shape_pixels(in), holes_scratch_bytes(in)}};
+    Status status = plan_append(cursor, &pass, err);
+    cursor->is_mask = true;
+    cursor->profile = (Bytes){0};
+    return status;
+}

@@ -3,7 +3,7 @@
 #define KERNELS_PASSES_MORPHOLOGY_HOLES_H
 
 #include "kernels/passes/morphology/runs.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 PIXEL_FN bool run_touches_border(Shape shape, int first, int last, int y)
 {
@@ -16,5 +16,7 @@ PIXEL_FN size_t holes_scratch_bytes(Shape shape)
 }
 
 DECLARE_KERNEL(holes);
+
+EXTERN_C Status holes_append(Cursor *cursor, Error *err);
 
 #endif

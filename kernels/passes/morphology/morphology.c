@@ -126,3 +126,25 @@ static void morphology_on_host(const NodeIo *io, const void *params)
 
 const Kernel kernel_morphology = {"morphology", STAGE_FILTER, morphology_on_host,
                                   ON_DEVICE(morphology_on_device)};
+
+/* A rectangle costs the same at any size. Other shapes read each of their rows, and sweep where those narrow.
+ */
+static double sweep_ns_per_byte(const Morphology *element)
+{
+    double ns = 0.4;
+    for (int away = 1; away <= element->height / 2 && !morphology_is_rectangle(element); away++)
+        ns += element->reach[away] < element->reach[away - 1] ? 0.2 : 0.08;
+    return ns;
+}
+
+Status morphology_append(Cursor *cursor, const Morphology *morphology, Error *err)
+{
+    Shape shape = cursor->out;
+    int sweeps = morphology->mode == MORPHOLOGY_ONCE ? 1 : 2,
+        radius = max_i32(morphology->reach[0], morphology->height / 2);
+    Node pass = {&kernel_morphology, NODE_PARAMS(*morphology), .out = shape};
+    pass.cost.scratch_bytes = morphology_scratch_bytes(morphology, shape);
+    pass.cost.work_ns = sweeps * sweep_ns_per_byte(morphology) * (shape.channels << shape.sample) *
+                        window_pixels(shape, radius);
+    return plan_append_keeping_mask(cursor, &pass, err);
+}

@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_MORPHOLOGY_MORPHOLOGY_H
 
 #include "kernels/core/window.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum { MORPHOLOGY_MAX_SIZE = 255 };
 
@@ -32,5 +32,7 @@ PIXEL_FN size_t morphology_scratch_bytes(const Morphology *morphology, Shape sha
 }
 
 DECLARE_KERNEL(morphology);
+
+EXTERN_C Status morphology_append(Cursor *cursor, const Morphology *morphology, Error *err);
 
 #endif
