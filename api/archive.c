@@ -21,7 +21,7 @@ typedef struct {
 
 static size_t manifest_bytes(const Request *request)
 {
-    return (size_t)(request->output_count + 1) * ABOUT_BYTES;
+    return (size_t)(request->output_count + 1) * (ABOUT_BYTES + request->part_count * ABOUT_PART_BYTES);
 }
 
 /* With room for all that is added, no file is written over before it has been moved. */
@@ -83,7 +83,7 @@ static void choose_boundary(Archive *archive)
 Bytes archive_write(const Work *work, bool is_form, char content_type[ARCHIVE_TYPE_BYTES])
 {
     const Request *request = work->request;
-    uint8_t *start = work->program.host + work->program.reply_offset;
+    uint8_t *start = work->task.program.place.host + work->task.program.reply_offset;
     Archive archive = {start};
     if (is_form)
         choose_boundary(&archive);
@@ -95,7 +95,7 @@ Bytes archive_write(const Work *work, bool is_form, char content_type[ARCHIVE_TY
     add_file(&archive, "manifest.json", "application/json", (Bytes){start + TAR_BLOCK, manifest.size});
     for (int i = 0; i < request->output_count; i++)
         add_file(&archive, request->outputs[i].name, work->results[i].content_type,
-                 program_bytes(&work->program, work->results[i].bytes));
+                 program_bytes(&work->task.program, work->results[i].bytes));
     if (is_form)
         archive.end += sprintf((char *)archive.end, "--%s--\r\n", archive.boundary);
     else

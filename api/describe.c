@@ -3,16 +3,17 @@
 
 #include "api/options.h"
 #include "api/param_json.h"
+#include "api/value.h"
 
 static const char *const type_names[] = {
     [PARAM_INT] = "int",     [PARAM_ODD] = "odd",       [PARAM_REAL] = "real", [PARAM_CHOICE] = "choice",
     [PARAM_SIZE] = "size",   [PARAM_COLOR] = "color",   [PARAM_LIST] = "list", [PARAM_PART] = "part",
-    [PARAM_RANGE] = "range", [PARAM_LAYOUT] = "layout",
+    [PARAM_RANGE] = "range", [PARAM_LAYOUT] = "layout", [PARAM_NAME] = "name",
 };
 
 static json_t *describe_param(const Param *param)
 {
-    bool has_range = param->type != PARAM_CHOICE && param->type != PARAM_COLOR && param->type != PARAM_PART;
+    bool has_range = param->type != PARAM_CHOICE && param->type != PARAM_COLOR && !param_is_text(param);
     return json_pack("{ss ss sb so* so* so* ss* ss* ss*}", "name", param->name, "type",
                      type_names[param->type], "required", param->required, "min",
                      has_range ? plain_number(param->min) : NULL, "max",

@@ -32,10 +32,11 @@ static Status refuse_changing_size(const Request *request, Error *err)
 }
 
 /* Leaves writer.count at 0 if only the first frame can be read or written. */
-static Status count_frames(Work *work, const DecodeOptions *limits, Error *err)
+static Status count_frames(Work *work, const Limits *limits, Error *err)
 {
     const Request *request = work->request;
-    DecodeOptions decoding = options_decoding(request, *limits);
+    DecodeOptions decoding =
+        options_decoding(request, (DecodeOptions){limits->max_pixels, .cancel = limits->cancel});
     decoding.reader = &work->writer.reader;
     Picture picture;
     Status status = picture_probe(work->sources[0].file, &decoding, &picture, err);
@@ -53,42 +54,77 @@ static Status count_frames(Work *work, const DecodeOptions *limits, Error *err)
     return refuse_changing_size(request, err);
 }
 
-/* The program stands for `copies` frames. */
-static void add_to_tally(Work *work, int copies)
+/* A frame whose steps survey it has facts of its own, and so programs of its own. */
+static Status turn_to(Task *task, int frame, Error *err)
 {
-    const Program *program = &work->program;
+    Work *work = (Work *)task;
+    bool is_alike;
+    work->writer.index = frame;
+    if (source_turn_to(&work->sources[0], frame, &is_alike, err))
+        return err->status;
+    if (!is_alike || task->surveys_ns) {
+        task_forget_pixels(task, 0);
+        task_unplan(task);
+        memset(work->facts[0], 0, sizeof work->facts[0]);
+        task->surveys_ns = 0;
+    }
+    return STATUS_OK;
+}
+
+/* Leaves the frame's last program, whose work includes that of the surveys before it. Each of those counts as
+ * having found something to do. */
+static Status plan_past_surveys(Work *work, const Lender *lender, Error *err)
+{
+    Status status;
+    while (!(status = task_plan(&work->task, lender, err)) && work->awaited) {
+        *work->awaited = (Fact){.is_known = true, .found = {1}};
+        work->task.surveys_ns = work->task.program.work_ns;
+        task_unplan(&work->task);
+    }
+    return status;
+}
+
+/* What all frames come to. */
+typedef struct {
+    size_t pixels, file_bytes;
+    double work_ns;
+    Need need; /* without room for the file */
+    Raster first_raster;
+} Tally;
+
+static void add_to_tally(Work *work, Tally *tally)
+{
+    const Program *program = &work->task.program;
     const Result *result = &work->results[0];
     const Raster *raster = &work->sources[0].picture.raster;
-    Tally *tally = &work->tally;
     if (!work->writer.index) {
         work->writer.first_shape = result->shape;
         tally->first_raster = *raster;
     }
     size_t room_bytes = program->entries[result->bytes].node.out_bytes;
-    tally->pixels += copies * max_size(shape_pixels(raster->shape), shape_pixels(result->shape));
-    tally->work_ns += copies * program->work_ns;
-    tally->busy_ns += copies * program->busy_ns;
-    tally->file_bytes += copies * room_bytes;
-    tally->host_bytes = max_size(tally->host_bytes, program->host_bytes - room_bytes);
-    tally->slot_bytes = max_size(tally->slot_bytes, program->slot_bytes);
-    tally->library_bytes = max_size(tally->library_bytes, program->library_bytes);
+    Need own = program->need;
+    own.host_bytes -= room_bytes;
+    own.busy_ns += tally->need.busy_ns;
+    tally->need = need_max(tally->need, own);
+    tally->file_bytes += room_bytes;
+    tally->work_ns += program->work_ns;
+    tally->pixels += max_size(shape_pixels(raster->shape), shape_pixels(result->shape));
 }
 
-static Status check_tally(const Work *work, size_t max_pixels, Error *err)
+static Status check_tally(const Work *work, const Tally *tally, const Limits *limits, Error *err)
 {
-    const Tally *tally = &work->tally;
-    if (tally->pixels > FRAMES_PIXEL_FACTOR * max_pixels)
-        return error_set(
-            err, STATUS_IMAGE_TOO_LARGE,
-            "the %d frames or their results have %zu pixels or more, and the limit is %zu, %d times "
-            "--max-megapixels; use fewer or smaller ones",
-            work->writer.count, tally->pixels, FRAMES_PIXEL_FACTOR * max_pixels, FRAMES_PIXEL_FACTOR);
-    if (tally->work_ns / 1e9 > PLAN_MAX_WORK_SECONDS)
+    size_t max_pixels = FRAMES_PIXEL_FACTOR * limits->max_pixels;
+    if (tally->pixels > max_pixels)
+        return error_set(err, STATUS_IMAGE_TOO_LARGE,
+                         "the %d frames or their results have %zu pixels, and the limit is %zu, %d times "
+                         "--max-megapixels; use fewer or smaller ones",
+                         work->writer.count, tally->pixels, max_pixels, FRAMES_PIXEL_FACTOR);
+    if (tally->work_ns > limits->max_work_ns)
         return error_set(
             err, STATUS_TOO_MUCH_WORK,
-            "the work on the %d frames is estimated at %.1f seconds of one CPU core or more, and the "
-            "limit is %d; shrink them first, or use fewer frames or steps",
-            work->writer.count, tally->work_ns / 1e9, PLAN_MAX_WORK_SECONDS);
+            "the work on the %d frames is estimated at %.1f seconds of one CPU core, and the limit is %g "
+            "(--max-work-seconds); shrink them first, or use fewer frames or steps",
+            work->writer.count, tally->work_ns / 1e9, limits->max_work_ns / 1e9);
     return STATUS_OK;
 }
 
@@ -101,106 +137,51 @@ static Status blame_frame(int index, Error *err)
     return cause.status;
 }
 
-/* Leaves the frame's last program, whose work includes that of the surveys before it. Each of those counts as
- * having found something to do. */
-static Status plan_every_round(Work *work, bool has_device, const DecodeOptions *limits, Error *err)
+/* Frames on one canvas have the same program, so the first stands for all. */
+static Status tally_frames(Work *work, const Lender *lender, Tally *tally, Error *err)
 {
-    Report *facts = work->facts[0];
-    memset(facts, 0, sizeof work->facts[0]);
-    work->surveys_ns = 0;
-    while (!cancel_check(&limits->cancel, err) && !work_plan(work, has_device, limits, err)) {
-        if (!work->awaited)
-            return program_lay_out(&work->program, 0, err);
-        facts[work->awaited - facts] = (Report){.plan_again = true, .found = {1}};
-        work_unplan(work);
+    Task *task = &work->task;
+    FrameWriter *writer = &work->writer;
+    const Picture *picture = &work->sources[0].picture;
+    for (; writer->index < writer->count; writer->index++) {
+        bool is_apart = writer->index && picture->codec->paging == PAGING_APART;
+        if ((is_apart && turn_to(task, writer->index, err)) || plan_past_surveys(work, lender, err))
+            return blame_frame(writer->index, err);
+        add_to_tally(work, tally);
     }
-    return err->status;
+    if (check_tally(work, tally, &lender->limits, err))
+        return err->status;
+    writer->room_bytes = tally->file_bytes;
+    if (encoders[options_format(work->request, work->request->outputs, picture)]->is_lossy)
+        writer->room_bytes = min_size(writer->room_bytes, LOSSY_ROOM_BYTES * lender->limits.max_pixels);
+    task->least_need = tally->need;
+    task->least_need.host_bytes += writer->room_bytes + SPARE_HOST_BYTES;
+    task->least_need.library_bytes += FILE_COPIES * writer->room_bytes;
+    task->frame_count = writer->count;
+    task->turn_to = turn_to;
+    task->surveys_ns = writer->index = 0;
+    task_unplan(task);
+    memset(work->facts[0], 0, sizeof work->facts[0]);
+    return STATUS_OK;
 }
 
-/* Frames on one canvas have the same program, so the first stands for all. */
-static Status tally_frames(Work *work, bool has_device, const DecodeOptions *limits, Error *err)
+Status frames_run(Work *work, Lender *lender, Error *err)
 {
     FrameWriter *writer = &work->writer;
-    while (writer->index < writer->count) {
-        if (plan_every_round(work, has_device, limits, err))
-            return blame_frame(writer->index, err);
-        int copies = work->sources[0].picture.codec->paging == PAGING_CANVAS ? writer->count : 1;
-        add_to_tally(work, copies);
-        writer->index += copies;
-        work_unplan(work);
-        if (check_tally(work, limits->max_pixels, err))
-            return err->status;
-    }
-    frames_rewind(work);
-    return STATUS_OK;
-}
-
-Status frames_tally(Work *work, bool has_device, const DecodeOptions *limits, Error *err)
-{
-    if (!work->request->options[OPTION_FRAMES].given || work->tally.is_done)
-        return STATUS_OK;
-    work->tally.is_done = true;
-    if (count_frames(work, limits, err) ||
-        (work->writer.count && tally_frames(work, has_device, limits, err)))
+    Tally tally = {0};
+    if (work->request->options[OPTION_FRAMES].given &&
+        (count_frames(work, &lender->limits, err) ||
+         (writer->count && tally_frames(work, lender, &tally, err))))
         return err->status;
-    work->writer.room_bytes = work->tally.file_bytes;
-    if (work->writer.count &&
-        encoders[options_format(work->request, work->request->outputs, &work->sources[0].picture)]->is_lossy)
-        work->writer.room_bytes = min_size(work->writer.room_bytes, LOSSY_ROOM_BYTES * limits->max_pixels);
-    return STATUS_OK;
-}
-
-void frames_widen_need(Work *work)
-{
-    const Tally *tally = &work->tally;
-    Program *program = &work->program;
-    if (!work->writer.count)
-        return;
-    program->host_bytes =
-        max_size(program->host_bytes, tally->host_bytes + work->writer.room_bytes + SPARE_HOST_BYTES);
-    program->slot_bytes = max_size(program->slot_bytes, tally->slot_bytes);
-    program->library_bytes =
-        max_size(program->library_bytes, tally->library_bytes) + FILE_COPIES * tally->file_bytes;
-    program->busy_ns = tally->busy_ns;
-}
-
-static void go_to_frame(Work *work, int index)
-{
-    Source *image = &work->sources[0];
-    *image = (Source){image->file, .picture = image->picture, .warnings = image->warnings};
-    /* range=auto gives the parts each frame's own range. */
-    for (int i = 1; i <= work->request->part_count && image->picture.options.range_kind == RANGE_AUTO; i++)
-        work->sources[i].decoded_at = NULL;
-    memset(work->facts[0], 0, sizeof work->facts[0]);
-    work->surveys_ns = 0;
-    work->writer.index = index;
-}
-
-bool frames_advance(Work *work)
-{
-    const FrameWriter *writer = &work->writer;
-    if (writer->index + 1 < writer->count) {
-        go_to_frame(work, writer->index + 1);
-        return true;
-    }
+    Status status = task_run(&work->task, lender, err);
     if (writer->count) { /* Pages may differ, and the answer describes the first. */
-        work->sources[0].picture.raster = work->tally.first_raster;
+        work->sources[0].picture.raster = tally.first_raster;
         work->results[0].shape = writer->first_shape;
     }
-    return false;
-}
-
-bool frames_rewind(Work *work)
-{
-    FrameWriter *writer = &work->writer;
-    if (!writer->index && !writer->state && !writer->reader.state)
-        return false;
     if (writer->state)
         writer->close(writer->state);
     if (writer->reader.state)
         writer->reader.close(writer->reader.state);
     writer->state = writer->reader.state = NULL;
-    picture_release(&work->sources[0].picture);
-    go_to_frame(work, 0);
-    return true;
+    return status;
 }

@@ -79,7 +79,7 @@ static Status add_output(Request *request, Bytes name, Error *err)
                              word_quote(name).text);
     if (read_ending(output, name, err))
         return err->status;
-    request->reading_result = ++request->output_count;
+    request->output_count++;
     return STATUS_OK;
 }
 
@@ -89,7 +89,6 @@ static Status finish_output(Request *request, int shared, Status status, Error *
 {
     Output *output = &request->outputs[request->output_count - 1];
     int count = request->step_count - shared;
-    request->reading_result = 0;
     if (!status && count && !(output->steps = malloc(count * sizeof(Step))))
         status = error_set(err, STATUS_BUSY, "no memory is free for the steps");
     if (status) {

@@ -64,6 +64,9 @@ static json_t *type_schema(const Param *param)
                          list_schema(list_schema(range_schema("number", param))));
     case PARAM_PART:
         return json_pack("{ss si si}", "type", "string", "minLength", 1, "maxLength", VALUE_MAX_PART_NAME);
+    case PARAM_NAME:
+        return json_pack("{ss ss si}", "type", "string", "pattern", "^[A-Za-z][A-Za-z0-9_]*$", "maxLength",
+                         VALUE_MAX_PART_NAME);
     case PARAM_RANGE:
     case PARAM_LAYOUT:
         return json_pack("{ss}", "type", "string");

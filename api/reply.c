@@ -80,7 +80,7 @@ ProblemKind reply_problem_kind(Status status)
     case STATUS_OK:
     case STATUS_INTERNAL:
     case STATUS_CANCELLED:
-    case STATUS_PLAN_AGAIN:
+
         break;
     }
     return (ProblemKind){500, "internal", "Internal Server Error"};

@@ -13,27 +13,29 @@ void request_init(Request *request, Route route)
         request->outputs[request->output_count++] = (Output){.kind = route};
 }
 
-static void release_lists(Step *steps, int count)
+static void release_steps(Step *steps, int count)
 {
-    for (int i = 0; i < count; i++) {
-        free(steps[i].list);
-        steps[i].list = NULL;
-    }
+    for (int i = 0; i < count; i++)
+        for (Value *value = steps[i].args; value < steps[i].args + OP_MAX_PARAMS; value++) {
+            free(value->list);
+            free(value->text);
+        }
 }
 
 void request_drop_outputs(Request *request)
 {
     for (; request->output_count; request->output_count--) {
         Output *output = &request->outputs[request->output_count - 1];
-        release_lists(output->steps, output->step_count);
+        release_steps(output->steps, output->step_count);
         free(output->steps);
     }
-    while (request->part_count && request->parts[request->part_count - 1].result)
-        request->part_count--;
 }
 
 void request_release(Request *request)
 {
-    release_lists(request->steps, PLAN_MAX_STEPS);
+    /* A step that was refused lies behind those that count. */
+    release_steps(request->steps, min_i32(request->step_count + 1, PLAN_MAX_STEPS));
+    request->step_count = 0;
+    request->steps[0] = (Step){0};
     request_drop_outputs(request);
 }

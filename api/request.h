@@ -7,6 +7,10 @@
 
 enum { REQUEST_MAX_JSON_BYTES = 256 << 10, REQUEST_MAX_OUTPUTS = 16, OUTPUT_MAX_NAME = 64 };
 
+/* The table of named images has the upload, then the form parts and assets, then the names that `as` gives.
+ */
+enum { REQUEST_MAX_PARTS = 16, REQUEST_MAX_FILES = 1 + REQUEST_MAX_PARTS, REQUEST_MAX_NAMES = 16 };
+
 /* The routes that take an image. The first four are also the kinds of result. */
 typedef enum {
     ROUTE_FILTER,
@@ -48,32 +52,30 @@ typedef struct {
     Step *steps; /* owned; they follow the request's */
     int step_count;
     Value options[OPTION_COUNT]; /* those `given` override the request's */
+    unsigned files_named;        /* by its steps and the request's, as bits in the order of the table */
 } Output;
 
-/* A form part that steps name, and the first that does. */
+/* A named image, and the first step that names it. */
 typedef struct {
-    char name[VALUE_MAX_PART_NAME + 1];
-    const char *op;
+    const char *name, *op;
     int step, result; /* as in an Error */
-} NamedPart;
+} Name;
 
 typedef struct {
     Route route;
     bool is_signed; /* It came by a signed link, so nothing in its body may change what is done. */
     Step steps[PLAN_MAX_STEPS];
     int step_count;
-    NamedPart parts[PLAN_MAX_PARTS]; /* in the order of Value.part */
-    int part_count;
+    Name parts[REQUEST_MAX_PARTS], names[REQUEST_MAX_NAMES]; /* set by names_resolve() */
+    int part_count, name_count;
     Value options[OPTION_COUNT];
     int output_count;
-    int reading_result; /* whose steps are being read, counted from 1; 0 for the shared ones */
     Output outputs[REQUEST_MAX_OUTPUTS]; /* not cleared beyond output_count */
 } Request;
 
 void request_init(Request *request, Route route);
 void request_release(Request *request);
 
-/* Forgets the results, and the parts that only they name. */
 void request_drop_outputs(Request *request);
 
 #endif

@@ -59,7 +59,7 @@ static Status read_member(StepReader *reader, Bytes name, const json_t *value, E
     Phrase room;
     Bytes text = request_json_text(value, &room);
     /* As a number, 1e3 or 112233 might mean its digits or its value. */
-    if (param && (param->type == PARAM_COLOR || param->type == PARAM_PART) && !json_is_string(value))
+    if (param && (param->type == PARAM_COLOR || param_is_text(param)) && !json_is_string(value))
         return error_set(err, STATUS_BAD_PIPELINE, "%s must be a string holding %s, not %.48s", param->name,
                          value_allowed(param).text, room.text);
     return step_add_named(reader, name, text, err);

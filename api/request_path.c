@@ -8,14 +8,27 @@
 #define CURL_HINT                                                                                            \
     "curl -T appends the file name to a URL that ends in a slash, so leave out the trailing slash"
 
+/* As word_cut(), but a separator inside parentheses is none. One that never closes counts for nothing. */
+static bool cut_outside(Bytes *rest, char separator, Bytes *head)
+{
+    size_t at = 0, depth = 0;
+    for (; at < rest->size && (depth || rest->data[at] != separator); at++)
+        depth += (rest->data[at] == '(') - (depth && rest->data[at] == ')');
+    Bytes skipped = {rest->data, depth ? 0 : at};
+    *rest = (Bytes){rest->data + skipped.size, rest->size - skipped.size};
+    bool is_cut = word_cut(rest, separator, head);
+    *head = (Bytes){skipped.data, skipped.size + head->size};
+    return is_cut;
+}
+
 static Status read_arguments(StepReader *reader, Bytes arguments, Error *err)
 {
     Status status = STATUS_OK;
     for (bool more = true; more && !status;) {
         Bytes argument, head;
-        more = word_cut(&arguments, ',', &argument);
-        status = word_cut(&argument, '=', &head) ? step_add_named(reader, word_trim(head), argument, err)
-                                                 : step_add_positional(reader, head, err);
+        more = cut_outside(&arguments, ',', &argument);
+        status = cut_outside(&argument, '=', &head) ? step_add_named(reader, word_trim(head), argument, err)
+                                                    : step_add_positional(reader, head, err);
     }
     return status;
 }
@@ -72,7 +85,7 @@ Status request_parse_path(Request *request, Bytes steps, Error *err)
     Status status = STATUS_OK;
     for (bool more = steps.size; more && !status;) {
         Bytes text;
-        more = word_cut(&steps, '/', &text);
+        more = cut_outside(&steps, '/', &text);
         status = read_step(request, text, !more, err);
     }
     return status;

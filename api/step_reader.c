@@ -44,35 +44,12 @@ static Value *value_of(const StepReader *reader, const Param *param)
 
 static Status append_to_list(StepReader *reader, const Param *param, Value *value, Error *err)
 {
-    double **list = &reader->step->list;
     if (value->list_count == OP_MAX_LIST)
         return error_set(err, STATUS_BAD_PIPELINE, "%s holds at most %d numbers", param->name, OP_MAX_LIST);
-    if (!*list)
-        *list = malloc(OP_MAX_LIST * sizeof **list);
-    if (!*list)
+    if (!value->list && !(value->list = malloc(OP_MAX_LIST * sizeof *value->list)))
         return error_set(err, STATUS_BUSY, "no memory is free for %s", param->name);
-    (*list)[value->list_count++] = value->number;
-    value->list = *list;
+    value->list[value->list_count++] = value->number;
     reader->open_list = param;
-    return STATUS_OK;
-}
-
-static Status name_part(const StepReader *reader, Bytes name, Value *value, Error *err)
-{
-    Request *request = reader->request;
-    for (value->part = 0; value->part < request->part_count; value->part++) {
-        const char *known = request->parts[value->part].name;
-        if (strlen(known) == name.size && !memcmp(known, name.data, name.size))
-            return STATUS_OK;
-    }
-    if (request->part_count == PLAN_MAX_PARTS)
-        return error_set(err, STATUS_BAD_PIPELINE,
-                         "the steps may name at most %d different form parts, and %s is one more",
-                         PLAN_MAX_PARTS, word_quote(name).text);
-    NamedPart *part = &request->parts[request->part_count++];
-    *part = (NamedPart){
-        .op = reader->step->op->name, .step = request->step_count + 1, .result = request->reading_result};
-    memcpy(part->name, name.data, name.size);
     return STATUS_OK;
 }
 
@@ -84,7 +61,9 @@ static Status set_item(StepReader *reader, const Param *param, Bytes text, Error
         return value_refuse(param, text, STATUS_BAD_PIPELINE, err);
     if (param->type == PARAM_LIST)
         return append_to_list(reader, param, value, err);
-    return param->type == PARAM_PART ? name_part(reader, text, value, err) : STATUS_OK;
+    if (param_is_text(param) && !(value->text = strndup((const char *)text.data, text.size)))
+        return error_set(err, STATUS_BUSY, "no memory is free for %s", param->name);
+    return STATUS_OK;
 }
 
 /* A preset or a JSON string may hold a whole list, commas included. */

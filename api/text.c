@@ -25,7 +25,7 @@ void text_add_warnings(Text *text, unsigned warnings)
     /* In the order of their bits. */
     static const char *const codes[] = {"frames_dropped", "depth_reduced", "tone_mapped",  "repaired",
                                         "clipped",        "bands_dropped", "not_deskewed", NULL};
-    text_add(text, "\"warnings\":[");
+    text_add(text, "[");
     for (int bit = 0; codes[bit]; bit++) {
         if (warnings >> bit & 1) {
             text_separate(text);

@@ -15,7 +15,7 @@ __attribute__((format(printf, 2, 3))) void text_add(Text *text, const char *form
 /* A comma, unless a JSON list has only just been opened. */
 void text_separate(Text *text);
 
-/* The JSON member `warnings`. */
+/* Their codes as a JSON list. With its member's name, it takes at most this much. */
 enum { TEXT_WARNINGS_BYTES = 160 };
 void text_add_warnings(Text *text, unsigned warnings);
 

@@ -93,6 +93,14 @@ static bool is_part_name(Bytes text)
     return text.size && text.size <= VALUE_MAX_PART_NAME && !memchr(text.data, 0, text.size);
 }
 
+static bool is_new_name(Bytes text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!isalpha(text.data[i]) && !(i && (isdigit(text.data[i]) || text.data[i] == '_')))
+            return false;
+    return is_part_name(text);
+}
+
 bool value_parse(const Param *param, Bytes text, Value *value)
 {
     value->given = true;
@@ -113,6 +121,8 @@ bool value_parse(const Param *param, Bytes text, Value *value)
         return parse_color(text, value->color);
     case PARAM_PART:
         return is_part_name(text);
+    case PARAM_NAME:
+        return is_new_name(text);
     case PARAM_RANGE:
         return value->choice >= 0 || parse_range(param, text, value);
     case PARAM_LAYOUT:
@@ -151,7 +161,10 @@ Phrase value_allowed(const Param *param)
         phrase_add(&phrase, "3, 4, 6 or 8 hex digits, such as fff or ff8800");
         break;
     case PARAM_PART:
-        phrase_add(&phrase, "the name of a form part, at most %d bytes long", VALUE_MAX_PART_NAME);
+        phrase_add(&phrase, "the name of an image or form part, at most %d bytes long", VALUE_MAX_PART_NAME);
+        break;
+    case PARAM_NAME:
+        phrase_add(&phrase, "a letter and then letters, digits or _, at most %d in all", VALUE_MAX_PART_NAME);
         break;
     case PARAM_RANGE:
         phrase_add(&phrase, "two different numbers (such as %s)", param->example);

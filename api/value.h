@@ -7,8 +7,13 @@
 
 enum { VALUE_MAX_PART_NAME = 64 };
 
-/* False if `param` does not allow the text. For a list it reads one item into `number`; for a part it only
- * judges the name. */
+static inline bool param_is_text(const Param *param)
+{
+    return param->type == PARAM_PART || param->type == PARAM_NAME;
+}
+
+/* False if `param` does not allow the text. For a list it reads one item into `number`; text it only judges.
+ */
 bool value_parse(const Param *param, Bytes text, Value *value);
 
 /* What `param` allows, such as "an odd whole number from 3 to 31". */

@@ -9,14 +9,6 @@
 
 enum { RESULTS_PIXEL_FACTOR = 4 }; /* the results together may have this many times the pixel limit */
 
-void work_init(Work *work, const Request *request, const Bytes *files)
-{
-    *work = (Work){request, 2 + request->part_count};
-    for (int i = 0; i <= request->part_count; i++)
-        work->sources[i] = (Source){files[i], i ? request->parts[i - 1].name : NULL};
-    work->sources[work->source_count - 1] = (Source){files[0]};
-}
-
 /* Such a result is of the file's bands, less its no-data pixels, and not of the picture that they make. */
 static bool measures_bands(const Request *request, const Output *output)
 {
@@ -24,25 +16,14 @@ static bool measures_bands(const Request *request, const Output *output)
     return (output->kind == ROUTE_STATS || reads_labels) && !request->step_count && !output->step_count;
 }
 
-static unsigned warnings_of_parts(const Work *work, const Step *steps, int count)
-{
-    unsigned warnings = 0;
-    for (const Step *step = steps; count--; step++)
-        for (int i = 0; step->op->params && step->op->params[i].name; i++)
-            if (step->op->params[i].type == PARAM_PART && step->args[i].given)
-                warnings |= work->sources[1 + step->args[i].part].warnings;
-    return warnings;
-}
-
 unsigned work_warnings(const Work *work, int result)
 {
     const Request *request = work->request;
-    unsigned warnings =
-        work->sources[0].warnings | warnings_of_parts(work, request->steps, request->step_count);
-    for (int i = 0; i < request->output_count; i++)
-        if (!result || result == i + 1)
-            warnings |= work->step_warnings[i] |
-                        warnings_of_parts(work, request->outputs[i].steps, request->outputs[i].step_count);
+    unsigned warnings = 0;
+    for (int i = result ? result - 1 : 0; i < (result ? result : request->output_count); i++)
+        warnings |=
+            work->step_warnings[i] |
+            (measures_bands(request, &request->outputs[i]) ? work->measured : work->sources)->warnings;
     return warnings;
 }
 
@@ -60,8 +41,8 @@ static Status write_json(const NodeIo *io, const void *params, Error *err)
     Analysis analysis = measured->analysis;
     const Work *work = measured->work;
     if (measures_bands(work->request, &work->request->outputs[measured->result - 1])) {
-        analysis.left_out = work->sources[work->bands_source].no_data_pixels;
-        analysis.units = work->sources[work->bands_source].units;
+        analysis.left_out = work->measured->no_data_pixels;
+        analysis.units = work->measured->units;
     }
     if (analysis_check_units(&analysis, err))
         return err->status;
@@ -69,7 +50,7 @@ static Status write_json(const NodeIo *io, const void *params, Error *err)
     unsigned warnings = work_warnings(work, measured->result);
     if (warnings) {
         text.size -= strlen("}\n");
-        text_add(&text, ",");
+        text_add(&text, ",\"warnings\":");
         text_add_warnings(&text, warnings);
         text_add(&text, "}\n");
     }
@@ -100,13 +81,11 @@ static Status plan_measurement(const Work *work, const Output *output, Cursor *c
 
 static Status plan_file(Work *work, const Output *output, Cursor *cursor, Result *result, Error *err)
 {
-    int format = options_format(work->request, output, &work->sources[0].picture);
+    const Encoder *encoder = encoders[options_format(work->request, output, &work->sources[0].picture)];
     EncodeOptions options = options_for_encoder(work->request, output, &work->sources[0].picture);
-    *result = (Result){encoder_formats[format], encoders[format]->content_type};
-    if (encoders[format]->is_lossy && plan_require_8_bits(cursor, encoder_formats[format], err))
-        return err->status;
+    *result = (Result){encoder->name, encoder->content_type};
     options.writer = work->writer.count ? &work->writer : NULL;
-    return (options.writer ? encoders[format]->plan_frame : encoders[format]->plan)(&options, cursor, err);
+    return encode_plan(encoder, &options, cursor, err);
 }
 
 static Status plan_result(Work *work, const Output *output, Cursor *cursor, Result *result, Error *err)
@@ -136,7 +115,7 @@ static bool needs_survey(const Work *work, int result)
 {
     const Output *output = &work->request->outputs[result - 1];
     for (int i = 0; i < output->step_count; i++)
-        if (output->steps[i].op->survey && !work->facts[result][work->request->step_count + i].plan_again)
+        if (output->steps[i].op->survey && !work->facts[result][work->request->step_count + i].is_known)
             return true;
     return false;
 }
@@ -145,8 +124,8 @@ static Cursor branch_for(Work *work, const Cursor *shared, int result)
 {
     Cursor cursor = plan_branch(shared);
     cursor.facts = work->facts[result];
-    work->program.step = work->request->step_count;
-    work->program.result = result;
+    cursor.program->step = work->request->step_count;
+    cursor.program->result = result;
     return cursor;
 }
 
@@ -167,14 +146,13 @@ static Status plan_surveys(Work *work, const Cursor *shared, Error *err)
     return STATUS_OK;
 }
 
-static Status plan_results(Work *work, const Cursor *cursors, Error *err)
+static Status plan_results(Work *work, const Cursor *shared, const Cursor *bands, Error *err)
 {
     const Request *request = work->request;
-    Program *program = &work->program;
-    size_t pixels = 0, max_pixels = RESULTS_PIXEL_FACTOR * program->max_pixels;
+    size_t pixels = 0, max_pixels = RESULTS_PIXEL_FACTOR * shared->program->limits.max_pixels;
     for (int i = 0; i < request->output_count; i++) {
-        int source = measures_bands(request, &request->outputs[i]) ? work->bands_source : 0;
-        Cursor cursor = branch_for(work, &cursors[source], i + 1);
+        Cursor cursor =
+            branch_for(work, measures_bands(request, &request->outputs[i]) ? bands : shared, i + 1);
         Status status = plan_result(work, &request->outputs[i], &cursor, &work->results[i], err);
         pixels += shape_pixels(cursor.out);
         if (!status && pixels > max_pixels)
@@ -198,15 +176,16 @@ static int count_measures_of_bands(const Request *request)
     return count;
 }
 
-/* Decodes the image a second time if some results need its picture and others its bands, and those differ. */
+/* Decodes the upload a second time if some results need its picture and others its bands, and those differ.
+ */
 static Status plan_bands(Work *work, DecodeOptions decoding, Cursor *cursor, Error *err)
 {
     if (decoding.allow_bands || !work->sources[0].picture.differs_as_bands ||
         !count_measures_of_bands(work->request))
         return STATUS_OK;
     decoding.allow_bands = true;
-    work->bands_source = work->source_count - 1;
-    return source_plan(&work->sources[work->bands_source], &decoding, &work->program, cursor, err);
+    work->measured = &work->bands;
+    return source_plan(&work->bands, &decoding, &work->task.program, cursor, err);
 }
 
 /* Until the main image's extremes are known its decode ends the program, before any part's. */
@@ -224,64 +203,60 @@ static DecodeOptions decoding_of_parts(DecodeOptions decoding, const Source *mai
     return decoding;
 }
 
-static Status plan_source(Work *work, int index, const DecodeOptions *limits, Cursor *cursor, Error *err)
+static Status plan_source(Work *work, int index, const DecodeOptions *options, Cursor *cursor, Error *err)
 {
     const Asset *asset = work->assets[index];
-    const AssetPixels *pixels = asset ? asset_pixels_for(asset, limits) : NULL;
-    if (!pixels)
-        return source_plan(&work->sources[index], limits, &work->program, cursor, err);
+    if (!asset || !asset_pixels_for(asset, options))
+        return source_plan(&work->sources[index], options, &work->task.program, cursor, err);
     work->sources[index].warnings =
-        asset->depths[asset->picture.depth > 8 && limits->sample == SAMPLE_U16].warnings;
-    *cursor = (Cursor){&work->program};
-    return asset_plan(asset, limits, cursor, err);
+        asset->depths[asset->picture.depth > 8 && options->sample == SAMPLE_U16].warnings;
+    *cursor = (Cursor){&work->task.program};
+    return asset_plan(asset, options, cursor, err);
 }
 
-Status work_plan(Work *work, bool has_device, const DecodeOptions *limits, Error *err)
+static Status plan(Task *task, Error *err)
 {
+    Work *work = (Work *)task;
     const Request *request = work->request;
-    DecodeOptions decoding = options_decoding(request, *limits);
+    DecodeOptions decoding = options_decoding(
+        request, (DecodeOptions){task->program.limits.max_pixels, .cancel = task->program.limits.cancel});
     decoding.allow_bands = count_measures_of_bands(request) == request->output_count;
     if (work->writer.count) {
         decoding.page = work->writer.index;
         decoding.reader = &work->writer.reader;
     }
-    Cursor cursors[WORK_MAX_SOURCES];
-    if (program_init(&work->program, has_device, limits->max_pixels, err))
-        return err->status;
-    work->program.work_ns = work->surveys_ns;
+    Cursor named[REQUEST_MAX_FILES + REQUEST_MAX_NAMES];
     for (int i = 0; i <= request->part_count; i++) {
         DecodeOptions own = i ? decoding_of_parts(decoding, &work->sources[0]) : decoding;
-        if (plan_source(work, i, &own, &cursors[i], err))
+        if (plan_source(work, i, &own, &named[i], err))
             return err->status;
     }
-    cursors[0].parts = cursors + 1;
-    cursors[0].facts = work->facts[0];
-    if (plan_bands(work, decoding, &cursors[work->source_count - 1], err) ||
-        steps_plan(request->steps, request->step_count, &cursors[0], err))
+    Cursor shared = named[0], bands = named[0];
+    for (int i = 0; i < request->output_count; i++) /* No step may change a node that `image` stands for. */
+        shared = request->outputs[i].files_named & 1 ? plan_branch(named) : shared;
+    shared.parts = named;
+    shared.facts = work->facts[0];
+    if (plan_bands(work, decoding, &bands, err) ||
+        steps_plan(request->steps, request->step_count, &shared, err))
         return err->status;
-    work->awaited = cursors[0].awaited;
-    if (!work->awaited && plan_surveys(work, &cursors[0], err))
+    work->awaited = shared.awaited;
+    if (!work->awaited && plan_surveys(work, &shared, err))
         return err->status;
-    return work->awaited ? STATUS_OK : plan_results(work, cursors, err);
+    return work->awaited ? STATUS_OK : plan_results(work, &shared, &bands, err);
 }
 
-bool work_leave_decoding_to_host(Work *work)
+static void unplan(Task *task)
 {
-    bool is_news = false;
-    for (int i = 0; work->program.has_device && i < work->source_count; i++) {
-        is_news |= !work->sources[i].declined.plan_again;
-        work->sources[i].declined.plan_again = true;
-    }
-    return is_news;
-}
-
-void work_unplan(Work *work)
-{
-    if (work->awaited && work->awaited->plan_again)
-        work->surveys_ns = work->program.work_ns;
-    work->awaited = NULL;
-    program_release(&work->program);
-    /* While a frame reader is open, the image's probe holds for every frame. */
-    for (int i = work->writer.reader.state ? 1 : 0; i < work->source_count; i++)
+    Work *work = (Work *)task;
+    /* While a frame reader is open, the upload's probe holds for every frame. */
+    for (int i = work->writer.reader.state ? 1 : 0; i <= work->request->part_count; i++)
         picture_release(&work->sources[i].picture);
+    picture_release(&work->bands.picture);
+}
+
+void work_init(Work *work, const Request *request, const Bytes *files)
+{
+    *work = (Work){{plan, unplan}, request, .bands = {files[0]}, .measured = work->sources};
+    for (int i = 0; i <= request->part_count; i++)
+        work->sources[i] = (Source){files[i], i ? request->parts[i - 1].name : NULL};
 }

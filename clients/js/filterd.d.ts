@@ -126,6 +126,8 @@ export type Warning =
 export interface About extends Picture {
   source: Picture;
   warnings: Warning[];
+  /** The warnings of form parts and assets, by name, if they have any. */
+  parts?: Record<string, Warning[]>;
   /** What steps worked out for themselves, such as the `level` of `threshold:otsu`. */
   found: { step: number; op: string; [name: string]: number | string }[];
 }
@@ -179,7 +181,7 @@ export interface Hog {
 
 export interface Param {
   name: string;
-  type: "int" | "odd" | "real" | "choice" | "size" | "color" | "list" | "part" | "range" | "layout";
+  type: "int" | "odd" | "real" | "choice" | "size" | "color" | "list" | "part" | "name" | "range" | "layout";
   required?: boolean;
   min?: number;
   max?: number;

@@ -4,7 +4,7 @@
 import { field, labelled } from "./controls.js";
 import { formatMs, icon, iconButton, make, setText } from "./dom.js";
 import { partFiles, saveFile } from "./files.js";
-import { partUses, valueOf, withValues } from "./pipeline.js";
+import { namesBefore, partUses, valueOf, withValues } from "./pipeline.js";
 import { SHAPES } from "./shapes.js";
 import { adjust, currentFailure, currentResult, edit, state, update } from "./state.js";
 
@@ -40,7 +40,9 @@ function textField(index) {
 function choosePart(index, param, file) {
   const { steps, parts } = state.draft;
   const taken = partUses(steps.filter((_, i) => i !== index)).map((use) => use.name);
-  const stem = valueOf(stepAt(index), param) || "part";
+  const stem = namesBefore(steps, steps.length).includes(valueOf(stepAt(index), param))
+    ? "part"
+    : valueOf(stepAt(index), param) || "part";
   let name = stem;
   for (let number = 2; taken.includes(name); number++) name = stem + number;
   edit({ steps: withValues(steps, index, { [param.name]: name }), parts: { ...parts, [name]: file } });
@@ -61,9 +63,20 @@ function partField(index, param) {
     const file = current();
     if (file) saveFile(file, file.name);
   });
+  const named = make("select", { ariaLabel: `${param.name}: a file or a named image` });
+  named.onchange = () => edit({ steps: withValues(state.draft.steps, index, { [param.name]: named.value }) });
   return {
-    element: labelled(param, [picker, save, input]),
+    element: labelled(param, [named, picker, save, input]),
     show() {
+      const value = valueOf(stepAt(index), param);
+      const names = namesBefore(state.draft.steps, index);
+      const isNamed = names.includes(value);
+      const choices = [new Option("a file", isNamed ? "part" : value), ...names.map((name) => new Option(name))];
+      if (String(choices.map((c) => c.value)) !== String([...named.options].map((c) => c.value)))
+        named.replaceChildren(...choices);
+      named.value = value;
+      named.hidden = !isNamed && names.length === 1;
+      picker.hidden = save.hidden = isNamed;
       setText(label, current()?.name ?? "Choose…");
       picker.ariaLabel = `${param.name}: ${label.textContent}`;
     },

@@ -106,7 +106,7 @@ export function formatAddress(pipeline, catalogue) {
  */
 export function geometryOf(steps, found = []) {
   return steps.flatMap((step, index) => {
-    if (!step.op || !["resize", "geometry", "straighten"].includes(step.op.family)) return [];
+    if (!step.op || !["resize", "geometry", "straighten", "names"].includes(step.op.family)) return [];
     // Without the other steps, trim could find another margin.
     const box = found.find((fact) => fact.step === index + 1 && fact.op === "trim");
     return [box ? { text: `crop:${box.x},${box.y},${box.w},${box.h}` } : step];
@@ -118,13 +118,20 @@ export function valueOf(step, param) {
   return step.values[param.name] ?? param.default ?? "";
 }
 
+/** The images that the step at `index` can use without a file. @param {Step[]} steps @param {number} index */
+export function namesBefore(steps, index) {
+  const given = steps.slice(0, index).flatMap((step) => (step.op?.name === "as" ? [step.values.name] : []));
+  return ["image", ...given.filter(Boolean)];
+}
+
 /** Each use of a further form part. @param {Step[]} steps */
 export function partUses(steps) {
-  return steps.flatMap((step) =>
+  return steps.flatMap((step, index) =>
     step.op
       ? step.op.params
-          .filter((param) => param.type === "part" && valueOf(step, param))
+          .filter((param) => param.type === "part")
           .map((param) => ({ name: valueOf(step, param), op: step.op.name }))
+          .filter(({ name }) => name && !namesBefore(steps, index).includes(name))
       : [],
   );
 }

@@ -1,54 +1,62 @@
 #include "kernels/codecs/asset.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/codecs/source.h"
 #include "kernels/passes/colour/ramp.h"
+#include "kernels/program/runner.h"
 
 enum { BUFFER_ALIGN = 256 };
 
-static Status run_and_keep(Program *program, BufferId id, Image *kept, Error *err)
+/* The program that the CPU back end would run for a form part. */
+typedef struct {
+    Task task;
+    Source source;
+    DecodeOptions options;
+    Cursor cursor;
+} Decoding;
+
+static Status plan(Task *task, Error *err)
 {
-    size_t host_bytes = align_up(program->host_bytes, BUFFER_ALIGN);
-    uint8_t *host = aligned_alloc(BUFFER_ALIGN, host_bytes + align_up(program->slot_bytes, BUFFER_ALIGN));
-    if (!host)
-        return error_set(err, STATUS_INTERNAL, "out of memory");
-    uint8_t *slot = host + host_bytes;
-    program_place(program, host);
-    Status status = program_run_on_host(program, PART_BEFORE_SLOT, NULL, &(Cancel){0}, &(Times){0}, err);
-    if (!status)
-        status = program_run_on_host(program, PART_IN_SLOT, slot, &(Cancel){0}, &(Times){0}, err);
-    Image image = program_io(program, id, slot, NULL).dst;
-    uint8_t *pixels = status ? NULL : aligned_alloc(IMAGE_ROW_ALIGN, shape_bytes(image.shape));
-    if (pixels)
-        *kept = image_at(memcpy(pixels, image.pixels, shape_bytes(image.shape)), image.shape);
-    else if (!status)
-        status = error_set(err, STATUS_INTERNAL, "out of memory");
-    free(host);
-    return status;
+    Decoding *decoding = (Decoding *)task;
+    picture_release(&decoding->source.picture);
+    return source_plan(&decoding->source, &decoding->options, &task->program, &decoding->cursor, err);
 }
 
-/* Runs the program that the CPU back end would for a part. */
+static Status allocate(Lender *lender, Task *task, Need need, Error *err)
+{
+    size_t host_bytes = align_up(need.host_bytes, BUFFER_ALIGN);
+    free(lender->place.host);
+    task_forget_pixels(task, 0);
+    uint8_t *memory = aligned_alloc(BUFFER_ALIGN, host_bytes + align_up(need.slot_bytes, BUFFER_ALIGN));
+    lender->place = (Place){memory, memory ? memory + host_bytes : NULL};
+    return memory ? STATUS_OK : error_set(err, STATUS_INTERNAL, "out of memory");
+}
+
+static Status keep_pixels(Image image, Image *kept, Error *err)
+{
+    uint8_t *pixels = aligned_alloc(IMAGE_ROW_ALIGN, shape_bytes(image.shape));
+    if (!pixels)
+        return error_set(err, STATUS_INTERNAL, "out of memory");
+    *kept = image_at(memcpy(pixels, image.pixels, shape_bytes(image.shape)), image.shape);
+    return STATUS_OK;
+}
+
 static Status decode_at(SampleType sample, size_t max_pixels, Asset *asset, Error *err)
 {
-    Source source = {asset->file};
-    Status status;
-    do {
-        Program program;
-        Cursor cursor;
-        picture_release(&source.picture);
-        source.decoded_at = NULL;
-        if (!(status = program_init(&program, false, max_pixels, err)) &&
-            !(status = source_plan(&source, &(DecodeOptions){max_pixels, .sample = sample}, &program, &cursor,
-                                   err)) &&
-            !(status = program_lay_out(&program, 0, err)))
-            status = run_and_keep(&program, cursor.image, &asset->depths[sample].image, err);
-        program_release(&program);
-    } while (status == STATUS_PLAN_AGAIN);
+    Decoding decoding = {{plan}, {asset->file}, {max_pixels, .sample = sample}};
+    Lender lender = {&backend_cpu, {max_pixels, INFINITY}, NEED_UNBOUNDED, allocate};
+    Status status = task_run(&decoding.task, &lender, err);
+    if (!status)
+        status = keep_pixels(program_io(&decoding.task.program, decoding.cursor.image).dst,
+                             &asset->depths[sample].image, err);
+    task_unplan(&decoding.task);
+    free(lender.place.host);
     picture_release(&asset->picture);
-    asset->picture = source.picture;
-    asset->depths[sample].warnings = source.warnings;
+    asset->picture = decoding.source.picture;
+    asset->depths[sample].warnings = decoding.source.warnings;
     return status;
 }
 
@@ -85,6 +93,8 @@ Status asset_plan(const Asset *asset, const DecodeOptions *options, Cursor *curs
     if (pixels->on_devices)
         plan_use_kept(cursor, pixels->on_devices);
     cursor->profile = picture->metadata.profile;
+    cursor->dpi_x = picture->metadata.dpi_x;
+    cursor->dpi_y = picture->metadata.dpi_y;
     if (options->range_kind == RANGE_OF_TYPE && shape.sample == options->sample)
         return STATUS_OK;
     double white = sample_white(shape.sample);

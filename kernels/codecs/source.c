@@ -1,5 +1,7 @@
 #include "kernels/codecs/source.h"
 
+#include <string.h>
+
 #include "kernels/codecs/format.h"
 #include "kernels/passes/colour/ramp.h"
 #include "kernels/passes/layout/unpack.h"
@@ -27,23 +29,19 @@ static Status decode_on_host(const NodeIo *io, const void *params, Error *err)
 {
     const Decode *decode = params;
     Source *source = decode->source;
-    if (source->decoded_at == io->dst.pixels)
-        return STATUS_OK;
     Picture picture = source->picture;
     if (picture_decode(&picture, io->dst.pixels, err))
         return blame(source, err);
+    bool has_new_range =
+        picture_seeks_range(&picture) && (!source->rows.is_known || picture.range.low != source->range.low ||
+                                          picture.range.high != source->range.high);
+    io->report->plan_again = has_new_range || !have_same_layout(&picture.raster, &decode->planned);
     source->raster = picture.raster;
-    source->decoded_at = io->dst.pixels;
+    source->range = picture.range;
     source->decoder = picture.decoder;
     source->warnings |= picture.warnings;
     source->no_data_pixels = picture.no_data_pixels;
     source->units = picture.units;
-    bool finds_range = picture_seeks_range(&picture) && !source->has_range;
-    if (finds_range) {
-        source->has_range = true;
-        source->range = picture.range;
-    }
-    io->report->plan_again = finds_range || !have_same_layout(&picture.raster, &decode->planned);
     return STATUS_OK;
 }
 
@@ -53,7 +51,8 @@ static const Kernel kernel_decode = {"decode", STAGE_DECODE, .before_slot = deco
 static Range range_in_use(const Source *source, Range of_type)
 {
     const DecodeOptions *options = &source->picture.options;
-    return options->range_kind == RANGE_GIVEN ? options->range : source->has_range ? source->range : of_type;
+    bool is_found = source->rows.is_known && picture_seeks_range(&source->picture);
+    return options->range_kind == RANGE_GIVEN ? options->range : is_found ? source->range : of_type;
 }
 
 static Status plan_array(const Source *source, Cursor *cursor, Error *err)
@@ -86,7 +85,7 @@ static Status plan_levels(const Source *source, Cursor *cursor, Error *err)
 static Status plan_on_host(Source *source, Cursor *cursor, Error *err)
 {
     const Picture *picture = &source->picture;
-    Raster raster = source->raster.stride ? source->raster : picture->raster;
+    Raster raster = source->rows.is_known ? source->raster : picture->raster;
     /* Rows in the upload may lie at any address, so only a copy across the bus makes them an image. */
     bool is_image = raster_is_plain(&raster) && (picture->buffer_bytes || cursor->program->has_device);
     Shape shape = is_image ? raster.shape : (Shape){0};
@@ -96,7 +95,9 @@ static Status plan_on_host(Source *source, Cursor *cursor, Error *err)
                  .out = shape,
                  .out_bytes = picture->buffer_bytes,
                  .used_bytes = raster_bytes(&raster),
-                 .cost = {picture->work_ns, .library_bytes = picture->library_bytes}};
+                 .cost = {picture->work_ns, .library_bytes = picture->library_bytes},
+                 .fact = &source->rows,
+                 .is_done = &source->is_decoded};
     if (!picture->buffer_bytes)
         node.out = (Shape){0};
     if (picture_seeks_range(picture))
@@ -116,7 +117,7 @@ static Status plan_on_device(Source *source, Cursor *cursor, Error *err)
 {
     Program *program = cursor->program;
     Picture *picture = &source->picture;
-    if (!program->has_device || !picture->codec->plan_on_device || source->declined.plan_again ||
+    if (!program->has_device || !picture->codec->plan_on_device || source->declined.is_known ||
         picture_seeks_range(picture))
         return STATUS_OK;
     BufferId first = program->count;
@@ -139,14 +140,57 @@ Status source_plan(Source *source, const DecodeOptions *options, Program *progra
 {
     const Picture *picture = &source->picture;
     *cursor = (Cursor){program};
+    source->declined.kind = FACT_DECLINED;
+    source->rows.kind = FACT_ROWS;
     if (probe(source, options, err) || plan_on_device(source, cursor, err) ||
         (!cursor->image && plan_on_host(source, cursor, err)) || plan_levels(source, cursor, err))
         return blame(source, err);
-    if (!source->decoded_at)
+    if (!source->is_decoded)
         source->decoder = picture->decoder;
     source->warnings |= picture->warnings;
+    program->held_bytes += picture->metadata.profile.size + picture->ink_profile.size;
     cursor->profile = picture->metadata.profile;
     cursor->dpi_x = picture->metadata.dpi_x;
     cursor->dpi_y = picture->metadata.dpi_y;
     return STATUS_OK;
+}
+
+static bool are_equal(Bytes a, Bytes b)
+{
+    return a.size == b.size && (!a.size || a.data == b.data || !memcmp(a.data, b.data, a.size));
+}
+
+/* In all that planning reads, but for the estimate of their work. */
+static bool are_alike(const Picture *a, const Picture *b)
+{
+    const Metadata *m = &a->metadata, *n = &b->metadata;
+    return have_same_layout(&a->raster, &b->raster) &&
+           !memcmp(&a->raster.shape, &b->raster.shape, sizeof(Shape)) && a->buffer_bytes &&
+           a->buffer_bytes == b->buffer_bytes && a->library_bytes >= b->library_bytes &&
+           a->white == b->white && a->applies_range == b->applies_range &&
+           picture_seeks_range(a) == picture_seeks_range(b) && m->dpi_x == n->dpi_x && m->dpi_y == n->dpi_y &&
+           are_equal(m->profile, n->profile) && are_equal(m->credit.artist, n->credit.artist) &&
+           are_equal(m->credit.copyright, n->credit.copyright);
+}
+
+Status source_turn_to(Source *source, int page, bool *is_alike, Error *err)
+{
+    Picture *picture = &source->picture, next;
+    picture->options.page = page;
+    source->is_decoded = false;
+    if ((*is_alike = picture->codec->paging == PAGING_CANVAS))
+        return STATUS_OK;
+    Status status = picture_probe(source->file, &picture->options, &next, err);
+    if ((*is_alike = !status && are_alike(picture, &next))) {
+        /* The nodes point into the old metadata, so the new page takes that over. */
+        Picture old = *picture;
+        *picture = next;
+        picture->metadata = old.metadata;
+        next.ink_profile = old.ink_profile;
+        source->warnings |= picture->warnings;
+    } else {
+        source->rows.is_known = false;
+    }
+    picture_release(&next);
+    return status;
 }

@@ -1,4 +1,4 @@
-/* An uploaded file, what has been learned about it so far, and the nodes that decode it. */
+/* A file, what has been learned about it so far, and the nodes that decode it. */
 #ifndef KERNELS_CODECS_SOURCE_H
 #define KERNELS_CODECS_SOURCE_H
 
@@ -11,20 +11,23 @@ typedef struct {
     const char *part_name; /* NULL for the main image */
     Picture picture;       /* as probed for the present program; the caller releases it */
 
-    /* Facts, which outlast a program. */
-    Report declined; /* why the device left the file to the host, if it did */
-    Raster raster;   /* as the host's decoder left it, which the probe can only guess; else zeroed */
-    const uint8_t *decoded_at; /* where those rows still lie; the caller clears it with that memory */
+    Fact declined, rows;
+    bool is_decoded;
+    /* As the host's decoder found them, once `rows` is known. */
+    Raster raster;
+    Range range;
+    /* As the last decode left them. */
     const char *decoder;
     unsigned warnings;
     size_t no_data_pixels;
     Units units;
-    bool has_range; /* the decode has looked for the extremes */
-    Range range;
 } Source;
 
 /* Probes the file and starts `cursor` with the nodes that make it an upright image. */
 Status source_plan(Source *source, const DecodeOptions *options, Program *program, Cursor *cursor,
                    Error *err);
+
+/* Moves a planned source to another frame or page, and says whether its nodes suit that too. */
+Status source_turn_to(Source *source, int page, bool *is_alike, Error *err);
 
 #endif

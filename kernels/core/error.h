@@ -29,7 +29,6 @@ typedef enum {
     STATUS_INTERNAL,
     STATUS_DEVICE_LOST, /* the CUDA context is poisoned; only a new process cures it */
     STATUS_CANCELLED,   /* never sent: the client has left */
-    STATUS_PLAN_AGAIN,  /* never sent: a node has found a fact that calls for another program */
 } Status;
 
 typedef struct {

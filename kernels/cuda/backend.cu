@@ -1,5 +1,5 @@
-/* The CUDA back end: devices, slots, and a stretch of nodes on a stream. A stretch is recorded, issued in as
- * few calls to the driver as can be, and waited for once. */
+/* The CUDA back end: devices, their memory, and a stretch of nodes on a stream. A stretch is recorded, issued
+ * in as few calls to the driver as can be, and waited for once. */
 #include "kernels/program/backend.h"
 
 #include <stdio.h>
@@ -10,6 +10,7 @@
 #include <atomic>
 #include <new>
 
+#include "kernels/core/arena.h"
 #include "kernels/core/clock.h"
 #include "kernels/cuda/graphs.cuh"
 #include "kernels/cuda/launch.cuh"
@@ -22,11 +23,10 @@ constexpr unsigned long TIMER_SLACK_NS = 1000;
 constexpr int64_t SHORTEST_NAP_NS = 40000, LONG_WAIT_NS = 10 * MILLISECOND_NS;
 
 /* Everything that a stretch needs, so that a request allocates nothing. */
-struct SlotMemory {
+struct SlotStream {
     int device;
     Stream stream;
     Graphs graphs;
-    uint8_t *memory;
     volatile uint64_t *stamps; /* pinned: the device's time at the start of each span, and at the end */
 };
 
@@ -58,6 +58,20 @@ static Status count_devices(int *count, Error *err)
     return report(cudaGetDeviceCount(count), "looking for a GPU", err);
 }
 
+static Status check_device(int device, Error *err)
+{
+    static const int built_for[] = {
+        __CUDA_ARCH_LIST__}; /* rising, as in 750; a later card compiles the first's PTX */
+    cudaDeviceProp properties;
+    if (report(cudaGetDeviceProperties(&properties, device), "asking about the GPU", err))
+        return err->status;
+    if (100 * properties.major + 10 * properties.minor >= built_for[0])
+        return STATUS_OK;
+    return error_set(err, STATUS_INTERNAL,
+                     "GPU %d, %s, is too old: it has compute capability %d.%d, and this build needs %.1f",
+                     device, properties.name, properties.major, properties.minor, built_for[0] / 100.0);
+}
+
 static Status open_device(int device, DeviceInfo *info, Error *err)
 {
     cudaDeviceProp properties;
@@ -82,12 +96,11 @@ static void host_free(void *memory, size_t)
     cudaFreeHost(memory);
 }
 
-static void slot_destroy(SlotMemory *slot)
+static void stream_destroy(SlotStream *slot)
 {
     if (!slot)
         return;
     cudaSetDevice(slot->device);
-    cudaFree(slot->memory);
     cudaFreeHost((void *)slot->stamps);
     graphs_release(&slot->graphs);
     if (slot->stream.handle)
@@ -95,40 +108,43 @@ static void slot_destroy(SlotMemory *slot)
     delete slot;
 }
 
-static Status slot_create(int device, size_t size_bytes, SlotMemory **created, Error *err)
+static Status stream_create(int device, SlotStream **created, Error *err)
 {
-    SlotMemory *slot = new (std::nothrow) SlotMemory();
+    SlotStream *slot = new (std::nothrow) SlotStream();
     if (!slot)
-        return error_set(err, STATUS_INTERNAL, "no memory for a slot");
+        return error_set(err, STATUS_INTERNAL, "no memory for a stream");
     slot->device = device;
     cudaError_t error = cudaSetDevice(device);
     error = error ? error : cudaStreamCreateWithFlags(&slot->stream.handle, cudaStreamNonBlocking);
     error = error ? error
                   : cudaHostAlloc((void **)&slot->stamps, (MAX_SPANS + 1) * sizeof(uint64_t),
                                   cudaHostAllocPortable);
-    error = error ? error : cudaMalloc((void **)&slot->memory, size_bytes);
     if (error)
-        slot_destroy(slot);
+        stream_destroy(slot);
     else
         *created = slot;
-    return report(error, "allocating a stream's buffers", err);
+    return report(error, "making a stream", err);
 }
 
-/* A copy from pageable memory may return before it has arrived. A failure can leave `*copy` to be dropped. */
-static Status keep(int device, Bytes bytes, uint8_t **copy, Error *err)
+/* A copy from pageable memory may return before it has arrived. A failure can leave `*memory` to be dropped.
+ */
+static Status keep(int device, Bytes content, uint8_t **memory, Error *err)
 {
-    enum { SPARE_BYTES = 256 }; /* like a buffer in a slot, it may be read in whole vectors */
+    enum { SPARE_BYTES = 256 }; /* like a buffer in a slot, a copy may be read in whole vectors */
     cudaError_t error = cudaSetDevice(device);
-    error = error ? error : cudaMalloc((void **)copy, bytes.size + SPARE_BYTES);
-    error = error ? error : cudaMemcpyAsync(*copy, bytes.data, bytes.size, cudaMemcpyHostToDevice, NULL);
-    error = error ? error : cudaStreamSynchronize(NULL);
-    return report(error, "keeping an image on the GPU", err);
+    error = error ? error : cudaMalloc((void **)memory, content.size + (content.data ? SPARE_BYTES : 0));
+    if (content.data) {
+        error = error ? error
+                      : cudaMemcpyAsync(*memory, content.data, content.size, cudaMemcpyHostToDevice, NULL);
+        error = error ? error : cudaStreamSynchronize(NULL);
+    }
+    return report(error, "taking memory on the GPU", err);
 }
 
-static void drop(int device, uint8_t *copy)
+static void drop(int device, uint8_t *memory, size_t)
 {
     cudaSetDevice(device);
-    cudaFree(copy);
+    cudaFree(memory);
 }
 
 void upload_on_device(const NodeIo *io, const void *, Stream *stream)
@@ -168,24 +184,28 @@ static __global__ void stamp_kernel(volatile uint64_t *stamp)
 #endif
 }
 
-static cudaError_t enqueue(SlotMemory *slot, const Program *program, const Cancel *cancel, Spans *spans)
+static cudaError_t enqueue(SlotStream *slot, const Program *program, Spans *spans)
 {
     Stream *stream = &slot->stream;
     stream->error = cudaSetDevice(slot->device);
     for (BufferId id = 0; id < program->count; id++) {
         const Entry *entry = &program->entries[id];
-        if (entry->part != PART_IN_SLOT)
+        if (entry->phase != PHASE_IN_SLOT)
             continue;
         if (starts_span(*spans, entry)) {
             launch(stamp_kernel, 1, 1, 0, stream, slot->stamps + spans->count);
             spans->firsts[spans->count++] = entry;
         }
-        NodeIo io = program_io(program, id, slot->memory, cancel);
+        NodeIo io = program_io(program, id);
         entry->node.kernel->on_device(&io, entry->node.params, stream);
-#ifdef __SANITIZE_ADDRESS__ /* On the emulator, the fences around buffers hold only for this node. */
-        graphs_flush(&slot->graphs, stream);
+#ifndef __CUDACC__
+        if (emulator::fences_each_node())
+            graphs_flush(&slot->graphs, stream);
 #endif
     }
+#ifndef __CUDACC__
+    ASAN_UNPOISON_MEMORY_REGION(program->place.slot, program->need.slot_bytes);
+#endif
     slot->stamps[spans->count] = 0;
     launch(stamp_kernel, 1, 1, 0, stream, slot->stamps + spans->count);
     graphs_flush(&slot->graphs, stream);
@@ -209,11 +229,11 @@ static cudaError_t wait(const volatile uint64_t *last_stamp, cudaStream_t stream
     return error == cudaErrorNotReady ? cudaSuccess : error;
 }
 
-static Status run(SlotMemory *slot, const Program *program, const Cancel *cancel, Times *times, Error *err)
+static Status run(SlotStream *slot, const Program *program, Times *times, Error *err)
 {
     Spans spans;
     spans.count = 0;
-    cudaError_t error = enqueue(slot, program, cancel, &spans);
+    cudaError_t error = enqueue(slot, program, &spans);
     error = error ? error : wait(slot->stamps + spans.count, slot->stream.handle);
     for (int i = 0; i < spans.count && !error; i++)
         times_charge(times, spans.firsts[i],
@@ -222,13 +242,8 @@ static Status run(SlotMemory *slot, const Program *program, const Cancel *cancel
         cudaError_t later = cudaStreamSynchronize(slot->stream.handle);
         return report(later && is_harmless(error) ? later : error, "running the request", err);
     }
-    for (BufferId id = 0; id < program->count; id++)
-        if (program_learn(program, id, err))
-            return err->status;
     return STATUS_OK;
 }
 
-const Backend backend_cuda = {
-    "cuda",      true,         count_devices, open_device, host_alloc, host_free,
-    slot_create, slot_destroy, run,           keep,        drop,
-};
+const Backend backend_cuda = {"cuda", true, count_devices, host_alloc,  host_free,     keep,
+                              drop,   run,  check_device,  open_device, stream_create, stream_destroy};

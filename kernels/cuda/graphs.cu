@@ -91,7 +91,9 @@ void graphs_flush(Graphs *graphs, Stream *stream)
 {
     Recording &recorded = stream->recorded;
     bool suits = !stream->error && recorded.calls.size() > 1 && recorded.calls.size() <= GRAPH_MAX_CALLS;
-    Graph *graph = suits ? find_graph(graphs, recorded.calls) : nullptr;
+    Graph *graph = nullptr;
+    if (suits)
+        stream_record(stream, [&](Recording &) { graph = find_graph(graphs, recorded.calls); });
     if (graph && set_nodes(graph, recorded) == cudaSuccess) {
         stream->error = cudaGraphLaunch(graph->executable, stream->handle);
         std::swap(graph->last, recorded);

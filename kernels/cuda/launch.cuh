@@ -30,8 +30,10 @@ static inline void launch(void (*kernel)(Params...), dim3 grid, dim3 block, size
     emulator::note_kernel(kernel);
 #endif
     Call call = {(const void *)kernel, nullptr, nullptr, shared_bytes, {}, grid, block};
-    (record_argument<Params>(&stream->recorded, &call, args), ...);
-    stream->recorded.calls.push_back(call);
+    stream_record(stream, [&](Recording &recorded) {
+        (record_argument<Params>(&recorded, &call, args), ...);
+        recorded.calls.push_back(call);
+    });
 }
 
 #endif

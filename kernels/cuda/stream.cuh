@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 #include <stdint.h>
 
+#include <new>
 #include <vector>
 
 enum { CALL_MAX_ARGUMENTS = 16, ARGUMENT_ALIGN = 16 };
@@ -48,15 +49,28 @@ struct Stream {
 /* Issues the recorded calls one by one. A node that uses `handle` itself must do this first. */
 void stream_flush(Stream *stream);
 
+/* C frames lie above, which no exception may cross. */
+template <typename Record>
+static inline void stream_record(Stream *stream, Record record)
+{
+    try {
+        record(stream->recorded);
+    } catch (const std::bad_alloc &) {
+        stream->error = stream->error ? stream->error : cudaErrorMemoryAllocation;
+    }
+}
+
 static inline void stream_copy(Stream *stream, void *to, const void *from, size_t size_bytes,
                                cudaMemcpyKind direction)
 {
-    stream->recorded.calls.push_back({nullptr, to, from, size_bytes, direction});
+    stream_record(stream, [&](Recording &recorded) {
+        recorded.calls.push_back({nullptr, to, from, size_bytes, direction});
+    });
 }
 
 static inline void stream_zero(Stream *stream, void *memory, size_t size_bytes)
 {
-    stream->recorded.calls.push_back({nullptr, memory, nullptr, size_bytes});
+    stream_copy(stream, memory, nullptr, size_bytes, {});
 }
 
 #endif

@@ -21,11 +21,6 @@ static Status check_part(CombineKind kind, Shape image, Shape part, Error *err)
             err, STATUS_CANNOT_APPLY,
             "the part has %d channels and the image at this step %d; send a grey part, or put rgb first",
             part.channels, image.channels);
-    if (part.sample != image.sample)
-        return error_set(err, STATUS_CANNOT_APPLY,
-                         "the part has %d bits and the image at this step %d; put this step before the one "
-                         "that changes the depth",
-                         shape_depth(part), shape_depth(image));
     return STATUS_OK;
 }
 

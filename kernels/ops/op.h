@@ -20,7 +20,8 @@ typedef enum {
     PARAM_SIZE,   /* WxH, Wx or xH, each side min to max; a side left out is 0 */
     PARAM_COLOR,  /* 3, 4, 6 or 8 hex digits */
     PARAM_LIST,   /* reals, each min to max; takes every positional argument, so later ones go by name */
-    PARAM_PART,   /* the name of another form part */
+    PARAM_PART,   /* an image that has a name: one from `as`, a form part or an asset */
+    PARAM_NAME,   /* a new name */
     PARAM_RANGE,  /* LOW,HIGH: two different reals, each min to max; or one of `choices` */
     PARAM_LAYOUT, /* WxH,TYPE: both sides, each min to max, and one of `choices` */
 } ParamType;
@@ -43,16 +44,17 @@ typedef struct {
     int choice;        /* index into `choices`; -1 when an INT or a RANGE holds numbers */
     int width, height; /* SIZE, LAYOUT */
     uint8_t color[4];  /* COLOR, as RGBA */
-    const double *list;
+    double *list;      /* owned by the request, like `text` */
     int list_count;
-    int part; /* index into Cursor.parts */
+    char *text; /* PART, NAME */
+    int part;   /* their index into Cursor.parts, once the request's names are resolved */
 } Value;
 
 /* The depths of image that a step takes. */
 typedef enum { DEPTHS_8, DEPTHS_8_AND_16 } Depths;
 
 /* What a step must measure before it can be planned. The program ends with that node, and the request is
- * planned again with its report at plan_fact(). */
+ * planned again with what it found at plan_fact(). */
 typedef struct {
     const Kernel *kernel;
     Status (*plan)(const Value *args, Cursor *cursor,
@@ -71,6 +73,7 @@ typedef struct {
     Depths depths;
     const Survey *survey; /* NULL for most */
     bool clears_unseen;   /* it averages pixels or cuts them away; see steps_finish() */
+    bool mixes_depths;    /* the images that it names need not have the depth of the present one */
 } Op;
 
 typedef struct {
@@ -83,7 +86,6 @@ extern const OpFamily op_families[];
 typedef struct {
     const Op *op;
     Value args[OP_MAX_PARAMS];
-    double *list; /* owned: what a Value.list points to */
 } Step;
 
 /* The pixels that a window of this radius pays for. The CPU also works through the margins of each row, the
@@ -94,7 +96,7 @@ static inline double padded_pixels(Shape shape, int radius)
 }
 
 /* Plans the steps in order, numbering them on from the program's `step`. A failure sets err->step and puts
- * the step's name before the detail. Stops after a survey, and sets plan->awaited. */
+ * the step's name before the detail. Stops after a survey, and sets cursor->awaited. */
 Status steps_plan(const Step *steps, int count, Cursor *cursor, Error *err);
 
 /* After a result's last step: drops the colour under alpha 0 if one of its steps asks for that. Steps that

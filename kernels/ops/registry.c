@@ -4,7 +4,7 @@
 
 extern const Op ops_resize[], ops_geometry[], ops_compose[], ops_tone[], ops_colour[], ops_profile[],
     ops_histogram[], ops_blur[], ops_denoise[], ops_edge[], ops_morphology[], ops_straighten[],
-    ops_channels[], ops_arithmetic[];
+    ops_channels[], ops_arithmetic[], ops_names[];
 
 const OpFamily op_families[] = {
     {"resize", ops_resize},
@@ -21,15 +21,33 @@ const OpFamily op_families[] = {
     {"denoise", ops_denoise},
     {"edge", ops_edge},
     {"morphology", ops_morphology},
+    {"names", ops_names},
     {0},
 };
+
+static Status check_named_depths(const Step *step, const Cursor *cursor, Error *err)
+{
+    for (int i = 0; step->op->params && step->op->params[i].name; i++) {
+        const Value *named = &step->args[i];
+        if (step->op->params[i].type == PARAM_PART && named->given &&
+            cursor->parts[named->part].out.sample != cursor->out.sample)
+            return error_set(
+                err, STATUS_CANNOT_APPLY,
+                "the part has %d bits and the image at this step %d; put this step before the one "
+                "that changes the depth, or take the part through the same with from and as",
+                shape_depth(cursor->parts[named->part].out), shape_depth(cursor->out));
+    }
+    return STATUS_OK;
+}
 
 static Status step_plan(const Step *step, Cursor *cursor, Error *err)
 {
     if (step->op->depths == DEPTHS_8 && plan_require_8_bits(cursor, "this step", err))
         return err->status;
+    if (!step->op->mixes_depths && check_named_depths(step, cursor, err))
+        return err->status;
     cursor->clears_unseen |= step->op->clears_unseen;
-    if (!step->op->survey || plan_fact(cursor)->plan_again)
+    if (!step->op->survey || plan_fact(cursor)->is_known)
         return step->op->plan(step->args, cursor, err);
     cursor->awaited = plan_fact(cursor);
     return step->op->survey->plan(step->args, cursor, err);

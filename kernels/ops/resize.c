@@ -23,7 +23,7 @@ static Status scalings_plan(Scaling across, Scaling down, ResizeKernel kernel, C
         Region kept = {(int)across.skipped, (int)down.skipped, across.count, down.count};
         return crop_append(kept, cursor, err);
     }
-    if ((size_t)across.count * down.from <= cursor->program->max_pixels)
+    if ((size_t)across.count * down.from <= cursor->program->limits.max_pixels)
         return windows_append(across, down, kernel, cursor, err);
     /* The two possible middle images multiply to the input times the output, so the other one fits. */
     status = windows_append(scaling_whole(across.from, across.from), down, kernel, cursor, err);

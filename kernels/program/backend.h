@@ -1,5 +1,5 @@
-/* What the server asks of the CPU or of a GPU: make a slot, run a program's stretch in it, destroy it. A back
- * end knows no pass and no format. */
+/* What a runner asks of the CPU or of a GPU: memory, streams, and to run the nodes that belong in a slot,
+ * which is a stream with a block of that memory. A back end knows no pass and no format. */
 #ifndef KERNELS_PROGRAM_BACKEND_H
 #define KERNELS_PROGRAM_BACKEND_H
 
@@ -9,8 +9,7 @@
 extern "C" {
 #endif
 
-/* Working memory for one program at a time; on a GPU also a stream. */
-typedef struct SlotMemory SlotMemory;
+typedef struct SlotStream SlotStream;
 
 typedef struct {
     char name[256];
@@ -22,20 +21,21 @@ typedef struct {
     bool has_device;
     /* Call first, before any thread starts. A failure says why there is no usable device. */
     Status (*count_devices)(int *count, Error *err);
-    /* Makes the context and loads every kernel. Devices may be opened in parallel. */
-    Status (*open_device)(int device, DeviceInfo *info, Error *err);
     /* Page-aligned and, on a GPU, pinned for all devices. Slow: for start-up only. NULL on failure. */
     void *(*host_alloc)(size_t size_bytes);
     void (*host_free)(void *memory, size_t size_bytes);
-    Status (*slot_create)(int device, size_t size_bytes, SlotMemory **slot, Error *err);
-    void (*slot_destroy)(SlotMemory *slot);
-    /* Runs the PART_IN_SLOT nodes of a placed program that fits the slot, from any thread. Borrowed buffers
-     * lie in memory from host_alloc(), or are copied more slowly. Returns once the slot is idle again, on
-     * failure too. */
-    Status (*run)(SlotMemory *slot, const Program *program, const Cancel *cancel, Times *times, Error *err);
-    /* Only with a device: a copy there that outlasts programs. Both may stall the device briefly. */
-    Status (*keep)(int device, Bytes bytes, uint8_t **copy, Error *err);
-    void (*drop)(int device, uint8_t *copy);
+    /* The device's own memory, with a copy of `content` if that has data. Both may stall a GPU briefly. */
+    Status (*keep)(int device, Bytes content, uint8_t **memory, Error *err);
+    void (*drop)(int device, uint8_t *memory, size_t size_bytes);
+    /* Runs the PHASE_IN_SLOT nodes of a placed program, from any thread. Borrowed buffers lie in memory from
+     * host_alloc(), or are copied more slowly. Returns once the stream is idle again, on failure too. */
+    Status (*run)(SlotStream *stream, const Program *program, Times *times, Error *err);
+
+    /* Only a GPU has the rest. The check refuses a card that is too old, without opening it. */
+    Status (*check_device)(int device, Error *err);
+    Status (*open_device)(int device, DeviceInfo *info, Error *err); /* loads every kernel; thread-safe */
+    Status (*stream_create)(int device, SlotStream **stream, Error *err);
+    void (*stream_destroy)(SlotStream *stream);
 } Backend;
 
 extern const Backend backend_cpu;

@@ -10,18 +10,18 @@ static Status refuse_for_memory(Error *err)
     return error_set(err, STATUS_BUSY, "no memory is free to plan the request");
 }
 
-static ProgramPart part_of(const Kernel *kernel)
+static NodePhase phase_of(const Kernel *kernel)
 {
     if (!kernel)
-        return PART_NONE;
-    return kernel->before_slot ? PART_BEFORE_SLOT : kernel->after_slot ? PART_AFTER_SLOT : PART_IN_SLOT;
+        return PHASE_NONE;
+    return kernel->before_slot ? PHASE_BEFORE_SLOT : kernel->after_slot ? PHASE_AFTER_SLOT : PHASE_IN_SLOT;
 }
 
 static Home home_of(const Kernel *kernel)
 {
-    if (part_of(kernel) == PART_IN_SLOT && !kernel->writes_to_host)
+    if (phase_of(kernel) == PHASE_IN_SLOT && !kernel->writes_to_host)
         return HOME_SLOT;
-    return part_of(kernel) == PART_BEFORE_SLOT ? HOME_DECODED : HOME_HOST;
+    return phase_of(kernel) == PHASE_BEFORE_SLOT ? HOME_DECODED : HOME_HOST;
 }
 
 static Status add_entry(Program *program, const Node *node, Error *err)
@@ -38,7 +38,7 @@ static Status add_entry(Program *program, const Node *node, Error *err)
     if (node->params && !params)
         return refuse_for_memory(err);
     Entry *entry = &program->entries[program->count++];
-    *entry = (Entry){*node, part_of(node->kernel), program->step, program->result, home_of(node->kernel)};
+    *entry = (Entry){*node, phase_of(node->kernel), program->step, program->result, home_of(node->kernel)};
     entry->node.params = params ? memcpy(params, node->params, node->params_bytes) : NULL;
     entry->node.out_bytes = max_size(node->out_bytes, shape_bytes(node->out));
     program->work_ns += node->cost.work_ns;
@@ -49,12 +49,12 @@ static const Kernel kernel_upload = {"h2d", STAGE_H2D, NULL, ON_DEVICE(upload_on
 static const Kernel kernel_download = {"d2h", STAGE_D2H, NULL, ON_DEVICE(download_on_device),
                                        .writes_to_host = true};
 
-/* Makes `*id` a buffer that a node of this part can read. */
-static Status bring_within_reach(Program *program, BufferId *id, ProgramPart reader, Error *err)
+/* Makes `*id` a buffer that a node of this phase can read. */
+static Status bring_within_reach(Program *program, BufferId *id, NodePhase reader, Error *err)
 {
     Entry *entry = &program->entries[*id];
     bool is_near_slot = entry->home == HOME_SLOT || entry->home == HOME_KEPT;
-    if (*id == BUFFER_TABLES || is_near_slot == (reader == PART_IN_SLOT))
+    if (*id == BUFFER_TABLES || is_near_slot == (reader == PHASE_IN_SLOT))
         return STATUS_OK;
     if (!program->has_device) { /* The CPU reads any memory, but its slot is given back early. */
         entry->home = entry->home == HOME_SLOT ? HOME_HOST : entry->home;
@@ -72,9 +72,9 @@ static Status bring_within_reach(Program *program, BufferId *id, ProgramPart rea
     return STATUS_OK;
 }
 
-Status program_init(Program *program, bool has_device, size_t max_pixels, Error *err)
+Status program_init(Program *program, bool has_device, const Limits *limits, Error *err)
 {
-    *program = (Program){has_device, max_pixels};
+    *program = (Program){has_device, *limits};
     Status status = STATUS_OK;
     while (!status && program->count <= BUFFER_DEVICE_TABLES)
         status = add_entry(program, &(Node){0}, err);
@@ -117,7 +117,7 @@ void plan_use_kept(const Cursor *cursor, uint8_t *const *places)
 
 Status plan_check_shape(const Cursor *cursor, Shape shape, Error *err)
 {
-    size_t max_pixels = cursor->program->max_pixels;
+    size_t max_pixels = cursor->program->limits.max_pixels;
     if (shape.width > IMAGE_MAX_SIDE || shape.height > IMAGE_MAX_SIDE || shape_pixels(shape) > max_pixels)
         return error_set(
             err, STATUS_IMAGE_TOO_LARGE,
@@ -137,16 +137,17 @@ Status plan_require_8_bits(const Cursor *cursor, const char *taker, Error *err)
         taker);
 }
 
+/* Planning is work too, and every step of it comes here. */
 static Status check_work(const Program *program, const Node *node, Error *err)
 {
-    double seconds = (program->work_ns + node->cost.work_ns) / 1e9;
-    if (seconds > PLAN_MAX_WORK_SECONDS)
+    double work_ns = program->work_ns + node->cost.work_ns;
+    if (work_ns > program->limits.max_work_ns)
         return error_set(
             err, STATUS_TOO_MUCH_WORK,
-            "the work up to here is estimated at %.1f seconds of one CPU core and the limit is %d; "
-            "shrink the image first, or use fewer steps or smaller sizes",
-            seconds, PLAN_MAX_WORK_SECONDS);
-    return STATUS_OK;
+            "the work up to here is estimated at %.1f seconds of one CPU core and the limit is %g "
+            "(--max-work-seconds); shrink the image first, or use fewer steps or smaller sizes",
+            work_ns / 1e9, program->limits.max_work_ns / 1e9);
+    return cancel_check(&program->limits.cancel, err);
 }
 
 Status plan_append(Cursor *cursor, const Node *node, Error *err)
@@ -157,7 +158,7 @@ Status plan_append(Cursor *cursor, const Node *node, Error *err)
     Node added = *node;
     added.in[0] = cursor->image;
     for (int i = 0; i < NODE_MAX_INPUTS; i++)
-        if (bring_within_reach(program, &added.in[i], part_of(node->kernel), err))
+        if (bring_within_reach(program, &added.in[i], phase_of(node->kernel), err))
             return err->status;
     if (add_entry(program, &added, err))
         return err->status;
@@ -211,10 +212,11 @@ Status plan_add_table(Cursor *cursor, size_t size_bytes, uint32_t *offset, Error
     memset(tables + used, 0, total - used);
     *offset = (uint32_t)used;
     program->tables = tables;
+    program->held_bytes += total - used;
     program->entries[BUFFER_TABLES].node.out_bytes = total;
     if (program->has_device)
         program->entries[BUFFER_DEVICE_TABLES] =
-            (Entry){{&kernel_upload, .out_bytes = total}, PART_IN_SLOT, .home = HOME_SLOT};
+            (Entry){{&kernel_upload, .out_bytes = total}, PHASE_IN_SLOT, .home = HOME_SLOT};
     return STATUS_OK;
 }
 

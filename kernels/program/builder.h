@@ -1,5 +1,4 @@
-/* Appends nodes to a program, checking every limit as it goes. Floating point ends here: nodes get integers.
- */
+/* Appends nodes to a program, checking every limit as it goes. */
 #ifndef KERNELS_PROGRAM_BUILDER_H
 #define KERNELS_PROGRAM_BUILDER_H
 
@@ -9,15 +8,9 @@
 extern "C" {
 #endif
 
-enum {
-    PLAN_MAX_PARTS = 4,
-    /* The same on both back ends: a minute of steps, and half as much for the slowest codecs at 64
-       megapixels. */
-    PLAN_MAX_WORK_SECONDS = 90,
-    PLAN_MAX_TABLE_BYTES = 8 << 20,
-};
+enum { PLAN_MAX_TABLE_BYTES = 8 << 20 };
 
-Status program_init(Program *program, bool has_device, size_t max_pixels, Error *err);
+Status program_init(Program *program, bool has_device, const Limits *limits, Error *err);
 
 /* Safe after a failed program_init(), and twice. */
 void program_release(Program *program);
@@ -31,15 +24,15 @@ typedef struct Cursor {
     bool clears_unseen; /* a result made from this image is to keep no colour under alpha 0 */
     unsigned warnings;  /* of the steps so far */
     Bytes profile;      /* the ICC profile that describes `out`, borrowed; emptied when none does */
-    double dpi_x, dpi_y;        /* 0 if unknown */
-    const struct Cursor *parts; /* the other form parts, upright */
-    BufferId fusable;           /* `image`, unless something else reads that too */
-    Report *facts;         /* what each step's survey has found, if it has run; they outlive the program */
-    const Report *awaited; /* the fact that the last node will find; no node may follow it on this way */
+    double dpi_x, dpi_y;  /* 0 if unknown */
+    struct Cursor *parts; /* the request's named images, by Value.part */
+    BufferId fusable;     /* `image`, unless something else reads that too */
+    Fact *facts;          /* what each step's survey has found */
+    Fact *awaited;        /* the fact that the last node will find; no node may follow it on this way */
 } Cursor;
 
 /* Of the step that is being planned. */
-static inline Report *plan_fact(const Cursor *cursor)
+static inline Fact *plan_fact(const Cursor *cursor)
 {
     return &cursor->facts[cursor->program->step - 1];
 }

@@ -84,7 +84,7 @@ Status program_lay_out(Program *program, size_t front_bytes, Error *err)
     if (!lifetimes)
         return error_set(err, STATUS_BUSY, "no memory is free to plan the request");
     find_lifetimes(program, lifetimes);
-    program->slot_bytes = pack(lifetimes, 2 * program->count);
+    program->need.slot_bytes = pack(lifetimes, 2 * program->count);
     free(lifetimes);
 
     Arena host = {0};
@@ -93,21 +93,16 @@ Status program_lay_out(Program *program, size_t front_bytes, Error *err)
     program->reports_offset = take(&host, program->count * sizeof(Report));
     program->reply_offset = take(&host, front_bytes);
     lay_out_home(program, HOME_REPLY, &host);
-    program->host_bytes = host.used;
+    program->need.host_bytes = host.used;
 
+    size_t library_bytes[PHASE_AFTER_SLOT + 1] = {0};
     for (const Entry *entry = program->entries; entry < program->entries + program->count; entry++) {
-        bool is_on_device = program->has_device && entry->part == PART_IN_SLOT;
-        program->busy_ns += entry->node.cost.work_ns / (is_on_device ? DEVICE_SPEED_UP : 1);
-        program->library_bytes = max_size(program->library_bytes, entry->node.cost.library_bytes);
+        bool is_on_device = program->has_device && entry->phase == PHASE_IN_SLOT;
+        program->need.busy_ns += entry->node.cost.work_ns / (is_on_device ? DEVICE_SPEED_UP : 1);
+        library_bytes[entry->phase] = max_size(library_bytes[entry->phase], entry->node.cost.library_bytes);
     }
+    /* An animation's decoder and encoder keep theirs from frame to frame, so the phases add up. */
+    for (NodePhase phase = PHASE_NONE; phase <= PHASE_AFTER_SLOT; phase++)
+        program->need.library_bytes += library_bytes[phase];
     return STATUS_OK;
-}
-
-/* A pixel takes 4 bytes in each of two images and in the parts. The scratch is largest for the PNG encoder,
- * at 26 bytes, or for a JPEG: 9 bytes and its file, as it came and unstuffed, with the decoder's states. The
- * rest covers tables, padded rows and analysis results. */
-size_t slot_bytes_for_limits(size_t max_pixels, size_t max_file_bytes)
-{
-    size_t scratch_bytes = max_size(26 * max_pixels, 10 * max_pixels + 3 * max_file_bytes);
-    return 12 * max_pixels + scratch_bytes + ((size_t)64 << 20);
 }

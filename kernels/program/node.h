@@ -23,9 +23,21 @@ enum { NODE_MAX_INPUTS = 2, NODE_MAX_FOUND = 4 };
 /* What a node learns as it runs. It starts as zeros and lies in host memory that a GPU can write to. */
 typedef struct {
     size_t offset, size;           /* the part of `dst` that an encoder filled */
-    uint32_t plan_again;           /* the program does not suit what this node found */
+    uint32_t plan_again;           /* it has found its node's Fact */
     int32_t found[NODE_MAX_FOUND]; /* named by Kernel.found */
 } Report;
+
+/* What only running can tell, and planning needs. It outlives programs, and is learned at most once a frame.
+ */
+typedef struct {
+    enum {
+        FACT_SURVEY,   /* a step has measured the image */
+        FACT_ROWS,     /* the host's decoder has found another layout or range than was planned for */
+        FACT_DECLINED, /* the GPU leaves a file to the host */
+    } kind;
+    bool is_known;
+    int32_t found[NODE_MAX_FOUND];
+} Fact;
 
 /* The memory lent to a node: a GPU's for on_device(), else the host's. A buffer of plain bytes has no shape.
  */
@@ -42,7 +54,8 @@ typedef struct {
 
 typedef struct Stream Stream;
 
-/* A kernel runs in a slot, by on_host() or on_device() as the back end chooses, or before it, or after. */
+/* A kernel runs in a slot, by on_host() or on_device() as the back end chooses, or else before or after it.
+ */
 typedef struct {
     const char *name;
     Stage stage;
@@ -91,7 +104,8 @@ typedef struct {
     size_t out_bytes;             /* if it writes plain bytes, or needs more room than its image */
     size_t used_bytes;            /* how many of them later nodes read; 0 for all */
     Cost cost;
-    Report *fact; /* receives the report if that says to plan again; outlives the program */
+    Fact *fact;    /* the one that it may find */
+    bool *is_done; /* for a decoder, whose buffer later programs can use; the runner sets and clears it */
 } Node;
 
 #define NODE_PARAMS(value) .params = &(value), .params_bytes = sizeof(value)

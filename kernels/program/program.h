@@ -1,6 +1,5 @@
 /* A request as a flat list of nodes, already in order. builder.h makes one, program_lay_out() places its
- * buffers, and it then runs in three parts: decoders on the host, a stretch in a slot, and the host's rest.
- */
+ * buffers, and runner.h runs it in three phases: on the host, in a slot, and on the host again. */
 #ifndef KERNELS_PROGRAM_PROGRAM_H
 #define KERNELS_PROGRAM_PROGRAM_H
 
@@ -16,7 +15,7 @@ enum { PLAN_MAX_STEPS = 32 };
  * copy of them that nodes on a GPU read. */
 enum { BUFFER_TABLES, BUFFER_DEVICE_TABLES };
 
-typedef enum { PART_NONE, PART_BEFORE_SLOT, PART_IN_SLOT, PART_AFTER_SLOT } ProgramPart;
+typedef enum { PHASE_NONE, PHASE_BEFORE_SLOT, PHASE_IN_SLOT, PHASE_AFTER_SLOT } NodePhase;
 
 /* Where a buffer lies. The last three are in the job's block of host memory, in this order. */
 typedef enum {
@@ -31,7 +30,7 @@ typedef enum {
 /* A node and the buffer that it writes. */
 typedef struct {
     Node node;
-    ProgramPart part;
+    NodePhase phase;
     int step;   /* counted from 1 along its result's chain; 0 outside the steps */
     int result; /* counted from 1; 0 for the work that all results share */
     Home home;
@@ -42,37 +41,48 @@ typedef struct {
 } Entry;
 
 typedef struct {
-    bool has_device;
     size_t max_pixels;
+    double max_work_ns;
+    Cancel cancel;
+} Limits;
+
+typedef struct {
+    size_t host_bytes, slot_bytes, library_bytes;
+    double busy_ns; /* estimated time that it keeps a worker */
+} Need;
+
+/* The memory that a program runs in: 256-byte aligned, and `host` pinned if there is a GPU. */
+typedef struct {
+    uint8_t *host, *slot;
+    int pool;
+} Place;
+
+typedef struct {
+    bool has_device;
+    Limits limits;
     int step, result; /* given to the nodes that are appended next */
     Entry *entries;
     int count, capacity;
     uint8_t *tables;
-    double work_ns; /* of all nodes */
+    size_t held_bytes; /* what planning has allocated for tables and profiles */
+    double work_ns;    /* of all nodes */
 
     /* Set by program_lay_out(). */
-    size_t slot_bytes, host_bytes, library_bytes;
+    Need need;
     size_t reports_offset, reply_offset;
-    double busy_ns; /* estimated time that it keeps a worker */
 
-    uint8_t *host; /* set by program_place() */
-    int pool;      /* that of the slot which runs it */
+    Place place;
 } Program;
-
-/* Enough for a single result within these limits, if the other
- * form parts together keep to `max_pixels`. */
-size_t slot_bytes_for_limits(size_t max_pixels, size_t max_file_bytes);
 
 /* Leaves `front_bytes` free at reply_offset, before the first reply buffer. */
 Status program_lay_out(Program *program, size_t front_bytes, Error *err);
 
-/* `host` is host_bytes long, 256-byte aligned, and pinned if the program has a device. */
-void program_place(Program *program, uint8_t *host);
+NodeIo program_io(const Program *program, BufferId id);
 
-/* `slot` is the slot's memory; NULL for a node that runs without one. */
-NodeIo program_io(const Program *program, BufferId id, uint8_t *slot, const Cancel *cancel);
-
-const Report *program_report(const Program *program, BufferId id);
+static inline Report *program_report(const Program *program, BufferId id)
+{
+    return (Report *)(program->place.host + program->reports_offset) + id;
+}
 
 /* What an encoder wrote, once it has run. */
 Bytes program_bytes(const Program *program, BufferId id);
@@ -90,12 +100,9 @@ static inline int entry_timed_step(const Entry *entry)
 
 void times_charge(Times *times, const Entry *entry, double ms);
 
-/* Runs one part's nodes on this thread. A failure of one result's node sets err->result. */
-Status program_run_on_host(const Program *program, ProgramPart part, uint8_t *slot, const Cancel *cancel,
-                           Times *times, Error *err);
-
-/* STATUS_PLAN_AGAIN if the node's report says so, after recording its fact. */
-Status program_learn(const Program *program, BufferId id, Error *err);
+/* Runs one phase's nodes on this thread, until a decoder finds a fact. A failure of one result's node sets
+ * err->result. */
+Status program_run_on_host(const Program *program, NodePhase phase, Times *times, Error *err);
 
 #ifdef __cplusplus
 }

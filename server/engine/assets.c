@@ -38,7 +38,8 @@ static void drop_from_devices(Version *version)
         version->asset.depths[depth].on_devices = NULL;
         for (int pool = 0; pool < shelf.devices.count; pool++) {
             if (version->on_devices[depth][pool])
-                shelf.backend->drop(shelf.devices.entries[pool], version->on_devices[depth][pool]);
+                shelf.backend->drop(shelf.devices.entries[pool], version->on_devices[depth][pool],
+                                    shape_bytes(version->asset.depths[depth].image.shape));
             version->on_devices[depth][pool] = NULL;
         }
     }

@@ -11,6 +11,7 @@
 
 enum {
     MAX_RETRY_SECONDS = 5,
+    GPU_STREAMS = 32, /* as many as a GPU has queues for */
     /* What the CPU back end's pool keeps between bursts: enough for 1080p at full load. */
     RESIDENT_UPLOAD_BYTES = 128 << 20,
     RESIDENT_BYTES_PER_WORKER = 24 << 20,
@@ -55,13 +56,13 @@ static Status create_queue(Engine *engine, int workers, int cores, int slot_coun
     engine->limits = (QueueLimits){
         .capacity = setting_or(engine->config->queue, clamp_i32(32 * workers, 256, 2048)),
         .workers = workers,
-        /* Long jobs may use every core, but leave small ones a worker, and on the CPU its slot. */
-        .long_workers =
-            clamp_i32(max_i32(cores, workers / 2), 1,
-                      max_i32((engine->backend->has_device ? workers : min_i32(workers, slot_count)) - 1, 1)),
+        /* Long jobs may use every core, but leave small ones a worker and a stream. */
+        .long_places =
+            clamp_i32(max_i32(cores, workers / 2), 1, max_i32(min_i32(workers, slot_count) - 1, 1)),
+        .video_places = devices_video_streams(slot_count),
         .heap = engine->work,
+        .slots = engine->slots,
         .library_bytes = engine->host_memory_bytes,
-        .video_workers = devices_video_streams(slot_count),
     };
     engine->queue = queue_create(&engine->limits);
     if (!engine->queue)
@@ -78,19 +79,15 @@ static Status start(Engine *engine, const DeviceList *devices, Error *err)
     int cores = cores_available();
     /* Jobs run on any connection's thread, and each arena keeps what a codec has freed in it. */
     mallopt(M_ARENA_MAX, cores);
-    int streams = config->streams;
-    if (streams == CONFIG_UNSET)
-        streams = is_cpu ? min_i32(cores + 1, CONFIG_MAX_STREAMS)
-                         : devices_default_streams(engine->backend, config, devices);
+    int streams = setting_or(config->streams, is_cpu ? min_i32(cores + 1, CONFIG_MAX_STREAMS) : GPU_STREAMS);
     int slot_count = streams * devices->count;
     /* Beside a GPU, the host's codecs keep the cores busy while other workers sleep on their streams. */
     int workers = setting_or(config->workers, is_cpu ? slot_count : slot_count + cores);
-    engine->slots = slots_create(engine->backend, devices->count, streams);
+    engine->slots = slots_create(engine->backend, devices, streams);
     if (!engine->slots)
         return error_set(err, STATUS_INTERNAL, "out of memory");
-    if (devices_open(engine->backend, config, devices, streams, engine->slots, err) ||
-        create_host_pool(engine, workers, err) ||
-        devices_warm(engine->backend, engine->slots, engine->work, err))
+    if (devices_open(config, engine->slots, err) || create_host_pool(engine, workers, err) ||
+        devices_warm(engine->slots, engine->work, err))
         return err->status;
     return create_queue(engine, workers, cores, slot_count, err);
 }
@@ -144,9 +141,13 @@ void engine_lose_device(Engine *engine, int device, const char *cause)
 
 void engine_watch(Engine *engine)
 {
-    const Slot *stuck = slots_lent_before(engine->slots, clock_now_ns() - engine->config->gpu_timeout_ns);
-    if (stuck && engine->backend->has_device)
-        engine_lose_device(engine, stuck->device, "a request has run on it for longer than --gpu-timeout");
+    const Slots *slots = engine->slots;
+    for (int i = 0; engine->backend->has_device && i < slots->pool_count * slots->streams; i++) {
+        int64_t since_ns = slots->all[i].running_since_ns;
+        if (since_ns && clock_now_ns() - since_ns > engine->config->gpu_timeout_ns)
+            engine_lose_device(engine, slots->pools[slots->all[i].pool].device,
+                               "a request has run on it for longer than --gpu-timeout");
+    }
 }
 
 void engine_destroy(Engine *engine)

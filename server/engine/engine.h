@@ -3,7 +3,6 @@
 #define SERVER_ENGINE_ENGINE_H
 
 #include "server/engine/queue.h"
-#include "server/engine/slots.h"
 #include "server/process/config.h"
 
 #include <stdatomic.h>

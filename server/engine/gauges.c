@@ -9,13 +9,15 @@ static void print_pools(FILE *out, Slots *slots)
         {"filterd_streams", "Streams per pool."},
         {"filterd_streams_busy", "Streams that are running a job."},
         {"filterd_stream_memory_bytes", "Memory set aside for the pool's streams."},
+        {"filterd_stream_memory_used_bytes", "What jobs hold of it."},
     };
-    for (int gauge = 0; gauge < 3; gauge++) {
+    for (int gauge = 0; gauge < 4; gauge++) {
         metrics_declare(out, gauges[gauge][0], "gauge", gauges[gauge][1]);
-        for (int pool = 0; pool < slots_pool_count(slots); pool++) {
-            PoolUse use = slots_pool_use(slots, pool);
-            size_t values[] = {use.streams, use.busy, use.size_bytes};
-            fprintf(out, "%s{pool=\"%d\",device=\"%d\"} %zu\n", gauges[gauge][0], pool, use.device,
+        for (int i = 0; i < slots->pool_count; i++) {
+            const Pool *pool = &slots->pools[i];
+            size_t values[] = {slots->streams, pool->lent, heap_size_bytes(pool->arena),
+                               heap_used_bytes(pool->arena)};
+            fprintf(out, "%s{pool=\"%d\",device=\"%d\"} %zu\n", gauges[gauge][0], i, pool->device,
                     values[gauge]);
         }
     }

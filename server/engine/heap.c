@@ -164,3 +164,9 @@ size_t heap_largest_block_bytes(const Heap *heap)
 {
     return heap->size - align_up(heap->size / RESERVE_FRACTION, HEAP_PAGE_BYTES);
 }
+
+size_t heap_size_for(size_t block_bytes)
+{
+    return align_up(block_bytes + block_bytes / (RESERVE_FRACTION - 1), HEAP_PAGE_BYTES) +
+           2 * HEAP_PAGE_BYTES;
+}

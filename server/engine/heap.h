@@ -1,5 +1,5 @@
-/* Cuts blocks from one stretch of the host pool, lowest address first, so that few pages are ever
- * touched. Thread-safe. Blocks come dirty. */
+/* Cuts blocks from a stretch of the host pool or from a device's arena, lowest address first, so that few
+ * pages are ever touched. Thread-safe. Blocks come dirty. */
 #ifndef SERVER_ENGINE_HEAP_H
 #define SERVER_ENGINE_HEAP_H
 
@@ -34,5 +34,8 @@ size_t heap_used_bytes(const Heap *heap);
 
 /* What an empty heap can give. */
 size_t heap_largest_block_bytes(const Heap *heap);
+
+/* The size of a heap that can give such a block. */
+size_t heap_size_for(size_t block_bytes);
 
 #endif

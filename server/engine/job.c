@@ -9,152 +9,154 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A job is long if it is estimated at more than the first, or has used more of a core than the second. */
 #define LONG_JOB_NS (100 * MILLISECOND_NS)
-/* How often a job looks for a client that has left: when it runs, and when it is one of many that wait. */
+#define SMALL_ALLOWANCE_NS (120 * MILLISECOND_NS)
+/* How often a job reads its meter and looks for its client: when it runs, and when it is one of many that
+ * wait. */
 #define LOOK_EVERY_NS (40 * MILLISECOND_NS)
 #define WAKE_EVERY_NS (200 * MILLISECOND_NS)
+/* A job whose tables and profiles take more than this gives them up while it waits, and plans again. */
+enum { WAITING_PLAN_BYTES = 128 << 10 };
 
-static bool is_abandoned(void *context)
+typedef struct {
+    Lender lender;
+    Engine *engine;
+    Job *job;
+    int64_t start_cpu_ns, next_look_ns, waited_ns;
+    bool is_overworked;
+    bool must_start_again; /* it has outrun its place among the small jobs, and the long lane is full */
+} Run;
+
+static bool must_stop(void *context)
 {
-    Job *job = context;
+    Run *run = context;
+    Job *job = run->job;
     int64_t now_ns = clock_now_ns();
-    if (!job->is_abandoned && now_ns >= job->next_look_ns) {
-        job->next_look_ns = now_ns + LOOK_EVERY_NS;
+    if (now_ns >= run->next_look_ns && !job->is_abandoned) {
+        run->next_look_ns = now_ns + LOOK_EVERY_NS;
         job->is_abandoned = job->client.is_cancelled(job->client.context);
+        int64_t used_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - run->start_cpu_ns;
+        run->is_overworked = used_ns > run->engine->config->max_work_ns;
+        run->must_start_again |=
+            used_ns > SMALL_ALLOWANCE_NS && !queue_make_long(run->engine->queue, &job->ticket);
     }
-    return job->is_abandoned;
+    return job->is_abandoned || run->is_overworked || run->must_start_again;
 }
 
-static Status wait_for_worker(Engine *engine, Job *job, const Cancel *cancel, Error *err)
+/* All of a job's waits together may take --timeout. */
+static Status await_turn(Run *run, Error *err)
 {
+    Engine *engine = run->engine;
+    Job *job = run->job;
     int64_t start_ns = clock_now_ns();
     while (!queue_wait(engine->queue, &job->ticket, clock_now_ns() + WAKE_EVERY_NS)) {
-        if (cancel_check(cancel, err) || engine_check_open(engine, err))
+        if ((job->is_abandoned = job->client.is_cancelled(job->client.context)))
+            return cancel_check(&run->lender.limits.cancel, err);
+        if (engine_check_open(engine, err))
             return err->status;
-        if (clock_now_ns() > job->deadline_ns)
+        if (run->waited_ns + clock_now_ns() - start_ns > engine->config->timeout_ns)
             return error_set(err, STATUS_BUSY, "the request did not get its turn within %g s; retry shortly",
                              clock_seconds(engine->config->timeout_ns));
     }
-    job->timing.times.stage_ms[STAGE_QUEUE] += clock_ms_since(start_ns);
+    run->waited_ns += clock_now_ns() - start_ns;
     return engine_check_sound(engine, err);
 }
 
-static Status check_fit(const Engine *engine, const Work *work, Error *err)
+static Status await_verdict(Run *run, Verdict verdict, Error *err)
 {
-    const Program *program = &work->program;
-    if (program->host_bytes > heap_largest_block_bytes(engine->work))
+    if (verdict == CLAIM_REFUSED)
+        return error_set(err, STATUS_BUSY, "too many large requests are waiting; retry shortly");
+    return verdict == CLAIM_DEFERRED ? await_turn(run, err) : STATUS_OK;
+}
+
+static Status check_fit(Need need, Need most, Error *err)
+{
+    if (need.host_bytes > most.host_bytes)
         return error_set(err, STATUS_IMAGE_TOO_LARGE,
                          "this request needs %.0f MiB for its pixels and its reply, and the server's "
                          "--host-memory-mb leaves %.0f; send a smaller image or raise that",
-                         config_mega(program->host_bytes),
-                         config_mega(heap_largest_block_bytes(engine->work)));
-    if (program->slot_bytes > slots_largest_bytes(engine->slots))
-        return error_set(err, STATUS_IMAGE_TOO_LARGE,
-                         "this request needs a stream with %.0f MiB, and the server's --gpu-memory-mb gives "
-                         "the largest %.0f; send a smaller image or raise that%s",
-                         config_mega(program->slot_bytes), config_mega(slots_largest_bytes(engine->slots)),
-                         work->sources[0].picture.options.sample == SAMPLE_U16
-                             ? ", and --max-megapixels, which sizes streams for 8-bit pixels"
-                             : "");
+                         config_mega(need.host_bytes), config_mega(most.host_bytes));
+    if (need.slot_bytes > most.slot_bytes)
+        return error_set(
+            err, STATUS_IMAGE_TOO_LARGE,
+            "this request needs %.0f MiB of working memory, and one may have %.0f; send a smaller "
+            "image, or raise the server's --gpu-memory-mb, or on the CPU its --max-megapixels",
+            config_mega(need.slot_bytes), config_mega(most.slot_bytes));
     return STATUS_OK;
 }
 
-/* A device's decoder takes more memory than the host's, so a program that is too large tries without. */
-static Status plan(const Engine *engine, Work *work, const Cancel *cancel, Error *err)
+static Status admit(Lender *lender, Task *task, Need need, Error *err)
 {
-    DecodeOptions limits = {engine->config->max_pixels, .cancel = *cancel};
-    if (frames_tally(work, engine->backend->has_device, &limits, err) ||
-        work_plan(work, engine->backend->has_device, &limits, err) ||
-        program_lay_out(&work->program, archive_front_bytes(work->request), err))
+    Run *run = (Run *)lender;
+    Ticket *ticket = &run->job->ticket;
+    if (check_fit(need, lender->most, err))
         return err->status;
-    frames_widen_need(work);
-    Status status = check_fit(engine, work, err);
-    return status && work_leave_decoding_to_host(work) ? STATUS_PLAN_AGAIN : status;
+    Verdict verdict =
+        queue_claim(run->engine->queue, ticket,
+                    (Claim){need, need.busy_ns > LONG_JOB_NS, video_is_used_by(&task->program)});
+    if (verdict != CLAIM_HELD)
+        task_forget_pixels(task, 0);
+    if (verdict == CLAIM_DEFERRED && task->program.held_bytes > WAITING_PLAN_BYTES)
+        task_unplan(task);
+    if (await_verdict(run, verdict, err))
+        return err->status;
+    lender->place = (Place){ticket->block.data, ticket->slot->block.data, ticket->slot->pool};
+    lender->stream = ticket->slot->stream;
+    return STATUS_OK;
 }
 
-/* STATUS_PLAN_AGAIN if the job must wait first, which it does without its program. */
-static Status admit(Engine *engine, Job *job, Work *work, Error *err)
+static Status run_in_slot(Lender *lender, const Program *program, Error *err)
 {
-    const Program *program = &work->program;
-    Need need = {program->host_bytes, program->library_bytes, (int64_t)program->busy_ns};
-    /* One that needs a large slot may have to wait for it. */
-    need.is_long = need.busy_ns > LONG_JOB_NS || program->slot_bytes > slots_smallest_bytes(engine->slots);
-    need.is_video = video_is_used_by(program);
-    Claim claim = queue_claim(engine->queue, &job->ticket, need);
-    for (int i = 0; claim != CLAIM_HELD && i < work->source_count; i++)
-        work->sources[i].decoded_at = NULL;
-    if (claim == CLAIM_REFUSED)
-        return error_set(err, STATUS_BUSY, "too many large requests are waiting; retry shortly");
-    bool is_stale = claim != CLAIM_HELD && frames_rewind(work);
-    return claim == CLAIM_DEFERRED || is_stale ? STATUS_PLAN_AGAIN : STATUS_OK;
-}
-
-static Status run_in_slot(Engine *engine, Job *job, Program *program, const Cancel *cancel, Error *err)
-{
-    Timing *timing = &job->timing;
-    int64_t start_ns = clock_now_ns();
-    Slot *slot = slots_acquire(engine->slots, program->slot_bytes, job->deadline_ns, cancel);
-    timing->times.stage_ms[STAGE_QUEUE] += clock_ms_since(start_ns);
-    if (!slot && cancel_check(cancel, err))
+    Run *run = (Run *)lender;
+    Slot *slot = run->job->ticket.slot;
+    Timing *timing = &run->job->timing;
+    timing->device = run->engine->slots->pools[slot->pool].device;
+    timing->stream = slot->number;
+    if (engine_check_sound(run->engine, err))
         return err->status;
-    if (!slot)
-        return error_set(err, STATUS_BUSY, "no stream became free in time; retry shortly");
-    program->pool = slot->pool;
-    timing->device = slot->device;
-    timing->stream = slot->stream;
-    Status status = engine_check_sound(engine, err);
-    if (!status)
-        status = engine->backend->run(slot->memory, program, cancel, &timing->times, err);
+    slot->running_since_ns = clock_now_ns();
+    Status status = lender->backend->run(slot->stream, program, &lender->times, err);
+    slot->running_since_ns = 0;
     if (status == STATUS_DEVICE_LOST)
-        engine_lose_device(engine, slot->device, err->detail);
-    slots_release(engine->slots, slot);
+        engine_lose_device(run->engine, timing->device, err->detail);
     return status;
 }
 
-static Status run(Engine *engine, Job *job, Work *work, const Cancel *cancel, Error *err)
+static void leave_slot(Lender *lender)
 {
-    Program *program = &work->program;
-    Times *times = &job->timing.times;
-    program_place(program, job->ticket.block.data);
-    if (program_run_on_host(program, PART_BEFORE_SLOT, NULL, cancel, times, err) ||
-        run_in_slot(engine, job, program, cancel, err) ||
-        program_run_on_host(program, PART_AFTER_SLOT, NULL, cancel, times, err))
-        return err->status;
+    Run *run = (Run *)lender;
+    queue_leave_slot(run->engine->queue, &run->job->ticket);
+}
 
-    if (frames_advance(work)) {
-        job->deadline_ns = clock_now_ns() + engine->config->timeout_ns; /* each frame waits for a slot anew */
-        return STATUS_PLAN_AGAIN;
-    }
+static void take_reply(Job *job, const Work *work)
+{
     job->timing.decoder = work->sources[0].decoder;
     job->timing.encoder = work->results[0].encoder;
     about_header(work, &(Text){job->x_image, sizeof job->x_image});
     if (job->request->route == ROUTE_MULTI) {
         job->reply = archive_write(work, job->wants_form, job->content_type);
     } else {
-        job->reply = program_bytes(program, work->results[0].bytes);
+        job->reply = program_bytes(&work->task.program, work->results[0].bytes);
         snprintf(job->content_type, sizeof job->content_type, "%s", work->results[0].content_type);
     }
-    return STATUS_OK;
 }
 
-/* Each fact can be learned only once, and a wait ends with the need met, so a frame takes few rounds. */
-static Status produce(Engine *engine, Job *job, const Cancel *cancel, Error *err)
+static Status produce(Run *run, Error *err)
 {
+    Job *job = run->job;
     Work work;
     work_init(&work, job->request, job->files);
+    work.task.front_bytes = archive_front_bytes(job->request);
     for (int i = 1; i <= job->request->part_count; i++)
         if (!job->files[i].size) {
             work.assets[i] = assets_acquire(job->request->parts[i - 1].name);
             work.sources[i].file = work.assets[i]->file;
         }
-    Status status;
-    do {
-        if (!(status = wait_for_worker(engine, job, cancel, err)) &&
-            !(status = plan(engine, &work, cancel, err)) && !(status = admit(engine, job, &work, err)))
-            status = run(engine, job, &work, cancel, err);
-        work_unplan(&work);
-    } while (status == STATUS_PLAN_AGAIN);
-    frames_rewind(&work);
+    Status status = frames_run(&work, &run->lender, err);
+    if (!status)
+        take_reply(job, &work);
+    task_unplan(&work.task);
     for (int i = 1; i <= job->request->part_count; i++)
         assets_release(work.assets[i]);
     return status;
@@ -169,12 +171,13 @@ static Status keep_small_reply(Job *job, Bytes reply, Error *err)
     return STATUS_OK;
 }
 
-static Status describe(Engine *engine, Job *job, const Cancel *cancel, Error *err)
+static Status describe(Run *run, Error *err)
 {
+    Job *job = run->job;
     char body[ABOUT_BYTES];
     Text text = {body, sizeof body};
-    if (wait_for_worker(engine, job, cancel, err) ||
-        about_file(job->files[0], &(Text){job->x_image, sizeof job->x_image}, &text, err))
+    if (about_file(job->files[0], run->lender.limits.cancel, &(Text){job->x_image, sizeof job->x_image},
+                   &text, err))
         return err->status;
     snprintf(job->content_type, sizeof job->content_type, "application/json");
     job->timing.decoder = "none";
@@ -183,20 +186,50 @@ static Status describe(Engine *engine, Job *job, const Cancel *cancel, Error *er
     return keep_small_reply(job, (Bytes){(uint8_t *)body, text.size}, err);
 }
 
+/* A job that finds the long lane full drops its tenth of a second's work, so that it can wait holding
+ * nothing. */
+static Status run_metered(Run *run, Error *err)
+{
+    Status (*answer)(Run *, Error *) = run->job->request->route == ROUTE_INFO ? describe : produce;
+    Status status = await_turn(run, err) ? err->status : answer(run, err);
+    if (status && run->must_start_again) {
+        run->must_start_again = false;
+        run->lender.times = (Times){0};
+        Verdict verdict = queue_claim(run->engine->queue, &run->job->ticket, (Claim){.is_long = true});
+        status = await_verdict(run, verdict, err) ? err->status : answer(run, err);
+    }
+    if (status && run->is_overworked)
+        return error_set(
+            err, STATUS_TOO_MUCH_WORK,
+            "the request has taken more than %g seconds of one CPU core, the limit (--max-work-seconds); "
+            "shrink the image first, or use fewer frames or steps",
+            clock_seconds(run->engine->config->max_work_ns));
+    return status;
+}
+
 Status job_run(Engine *engine, Job *job, Error *err)
 {
     int64_t start_ns = clock_now_ns();
-    job->deadline_ns = start_ns + engine->config->timeout_ns;
-    job->next_look_ns = start_ns + LOOK_EVERY_NS;
     job->timing = (Timing){.backend = engine->backend->name, .is_on_gpu = engine->backend->has_device};
     if (!queue_join(engine->queue, &job->ticket))
         return engine_refuse_as_full(engine, err);
-    Cancel cancel = {is_abandoned, job};
-    Status status = (job->request->route == ROUTE_INFO ? describe : produce)(engine, job, &cancel, err);
+    Run run = {{engine->backend,
+                {engine->config->max_pixels, (double)engine->config->max_work_ns, {must_stop, &run}},
+                {heap_largest_block_bytes(engine->work), slots_largest_bytes(engine->slots)},
+                admit,
+                run_in_slot,
+                leave_slot},
+               engine,
+               job,
+               clock_read_ns(CLOCK_THREAD_CPUTIME_ID),
+               start_ns + LOOK_EVERY_NS};
+    Status status = run_metered(&run, err);
     /* Small blocks may lie in the heap's reserve, which a client that is slow to read must not hold. */
     if (!status && !job->small_reply && job->ticket.block.size <= HEAP_SMALL_BYTES)
         status = keep_small_reply(job, job->reply, err);
     queue_leave(engine->queue, &job->ticket, status || job->small_reply ? (Bytes){0} : job->reply);
+    job->timing.times = run.lender.times;
+    job->timing.times.stage_ms[STAGE_QUEUE] = (double)run.waited_ns / MILLISECOND_NS;
     job->timing.times.stage_ms[STAGE_TOTAL] = clock_ms_since(start_ns);
     return status;
 }

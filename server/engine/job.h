@@ -1,4 +1,5 @@
-/* One request from its files to its answer: wait for a worker, plan, claim memory, run. */
+/* One request from its files to its answer. A job lends the runner what the queue grants, and meters its
+ * work. */
 #ifndef SERVER_ENGINE_JOB_H
 #define SERVER_ENGINE_JOB_H
 
@@ -10,18 +11,17 @@
 /* Starts zeroed but for the first group. Only the connection's thread touches it, apart from the ticket. */
 typedef struct {
     const Request *request;
-    Bytes files[1 + PLAN_MAX_PARTS]; /* in the host pool: the image, then the parts that steps name; empty for
-                                        an asset */
-    bool wants_form;                 /* /v1/multi answers with a form in place of a tar file */
-    Cancel client;                   /* asked every 40 ms at most */
+    Bytes files[REQUEST_MAX_FILES]; /* in the host pool: the image, then the parts that steps name; empty for
+                                       an asset */
+    bool wants_form;                /* /v1/multi answers with a form in place of a tar file */
+    Cancel client;                  /* asked every 40 ms at most */
 
     Ticket ticket;
-    int64_t deadline_ns, next_look_ns;
     bool is_abandoned;
 
     Bytes reply; /* within ticket.block, or else within `small_reply` */
     uint8_t *small_reply;
-    char content_type[ARCHIVE_TYPE_BYTES], x_image[ABOUT_BYTES];
+    char content_type[ARCHIVE_TYPE_BYTES], x_image[ABOUT_BYTES + REQUEST_MAX_PARTS * ABOUT_PART_BYTES];
     Timing timing;
 } Job;
 

@@ -1,11 +1,14 @@
 #include "server/engine/queue.h"
 
 #include "kernels/core/clock.h"
+#include "kernels/program/runner.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
-enum { SMALL_HEAP_FRACTION = 64 }; /* a job that is not long is small if it needs no more of the heap */
+/* The kinds of memory, as bits. A need is small if it is at most these parts of each. */
+enum { MEMORY_HOST = 1, MEMORY_LIBRARIES = 2, MEMORY_ARENA = 4 };
+enum { SMALL_FRACTION = 64, SMALL_ARENA_FRACTION = 512 /* so that 32 small slots fit an arena's reserve */ };
+enum { LIBRARY_RESERVE_FRACTION = 8 };
 
 typedef struct Line {
     TAILQ_HEAD(, Ticket) tickets;
@@ -16,10 +19,9 @@ typedef struct Line {
 struct Queue {
     pthread_mutex_t lock;
     QueueLimits limits;
-    atomic_int free_workers;
-    int free_long_workers;
+    atomic_int free_workers, free_streams;
+    int free_long_places, free_video_places;
     size_t free_library_bytes;
-    int free_video_workers;
     _Atomic int64_t mean_busy_ns; /* a moving average, which stands in for the arrivals' needs */
     Line arrivals, deferred;
 };
@@ -30,8 +32,9 @@ Queue *queue_create(const QueueLimits *limits)
     if (!queue)
         return NULL;
     *queue = (Queue){PTHREAD_MUTEX_INITIALIZER, *limits,
-                     limits->workers,           limits->long_workers,
-                     limits->library_bytes,     limits->video_workers};
+                     limits->workers,           limits->slots->pool_count * limits->slots->streams,
+                     limits->long_places,       limits->video_places,
+                     limits->library_bytes};
     TAILQ_INIT(&queue->arrivals.tickets);
     TAILQ_INIT(&queue->deferred.tickets);
     return queue;
@@ -47,22 +50,28 @@ int queue_depth(const Queue *queue)
     return queue->arrivals.count + queue->deferred.count;
 }
 
+/* With every stream busy, one job may plan ahead; more would only move from one line to the other. */
+static bool takes_arrival(const Queue *queue)
+{
+    return queue->free_workers && (queue->free_streams || !queue->deferred.count);
+}
+
 bool queue_has_room(const Queue *queue)
 {
-    return queue->free_workers || queue_depth(queue) < queue->limits.capacity;
+    return takes_arrival(queue) || queue_depth(queue) < queue->limits.capacity;
 }
 
 int64_t queue_backlog_ns(const Queue *queue)
 {
     return queue->arrivals.count * queue->mean_busy_ns / queue->limits.workers +
-           queue->deferred.busy_ns / queue->limits.long_workers;
+           queue->deferred.busy_ns / queue->limits.long_places;
 }
 
 static void line_add(Line *line, Ticket *ticket)
 {
     TAILQ_INSERT_TAIL(&line->tickets, ticket, link);
     line->count++;
-    line->busy_ns += ticket->need.busy_ns;
+    line->busy_ns += (int64_t)ticket->claim.need.busy_ns;
     ticket->line = line;
 }
 
@@ -71,56 +80,75 @@ static void line_remove(Ticket *ticket)
     Line *line = ticket->line;
     TAILQ_REMOVE(&line->tickets, ticket, link);
     line->count--;
-    line->busy_ns -= ticket->need.busy_ns;
+    line->busy_ns -= (int64_t)ticket->claim.need.busy_ns;
     ticket->line = NULL;
 }
 
-/* All of the need or none of it, so that jobs cannot deadlock. */
-static bool meet_need(Queue *queue, Ticket *ticket)
+static unsigned large_needs(const QueueLimits *limits, const Need *need)
 {
-    const Need *need = &ticket->need;
-    if (need->is_long > queue->free_long_workers || need->is_video > queue->free_video_workers ||
-        need->library_bytes > queue->free_library_bytes)
-        return false;
-    ticket->block = heap_take(queue->limits.heap, need->host_bytes);
-    if (!ticket->block.data)
-        return false;
-    queue->free_long_workers -= need->is_long;
-    queue->free_video_workers -= need->is_video;
-    queue->free_library_bytes -= need->library_bytes;
-    return ticket->is_met = true;
+    return (need->host_bytes > heap_size_bytes(limits->heap) / SMALL_FRACTION) * MEMORY_HOST |
+           (need->library_bytes > limits->library_bytes / SMALL_FRACTION) * MEMORY_LIBRARIES |
+           (need->slot_bytes > slots_largest_bytes(limits->slots) / SMALL_ARENA_FRACTION) * MEMORY_ARENA;
 }
 
-static void give_back_need(Queue *queue, Ticket *ticket)
+/* Grants all of the claim, or none of it and says what is lacking, so that jobs cannot deadlock. */
+static unsigned meet_claim(Queue *queue, Ticket *ticket)
 {
-    if (ticket->is_met) {
-        queue->free_long_workers += ticket->need.is_long;
-        queue->free_video_workers += ticket->need.is_video;
-        queue->free_library_bytes += ticket->need.library_bytes;
+    const QueueLimits *limits = &queue->limits;
+    const Claim *claim = &ticket->claim;
+    size_t library_bytes = claim->need.library_bytes;
+    bool leaves_reserve =
+        library_bytes && (claim->is_long || large_needs(limits, &claim->need) & MEMORY_LIBRARIES);
+    if (library_bytes + leaves_reserve * (limits->library_bytes / LIBRARY_RESERVE_FRACTION) >
+        queue->free_library_bytes)
+        return MEMORY_LIBRARIES;
+    if (!(ticket->block = heap_take(limits->heap, claim->need.host_bytes)).data)
+        return MEMORY_HOST;
+    if (!(ticket->slot = slots_take(limits->slots, claim->need.slot_bytes))) {
+        heap_keep(limits->heap, &ticket->block, (Bytes){0});
+        return MEMORY_ARENA;
     }
-    ticket->is_met = false;
+    queue->free_streams--;
+    queue->free_long_places -= claim->is_long;
+    queue->free_video_places -= claim->is_video;
+    queue->free_library_bytes -= library_bytes;
+    ticket->is_met = true;
+    return 0;
 }
 
-static void give_back_worker(Queue *queue, Ticket *ticket)
+static void call(Queue *queue, Ticket *ticket)
 {
-    queue->free_workers += ticket->has_worker;
-    ticket->has_worker = false;
+    line_remove(ticket);
+    queue->free_workers--;
+    ticket->has_worker = true;
+    pthread_cond_signal(&ticket->is_called);
+}
+
+/* A job that waits for its lane holds nobody back. One that waits for memory holds back those that need much
+ * of the same kind. */
+static void call_deferred(Queue *queue)
+{
+    unsigned awaited = 0;
+    Ticket *next = TAILQ_FIRST(&queue->deferred.tickets);
+    while (next && queue->free_workers && queue->free_streams) {
+        Ticket *ticket = next;
+        const Claim *claim = &ticket->claim;
+        next = TAILQ_NEXT(ticket, link);
+        if (claim->is_long > queue->free_long_places || claim->is_video > queue->free_video_places ||
+            (awaited && awaited & large_needs(&queue->limits, &claim->need)))
+            continue;
+        awaited |= meet_claim(queue, ticket);
+        if (ticket->is_met)
+            call(queue, ticket);
+    }
 }
 
 /* Every change ends here, so no job waits for what is free. */
 static void call_waiters_and_unlock(Queue *queue)
 {
-    while (queue->free_workers) {
-        Ticket *next = TAILQ_FIRST(&queue->deferred.tickets);
-        if (!next || !meet_need(queue, next))
-            next = TAILQ_FIRST(&queue->arrivals.tickets);
-        if (!next)
-            break;
-        line_remove(next);
-        queue->free_workers--;
-        next->has_worker = true;
-        pthread_cond_signal(&next->is_called);
-    }
+    call_deferred(queue);
+    while (queue->arrivals.count && takes_arrival(queue))
+        call(queue, TAILQ_FIRST(&queue->arrivals.tickets));
     pthread_mutex_unlock(&queue->lock);
 }
 
@@ -145,33 +173,74 @@ bool queue_wait(Queue *queue, Ticket *ticket, int64_t deadline_ns)
     return has_worker;
 }
 
-Claim queue_claim(Queue *queue, Ticket *ticket, Need need)
+/* Memory goes back before the lock is taken, since that can take long. The job is in no line. */
+static void lock_and_give_back_slot(Queue *queue, Ticket *ticket)
+{
+    if (ticket->slot)
+        slots_free_memory(queue->limits.slots, ticket->slot);
+    pthread_mutex_lock(&queue->lock);
+    if (ticket->slot) {
+        slots_give_back(queue->limits.slots, ticket->slot);
+        queue->free_streams++;
+        queue->free_video_places += ticket->claim.is_video;
+    }
+    ticket->slot = NULL;
+}
+
+static void lock_and_give_back(Queue *queue, Ticket *ticket, Bytes kept)
+{
+    heap_keep(queue->limits.heap, &ticket->block, kept);
+    lock_and_give_back_slot(queue, ticket);
+    queue->free_library_bytes += ticket->is_met ? ticket->claim.need.library_bytes : 0;
+    queue->free_workers += ticket->has_worker;
+    queue->free_long_places += ticket->has_worker && ticket->claim.is_long;
+    ticket->is_met = ticket->has_worker = false;
+}
+
+Verdict queue_claim(Queue *queue, Ticket *ticket, Claim claim)
 {
     const QueueLimits *limits = &queue->limits;
-    Need old = ticket->need;
-    need.host_bytes = max_size(need.host_bytes, old.host_bytes);
-    need.library_bytes = max_size(min_size(need.library_bytes, limits->library_bytes), old.library_bytes);
-    need.is_long |= old.is_long;
-    if (ticket->is_met && need.host_bytes == old.host_bytes && need.library_bytes == old.library_bytes &&
-        need.is_long == old.is_long && need.is_video == old.is_video)
+    const Claim old = ticket->claim;
+    claim.need.library_bytes = min_size(
+        claim.need.library_bytes, limits->library_bytes - limits->library_bytes / LIBRARY_RESERVE_FRACTION);
+    claim.need = need_max(claim.need, old.need);
+    claim.is_long |= old.is_long;
+    if (ticket->slot && claim.need.host_bytes == old.need.host_bytes &&
+        claim.need.slot_bytes == old.need.slot_bytes && claim.need.library_bytes == old.need.library_bytes &&
+        claim.is_long == old.is_long && claim.is_video == old.is_video)
         return CLAIM_HELD;
 
-    heap_keep(limits->heap, &ticket->block, (Bytes){0});
-    pthread_mutex_lock(&queue->lock);
-    give_back_need(queue, ticket);
-    ticket->need = need;
-    queue->mean_busy_ns = (3 * queue->mean_busy_ns + need.busy_ns) / 4;
-    bool is_small = !need.is_long && need.host_bytes <= heap_size_bytes(limits->heap) / SMALL_HEAP_FRACTION;
-    Claim claim = CLAIM_REFUSED;
-    if ((is_small || !queue->deferred.count) && meet_need(queue, ticket)) {
-        claim = CLAIM_GRANTED;
-    } else if (queue->deferred.count < limits->capacity - limits->capacity / 4) {
-        give_back_worker(queue, ticket);
-        line_add(&queue->deferred, ticket);
-        claim = CLAIM_DEFERRED;
+    lock_and_give_back(queue, ticket, (Bytes){0});
+    ticket->claim = claim;
+    queue->mean_busy_ns = (3 * queue->mean_busy_ns + (int64_t)claim.need.busy_ns) / 4;
+    line_add(&queue->deferred, ticket);
+    call_deferred(queue);
+    Verdict verdict = ticket->is_met ? CLAIM_GRANTED : CLAIM_DEFERRED;
+    bool is_small = !claim.is_long && !(large_needs(limits, &claim.need) & ~MEMORY_ARENA);
+    int places = is_small ? limits->capacity + limits->workers : limits->capacity - limits->capacity / 4;
+    if (!ticket->is_met && queue->deferred.count > places) {
+        line_remove(ticket);
+        verdict = CLAIM_REFUSED;
     }
     call_waiters_and_unlock(queue);
-    return claim;
+    return verdict;
+}
+
+bool queue_make_long(Queue *queue, Ticket *ticket)
+{
+    pthread_mutex_lock(&queue->lock);
+    if (!ticket->claim.is_long && queue->free_long_places) {
+        queue->free_long_places--;
+        ticket->claim.is_long = true;
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return ticket->claim.is_long;
+}
+
+void queue_leave_slot(Queue *queue, Ticket *ticket)
+{
+    lock_and_give_back_slot(queue, ticket);
+    call_waiters_and_unlock(queue);
 }
 
 void queue_leave(Queue *queue, Ticket *ticket, Bytes reply)
@@ -180,9 +249,6 @@ void queue_leave(Queue *queue, Ticket *ticket, Bytes reply)
     if (ticket->line)
         line_remove(ticket);
     pthread_mutex_unlock(&queue->lock);
-    heap_keep(queue->limits.heap, &ticket->block, reply); /* This can take long, so it holds no lock. */
-    pthread_mutex_lock(&queue->lock);
-    give_back_need(queue, ticket);
-    give_back_worker(queue, ticket);
+    lock_and_give_back(queue, ticket, reply);
     call_waiters_and_unlock(queue);
 }

@@ -1,16 +1,16 @@
-/* Decides which jobs run. A job runs on its connection's thread, while it holds one of a fixed number of
- * workers and the memory that it needs. A job that lacks either waits in a line and holds neither:
+/* Decides which jobs run, and grants them everything: a worker, a slot, host memory and room for libraries. A
+ * job runs on its connection's thread. One that lacks anything waits in a line, and holds nothing:
  *
  *   arrivals  wait for a worker, with which they plan and so learn their need
  *   deferred  have a need that could not be met at once; they go first, in order, as soon as it can be
  *
- * Long jobs and video jobs may each hold only some of the workers, and small ones do not queue behind the
- * deferred. Thread-safe.
+ * Long jobs and video jobs each have a lane with fewer places than there are workers and streams. Small jobs
+ * have a reserve of each kind of memory, and pass those that wait for more. Thread-safe.
  */
 #ifndef SERVER_ENGINE_QUEUE_H
 #define SERVER_ENGINE_QUEUE_H
 
-#include "server/engine/heap.h"
+#include "server/engine/slots.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
@@ -18,23 +18,23 @@
 typedef struct Queue Queue;
 
 typedef struct {
-    int capacity; /* jobs that may wait; a quarter of the places is kept from the deferred */
-    int workers, long_workers;
-    Heap *heap;           /* borrowed */
-    size_t library_bytes; /* a job that needs more counts as needing this much */
-    int video_workers;    /* for jobs that keep a slot while a video decoder works */
+    int capacity; /* jobs that may wait; a quarter of the places is kept for small ones */
+    int workers, long_places, video_places;
+    Heap *heap; /* borrowed, like `slots` */
+    Slots *slots;
+    size_t library_bytes; /* a job that needs more than its share counts as needing that */
 } QueueLimits;
 
 typedef struct {
-    size_t host_bytes, library_bytes;
-    int64_t busy_ns;
-    bool is_long, is_video;
-} Need;
+    Need need;
+    bool is_long, is_video; /* the latter keeps its stream while a video decoder works */
+} Claim;
 
 /* A job's place in the queue. It starts zeroed. */
 typedef struct Ticket {
-    Need need;
-    Block block; /* of need.host_bytes, once the need is met */
+    Claim claim;
+    Block block; /* of the host's memory, once the claim is met */
+    Slot *slot;  /* likewise, until queue_leave_slot() */
     bool has_worker, is_met;
     struct Line *line; /* NULL unless it is waiting */
     pthread_cond_t is_called;
@@ -55,19 +55,24 @@ int64_t queue_backlog_ns(const Queue *queue);
 /* False if the queue is full. Otherwise queue_leave() must follow. */
 bool queue_join(Queue *queue, Ticket *ticket);
 
-/* Sleeps until the job has a worker; false at the deadline. */
+/* Sleeps until the job has a worker, and all that it has claimed; false at the deadline. */
 bool queue_wait(Queue *queue, Ticket *ticket, int64_t deadline_ns);
 
 typedef enum {
     CLAIM_HELD,     /* what the job already holds is enough */
-    CLAIM_GRANTED,  /* it has a new block */
-    CLAIM_DEFERRED, /* it holds nothing, and has its block once queue_wait() returns true */
+    CLAIM_GRANTED,  /* it has new memory */
+    CLAIM_DEFERRED, /* it holds nothing until queue_wait() returns true */
     CLAIM_REFUSED,
-} Claim;
+} Verdict;
 
-/* For a job with a worker. A need never shrinks, so a job cannot go back and forth between two; only
+/* For a job with a worker. A claim never shrinks, so a job cannot go back and forth between two; only
  * `is_video` ends, when the file is left to the host. */
-Claim queue_claim(Queue *queue, Ticket *ticket, Need need);
+Verdict queue_claim(Queue *queue, Ticket *ticket, Claim claim);
+
+/* Moves a running job to the long lane. False if that is full. */
+bool queue_make_long(Queue *queue, Ticket *ticket);
+
+void queue_leave_slot(Queue *queue, Ticket *ticket);
 
 /* Gives back all but the pages of the block that hold `reply`, which may be empty. Call it again with no
  * reply to give those back too. */

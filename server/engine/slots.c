@@ -1,191 +1,95 @@
 #include "server/engine/slots.h"
 
-#include "kernels/core/clock.h"
-#include "server/process/config.h"
-
 #include <stdlib.h>
-#include <sys/queue.h>
 
-enum { SMALL_SLOT_BYTES = 64 << 20, MEDIUM_WEIGHT = 4, LOOK_EVERY_MS = 200 };
+/* What the CPU keeps for each stream between jobs: enough for 12 megapixels. */
+#define RESIDENT_BYTES ((size_t)128 << 20)
 
-typedef struct Waiter {
-    size_t size_bytes;
-    Slot *slot;
-    pthread_cond_t is_served;
-    TAILQ_ENTRY(Waiter) link;
-} Waiter;
-
-struct Slots {
-    const Backend *backend;
-    int pool_count, streams_per_pool;
-    pthread_mutex_t lock;
-    TAILQ_HEAD(, Waiter) waiters; /* oldest first; no free slot suits any of them */
-    uint64_t loans;
-    int busy[CONFIG_MAX_DEVICES];
-    Slot all[];
-};
-
-/* One slot takes the largest image if it can, but leaves the others room for 1080p or else an eighth of
- * the budget. A quarter of those others are four times the size of the rest. */
-void slots_cut(size_t budget_bytes, size_t full_bytes, int count, size_t sizes[])
+Slots *slots_create(const Backend *backend, const DeviceList *devices, int streams)
 {
-    int medium = (count - 1) / 4, small = count - 1 - medium;
-    size_t kept = min_size((size_t)(count - 1) * SMALL_SLOT_BYTES, budget_bytes / 8);
-    sizes[0] = min_size(budget_bytes - kept, full_bytes);
-    size_t left = budget_bytes - sizes[0];
-    for (int i = 1; i < count; i++) {
-        size_t share = i <= medium ? left / (MEDIUM_WEIGHT * (medium + 1 - i) + small) * MEDIUM_WEIGHT
-                                   : left / (count - i);
-        sizes[i] = i == 1 || i == medium + 1 ? min_size(share, sizes[i - 1]) : sizes[i - 1];
-        left -= sizes[i];
-    }
-}
-
-Slots *slots_create(const Backend *backend, int pool_count, int streams_per_pool)
-{
-    int count = pool_count * streams_per_pool;
-    Slots *slots = malloc(sizeof *slots + count * sizeof(Slot));
+    Slots *slots = malloc(sizeof *slots + (size_t)devices->count * streams * sizeof(Slot));
     if (!slots)
         return NULL;
-    *slots = (Slots){backend, pool_count, streams_per_pool, PTHREAD_MUTEX_INITIALIZER};
-    TAILQ_INIT(&slots->waiters);
-    for (int i = 0; i < count; i++)
-        slots->all[i] = (Slot){.pool = i / streams_per_pool, .stream = i};
+    *slots = (Slots){backend, devices->count, streams};
+    for (int pool = 0; pool < devices->count; pool++)
+        slots->pools[pool] = (Pool){devices->entries[pool], .slots = &slots->all[pool * streams]};
+    for (int i = 0; i < devices->count * streams; i++)
+        slots->all[i] = (Slot){.pool = i / streams, .number = i};
     return slots;
+}
+
+Status slots_fill_pool(Slots *slots, Pool *pool, size_t arena_bytes, Error *err)
+{
+    const Backend *backend = slots->backend;
+    if (backend->keep(pool->device, (Bytes){NULL, arena_bytes}, &pool->memory, err))
+        return err->status;
+    pool->arena = heap_create(pool->memory, arena_bytes,
+                              backend->has_device ? arena_bytes : slots->streams * RESIDENT_BYTES);
+    Status status = pool->arena ? STATUS_OK : error_set(err, STATUS_INTERNAL, "out of memory");
+    for (int i = 0; backend->has_device && i < slots->streams && !status; i++)
+        status = backend->stream_create(pool->device, &pool->slots[i].stream, err);
+    return status;
 }
 
 void slots_destroy(Slots *slots)
 {
-    for (int i = 0; slots && i < slots->pool_count * slots->streams_per_pool; i++)
-        if (slots->all[i].memory)
-            slots->backend->slot_destroy(slots->all[i].memory);
+    for (int i = 0; slots && i < slots->pool_count; i++) {
+        Pool *pool = &slots->pools[i];
+        for (int stream = 0; stream < slots->streams && pool->slots[stream].stream; stream++)
+            slots->backend->stream_destroy(pool->slots[stream].stream);
+        if (pool->memory)
+            slots->backend->drop(pool->device, pool->memory, pool->arena ? heap_size_bytes(pool->arena) : 0);
+        heap_destroy(pool->arena);
+    }
     free(slots);
-}
-
-Slot *slots_pool(Slots *slots, int pool)
-{
-    return &slots->all[pool * slots->streams_per_pool];
-}
-
-int slots_pool_count(const Slots *slots)
-{
-    return slots->pool_count;
-}
-
-PoolUse slots_pool_use(Slots *slots, int pool)
-{
-    const Slot *pool_slots = slots_pool(slots, pool);
-    PoolUse use = {pool_slots->device, slots->streams_per_pool};
-    for (int i = 0; i < use.streams; i++)
-        use.size_bytes += pool_slots[i].size_bytes;
-    pthread_mutex_lock(&slots->lock);
-    use.busy = slots->busy[pool];
-    pthread_mutex_unlock(&slots->lock);
-    return use;
-}
-
-size_t slots_smallest_bytes(const Slots *slots)
-{
-    size_t smallest = SIZE_MAX;
-    for (int pool = 1; pool <= slots->pool_count; pool++)
-        smallest = min_size(smallest, slots->all[pool * slots->streams_per_pool - 1].size_bytes);
-    return smallest;
 }
 
 size_t slots_largest_bytes(const Slots *slots)
 {
     size_t largest = 0;
     for (int pool = 0; pool < slots->pool_count; pool++)
-        largest = max_size(largest, slots->all[pool * slots->streams_per_pool].size_bytes);
+        largest = max_size(largest, heap_largest_block_bytes(slots->pools[pool].arena));
     return largest;
 }
 
-/* Among equals, the one used last: its memory is still cached. */
-static Slot *best_in_pool(Slots *slots, int pool, size_t size_bytes)
+/* The stream that last had this memory has graphs with the right addresses. Failing that, the one that has
+ * been idle for longest is the least likely to be missed. */
+static Slot *choose_stream(const Slots *slots, const Pool *pool, const uint8_t *memory)
 {
-    Slot *pool_slots = slots_pool(slots, pool), *best = NULL;
-    for (Slot *slot = pool_slots; slot < pool_slots + slots->streams_per_pool; slot++) {
-        if (slot->is_busy || slot->size_bytes < size_bytes)
-            continue;
-        if (!best || slot->size_bytes < best->size_bytes ||
-            (slot->size_bytes == best->size_bytes && slot->lent_ns > best->lent_ns))
-            best = slot;
+    Slot *oldest = NULL;
+    for (Slot *slot = pool->slots; slot < pool->slots + slots->streams; slot++) {
+        if (!slot->is_lent && slot->last_memory == memory)
+            return slot;
+        if (!slot->is_lent && (!oldest || slot->last_loan < oldest->last_loan))
+            oldest = slot;
     }
-    return best;
+    return oldest;
 }
 
 /* Equally loaded pools take turns. */
-static Slot *lend(Slots *slots, size_t size_bytes)
+Slot *slots_take(Slots *slots, size_t size_bytes)
 {
-    Slot *best = NULL;
-    for (int i = 0; i < slots->pool_count; i++) {
-        int pool = (int)((slots->loans + i) % slots->pool_count);
-        if (best && slots->busy[pool] >= slots->busy[best->pool])
-            continue;
-        Slot *slot = best_in_pool(slots, pool, size_bytes);
-        best = slot ? slot : best;
-    }
-    if (best) {
-        best->is_busy = true;
-        best->lent_ns = clock_now_ns();
-        slots->loans++;
-        slots->busy[best->pool]++;
-    }
-    return best;
+    for (int load = 0; load < slots->streams; load++)
+        for (int i = 0; i < slots->pool_count; i++) {
+            Pool *pool = &slots->pools[(slots->loans + i) % slots->pool_count];
+            Block block = pool->lent == load ? heap_take(pool->arena, size_bytes) : (Block){0};
+            if (!block.data)
+                continue;
+            Slot *slot = choose_stream(slots, pool, block.data);
+            *slot = (Slot){slot->stream, slot->pool, slot->number, true, block, block.data, ++slots->loans};
+            pool->lent++;
+            return slot;
+        }
+    return NULL;
 }
 
-/* The lock is held, but not while `cancel` is asked. The waiter keeps its place meanwhile. */
-static void wait_for_slot(Slots *slots, Waiter *waiter, int64_t deadline_ns, const Cancel *cancel)
+void slots_free_memory(Slots *slots, Slot *slot)
 {
-    for (bool is_wanted = true; is_wanted && !waiter->slot;) {
-        int64_t look_ns = clock_now_ns() + LOOK_EVERY_MS * MILLISECOND_NS;
-        if (clock_wait(&waiter->is_served, &slots->lock, look_ns < deadline_ns ? look_ns : deadline_ns))
-            continue;
-        pthread_mutex_unlock(&slots->lock);
-        is_wanted = look_ns < deadline_ns && !cancel_check(cancel, &(Error){0});
-        pthread_mutex_lock(&slots->lock);
-    }
+    heap_keep(slots->pools[slot->pool].arena, &slot->block, (Bytes){0});
 }
 
-Slot *slots_acquire(Slots *slots, size_t size_bytes, int64_t deadline_ns, const Cancel *cancel)
+void slots_give_back(Slots *slots, Slot *slot)
 {
-    pthread_mutex_lock(&slots->lock);
-    Waiter waiter = {size_bytes, lend(slots, size_bytes), PTHREAD_COND_INITIALIZER};
-    if (!waiter.slot) {
-        TAILQ_INSERT_TAIL(&slots->waiters, &waiter, link);
-        wait_for_slot(slots, &waiter, deadline_ns, cancel);
-        if (!waiter.slot)
-            TAILQ_REMOVE(&slots->waiters, &waiter, link);
-    }
-    pthread_mutex_unlock(&slots->lock);
-    return waiter.slot;
-}
-
-void slots_release(Slots *slots, Slot *slot)
-{
-    pthread_mutex_lock(&slots->lock);
-    Waiter *waiter = TAILQ_FIRST(&slots->waiters);
-    while (waiter && waiter->size_bytes > slot->size_bytes)
-        waiter = TAILQ_NEXT(waiter, link);
-    if (waiter) {
-        TAILQ_REMOVE(&slots->waiters, waiter, link);
-        waiter->slot = slot;
-        slot->lent_ns = clock_now_ns();
-        pthread_cond_signal(&waiter->is_served);
-    } else {
-        slot->is_busy = false;
-        slots->busy[slot->pool]--;
-    }
-    pthread_mutex_unlock(&slots->lock);
-}
-
-const Slot *slots_lent_before(Slots *slots, int64_t time_ns)
-{
-    const Slot *found = NULL;
-    pthread_mutex_lock(&slots->lock);
-    for (int i = 0; i < slots->pool_count * slots->streams_per_pool; i++)
-        if (slots->all[i].is_busy && slots->all[i].lent_ns < time_ns)
-            found = &slots->all[i];
-    pthread_mutex_unlock(&slots->lock);
-    return found;
+    slot->is_lent = false;
+    slots->pools[slot->pool].lent--;
 }

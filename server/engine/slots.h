@@ -1,46 +1,52 @@
-/* The fixed pools of slots, one pool per --devices entry, and who has borrowed which. Thread-safe. */
+/* A pool for each --devices entry: a fixed number of streams, and one arena of memory. A slot is a stream
+ * with the block of that arena which a job needs. The queue's lock guards taking and giving back. */
 #ifndef SERVER_ENGINE_SLOTS_H
 #define SERVER_ENGINE_SLOTS_H
 
 #include "kernels/program/backend.h"
+#include "server/engine/heap.h"
+#include "server/process/config.h"
 
-typedef struct Slots Slots;
+#include <stdatomic.h>
 
 typedef struct {
-    SlotMemory *memory;
-    size_t size_bytes;
-    int device, pool;
-    int stream; /* numbered across all pools */
-    bool is_busy;
-    int64_t lent_ns; /* when it was last borrowed */
+    SlotStream *stream;
+    int pool, number; /* the latter across all pools */
+    bool is_lent;
+    Block block;
+    const uint8_t *last_memory;
+    uint64_t last_loan;
+    _Atomic int64_t running_since_ns; /* 0 unless a program is running in it */
 } Slot;
 
 typedef struct {
-    int device, streams, busy;
-    size_t size_bytes;
-} PoolUse;
+    int device;
+    uint8_t *memory;
+    Heap *arena;
+    Slot *slots;
+    atomic_int lent;
+} Pool;
 
-/* Divides a pool's budget among `count` slots, largest first; none is made larger than `full_bytes`. */
-void slots_cut(size_t budget_bytes, size_t full_bytes, int count, size_t sizes[]);
+typedef struct {
+    const Backend *backend;
+    int pool_count, streams; /* in each pool */
+    uint64_t loans;
+    Pool pools[CONFIG_MAX_DEVICES];
+    Slot all[];
+} Slots;
 
-/* Before the first loan the caller fills in each slot's memory, size and device, largest first in a pool. */
-Slots *slots_create(const Backend *backend, int pool_count, int streams_per_pool);
-
-/* Destroys the slots too. */
+/* slots_fill_pool() must follow for each pool, from any thread. NULL without memory. */
+Slots *slots_create(const Backend *backend, const DeviceList *devices, int streams);
+Status slots_fill_pool(Slots *slots, Pool *pool, size_t arena_bytes, Error *err);
 void slots_destroy(Slots *slots);
 
-Slot *slots_pool(Slots *slots, int pool);
-int slots_pool_count(const Slots *slots);
-PoolUse slots_pool_use(Slots *slots, int pool);
-size_t slots_smallest_bytes(const Slots *slots);
 size_t slots_largest_bytes(const Slots *slots);
 
-/* The smallest free slot that is large enough, in the least loaded pool. NULL at the deadline, or soon
- * after `cancel` says so. */
-Slot *slots_acquire(Slots *slots, size_t size_bytes, int64_t deadline_ns, const Cancel *cancel);
-void slots_release(Slots *slots, Slot *slot);
+/* From the least loaded pool that has a stream and the room; NULL if none has. */
+Slot *slots_take(Slots *slots, size_t size_bytes);
 
-/* A slot that has been borrowed since before that time, or NULL. */
-const Slot *slots_lent_before(Slots *slots, int64_t time_ns);
+/* This can take long, and needs no lock. slots_give_back() must follow. */
+void slots_free_memory(Slots *slots, Slot *slot);
+void slots_give_back(Slots *slots, Slot *slot);
 
 #endif

@@ -1,5 +1,6 @@
 #include "server/http/form.h"
 
+#include "api/names.h"
 #include "api/options.h"
 #include "api/outputs.h"
 #include "api/request_json.h"
@@ -29,25 +30,47 @@ static Status find_part(const Form *form, const char *name, Bytes *content, Erro
     return STATUS_OK;
 }
 
-static Status refuse_missing_part(const Request *request, int part, Error *err)
+/* `form` is NULL for any other body. Assets are the operator's, and are not listed. */
+static Status refuse_missing_part(const Request *request, const Name *named, const Form *form, Error *err)
 {
-    const NamedPart *named = &request->parts[part];
-    error_set(
-        err, STATUS_BAD_PIPELINE,
-        "%s: the request has no file in a form part named '%s'; send it as in: curl -F image=@photo.jpg "
-        "-F %s=@mark.png",
-        named->op, named->name, named->name);
-    err->step = named->step;
-    err->result = named->result;
-    return err->status;
+    Phrase known = names_before(request, named);
+    for (int i = 0; form && i < form->count; i++)
+        if (form->parts[i].is_file && form->parts[i].content.size && !is_named(&form->parts[i], "image"))
+            phrase_add(&known, ", %s", word_quote(form->parts[i].name).text);
+    return names_refuse(
+        named, err,
+        "the request has no file in a form part named '%s', and the known names are image%s; name an "
+        "image first with as:%s, or send it as in: curl -F image=@photo.jpg -F %s=@mark.png",
+        named->name, known.text, named->name, named->name);
 }
 
-Status form_check_declared(const char *content_type, const Request *request, Error *err)
+/* The steps could mean either image. */
+static Status check_new_names(const Request *request, const Form *form, Error *err)
 {
-    for (int i = 0; i < request->part_count && !multipart_is_declared(content_type); i++)
-        if (!assets_have(request->parts[i].name))
-            return refuse_missing_part(request, i, err);
+    for (const Name *given = request->names; given < request->names + request->name_count; given++) {
+        bool is_taken = assets_have(given->name);
+        for (int i = 0; form && i < form->count; i++)
+            is_taken |= form->parts[i].is_file && is_named(&form->parts[i], given->name);
+        if (is_taken)
+            return names_refuse(
+                given, err, "the name '%s' is taken by a form part or an asset; choose another", given->name);
+    }
     return STATUS_OK;
+}
+
+static Status check_without_form(const Request *request, Error *err)
+{
+    for (int i = 0; i < request->part_count; i++)
+        if (!assets_have(request->parts[i].name))
+            return refuse_missing_part(request, &request->parts[i], NULL, err);
+    return check_new_names(request, NULL, err);
+}
+
+Status form_check_declared(const char *content_type, Request *request, Error *err)
+{
+    if (names_resolve(request, err))
+        return err->status;
+    return multipart_is_declared(content_type) ? STATUS_OK : check_without_form(request, err);
 }
 
 static bool is_named_by_step(const FormPart *part, const Request *request)
@@ -144,7 +167,7 @@ static Status read_json_fields(const Form *form, Request *request, Error *err)
     return outputs.size ? outputs_parse_json(request, outputs, err) : STATUS_OK;
 }
 
-Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes files[1 + PLAN_MAX_PARTS],
+Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes files[REQUEST_MAX_FILES],
                    Error *err)
 {
     if (!body.size)
@@ -152,10 +175,11 @@ Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes
                          "the body is empty; send the image as in: curl --data-binary @photo.jpg");
     if (!multipart_is_form(content_type, body)) {
         files[0] = body;
-        return form_check_declared(NULL, request, err);
+        return check_without_form(request, err);
     }
     Form form;
-    if (multipart_parse(content_type, body, &form, err) || read_json_fields(&form, request, err))
+    if (multipart_parse(content_type, body, &form, err) || read_json_fields(&form, request, err) ||
+        names_resolve(request, err) || check_new_names(request, &form, err))
         return err->status;
     for (int i = 0; i < form.count; i++)
         if (!form.parts[i].is_file && !is_named_by_step(&form.parts[i], request) &&
@@ -166,7 +190,7 @@ Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes
         if (!(is_asset && request->is_signed) && find_part(&form, request->parts[i].name, &files[1 + i], err))
             return err->status;
         if (!files[1 + i].size && !is_asset)
-            return refuse_missing_part(request, i, err);
+            return refuse_missing_part(request, &request->parts[i], &form, err);
     }
     return find_image(&form, request, files, err);
 }

@@ -4,11 +4,12 @@
 
 #include "api/request.h"
 
-/* Refuses, from the headers alone, steps that name parts of a body that is no form. */
-Status form_check_declared(const char *content_type, const Request *request, Error *err);
+/* Resolves the names so far and refuses, from the headers alone, steps that name parts of a body that is no
+ * form. */
+Status form_check_declared(const char *content_type, Request *request, Error *err);
 
 /* `files`, the image and then the named parts, point into `body`. */
-Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes files[1 + PLAN_MAX_PARTS],
+Status form_unpack(const char *content_type, Bytes body, Request *request, Bytes files[REQUEST_MAX_FILES],
                    Error *err);
 
 #endif

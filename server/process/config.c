@@ -232,6 +232,8 @@ static const Setting settings[] = {
      "The largest image, on input and after every step."},
     {"max-connections", "N", parse_count, FIELD(max_connections), 1, 65536, "4096",
      "Open connections; further ones get health checks answered and images refused."},
+    {"max-work-seconds", "SECONDS", parse_seconds, FIELD(max_work_ns), 0.1, 86400, "90",
+     "The most work for one request, as time on one core. It is estimated first, and then metered."},
     {"timeout", "SECONDS", parse_seconds, FIELD(timeout_ns), 0.1, 86400, "30",
      "The time for an upload to arrive, for a request to get its turn, and for a reply to be read."},
     {"gpu-timeout", "SECONDS", parse_seconds, FIELD(gpu_timeout_ns), 0.1, 86400, "60",

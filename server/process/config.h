@@ -50,7 +50,7 @@ typedef struct {
     size_t host_memory_bytes, max_body_bytes, max_pixels;
     size_t least_host_memory_bytes; /* what a default pool may shrink to; else the size given */
     int max_connections;
-    int64_t timeout_ns, gpu_timeout_ns, drain_delay_ns, drain_timeout_ns;
+    int64_t timeout_ns, gpu_timeout_ns, drain_delay_ns, drain_timeout_ns, max_work_ns;
     char token[CONFIG_TEXT_BYTES];      /* empty for none */
     char token_file[CONFIG_TEXT_BYTES]; /* likewise */
     OriginList cors_origins;

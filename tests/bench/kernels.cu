@@ -3,9 +3,10 @@
  *     bench-kernels [TEXT]     only the rows whose steps contain TEXT */
 #include "kernels/core/sample.h"
 #include "kernels/cuda/launch.cuh"
-#include "tests/unit/plans.h"
+#include "kernels/ops/op.h"
 extern "C" {
 #include "api/request_path.h"
+#include "tests/unit/plans.h"
 }
 #include "tests/bench/kernels_npp.cuh"
 
@@ -317,15 +318,13 @@ class Bench
                part = plan_beside(&cursor, is_golden ? RGB : LOGO);
         program->entries[cursor.image].borrowed = source.bytes;
         program->entries[part.image].borrowed = is_golden ? golden.bytes : logo.bytes;
-        cursor.parts = &part;
         if (request_parse_path(request.get(), {(const uint8_t *)row.steps.data(), row.steps.size()}, &err) ||
-            steps_plan(request->steps, request->step_count, &cursor, &err) ||
-            program_lay_out(program, 0, &err))
+            plan_steps(request.get(), &cursor, &part, &err) || program_lay_out(program, 0, &err))
             fail(row.steps.c_str(), err.detail);
         request_release(request.get());
         tables.upload(program->tables, program->entries[BUFFER_TABLES].node.out_bytes);
-        program->host = tables.bytes;
-        return program_io(program, cursor.image, slot.bytes, nullptr).dst;
+        program->place = {tables.bytes, slot.bytes};
+        return program_io(program, cursor.image).dst;
     }
 
     void enqueue_program(const Program &program)
@@ -333,8 +332,8 @@ class Bench
         Stream queued = {stream};
         for (BufferId id = 0; id < program.count; id++) {
             const Entry &entry = program.entries[id];
-            NodeIo io = program_io(&program, id, slot.bytes, nullptr);
-            if (entry.part == PART_IN_SLOT)
+            NodeIo io = program_io(&program, id);
+            if (entry.phase == PHASE_IN_SLOT)
                 entry.node.kernel->on_device(&io, entry.node.params, &queued);
         }
         stream_flush(&queued);

@@ -65,7 +65,9 @@ def test_builds_for_the_right_gpus(tmp_path, gpus, settings, code):
     assert ("Building for the CPU and for GPUs" if code else "Building for the CPU alone") in plan
 
 
-@pytest.mark.parametrize("release, is_enough", [("9.2", False), ("11.5", False), ("11.8", True), ("13.0", True)])
+@pytest.mark.parametrize(
+    "release, is_enough", [("9.2", False), ("11.5", False), ("11.8", True), ("13.0", True)]
+)
 def test_an_old_nvcc_is_named(tmp_path, release, is_enough):
     scripts = {"nvcc": f"echo 'Cuda compilation tools, release {release}, V{release}.89'"}
     result = run_with(tmp_path, scripts, "make", "--dry-run", "clean", "CUDA=1")

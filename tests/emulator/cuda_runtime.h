@@ -54,7 +54,9 @@ typedef size_t cudaGraphNode_t;
 
 struct cudaDeviceProp {
     char name[256];
+    int major, minor;
 };
+#define __CUDA_ARCH_LIST__ 750
 
 struct cudaKernelNodeParams {
     void *func;
@@ -118,6 +120,10 @@ cudaError_t cudaStreamQuery(cudaStream_t stream);
 
 namespace emulator
 {
+/* AddressSanitizer's fences around buffers hold for one node, so each is issued by itself. EMULATOR_GRAPHS=1
+ * gives up those fences for whole graphs, as on a GPU, and prints their sizes. */
+bool fences_each_node();
+
 struct Lanes {
     uint64_t value[32];
     uint32_t present;

@@ -140,8 +140,15 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *executable, cudaGraph
     return cudaSuccess;
 }
 
+bool emulator::fences_each_node()
+{
+    return !getenv("EMULATOR_GRAPHS");
+}
+
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream)
 {
+    if (!emulator::fences_each_node())
+        fprintf(stderr, "a graph of %zu calls\n", graph->nodes.size());
     cudaError_t error = cudaSuccess;
     for (const Work &work : graph->nodes)
         error = error ? error : work(stream);

@@ -25,8 +25,12 @@ cudaError_t cudaGetDeviceCount(int *count)
     return cudaSuccess;
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int)
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 {
+    const char *old_ones = getenv("EMULATOR_OLD_DEVICES");
+    bool is_old = old_ones && strchr(old_ones, '0' + device);
+    properties->major = is_old ? 6 : 7;
+    properties->minor = is_old ? 1 : 5;
     strcpy(properties->name, "emulator");
     return cudaSuccess;
 }

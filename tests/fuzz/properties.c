@@ -104,17 +104,15 @@ void check_decode(const Codec *codec, Bytes file)
     REQUIRE(read_over(file, 255, &over_white) == STATUS_OK && over_black == over_white);
 }
 
-void check_plans(const Request *request)
+void check_plans(Request *request)
 {
     static const Shape shapes[] = {{1, 1, 1}, {97, 61, 3}, {3000, 2, 2}, {5, 700, 4}};
     for (size_t i = 0; i < sizeof shapes / sizeof shapes[0]; i++) {
         Program program;
-        Cursor shared = plan_without_pixels(&program, shapes[i], PLAN_MAX_PIXELS), parts[PLAN_MAX_PARTS];
-        for (int part = 0; part < request->part_count; part++)
-            parts[part] = plan_beside(&shared, (Shape){30 << part, 20, 4 - part});
-        shared.parts = parts;
+        Cursor shared = plan_without_pixels(&program, shapes[i], PLAN_MAX_PIXELS);
+        Cursor part = plan_beside(&shared, (Shape){30 << i, 20, 4 - (int)i});
         Error err = {0};
-        Status status = steps_plan(request->steps, request->step_count, &shared, &err);
+        Status status = plan_steps(request, &shared, &part, &err);
         for (int o = 0; !status && o < request->output_count; o++) {
             Cursor cursor = plan_branch(&shared);
             status = steps_plan(request->outputs[o].steps, request->outputs[o].step_count, &cursor, &err);

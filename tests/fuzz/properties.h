@@ -17,6 +17,6 @@ void check_refusal(Status status, const Error *err);
 void check_decode(const Codec *codec, Bytes file);
 
 /* Plans a request that has parsed, on images of several sizes and layouts. */
-void check_plans(const Request *request);
+void check_plans(Request *request);
 
 #endif

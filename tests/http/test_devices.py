@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 
 import numpy as np
 import pytest
@@ -36,6 +37,19 @@ def test_every_pool_gets_work(devices, expected):
         assert places(server) == expected
 
 
+def test_card_that_is_too_old_is_skipped_and_named():
+    with emulated("--streams", "1", backend="auto", env={"EMULATOR_OLD_DEVICES": "0"}) as server:
+        assert places(server) == {(1, 0)}
+        assert "GPU 0, emulator, is too old: it has compute capability 6.1" in server.log()
+    with emulated(backend="auto", env={"EMULATOR_OLD_DEVICES": "01"}) as server:
+        assert server.filter("", PNG).timing["backend"] == "cpu"
+    with (
+        pytest.raises(RuntimeError, match="too old"),
+        emulated("--devices", "0,1", env={"EMULATOR_OLD_DEVICES": "0"}),
+    ):
+        pass
+
+
 def test_two_pools_on_one_card(gpu):
     with Server("--devices", "0,0", "--streams", "1", backend="cuda") as server:
         assert places(server) == {(0, 0), (0, 1)}
@@ -64,7 +78,7 @@ def test_scan_that_the_device_declines_is_judged_on_the_host(photo):
 
 def test_repeated_entries_share_the_budget():
     with emulated("--devices", "0,0", "--streams", "2", "--gpu-memory-mb", "64") as server:
-        sizes = [size for name, size in metrics(server).items() if name.startswith("filterd_stream_memory")]
+        sizes = [size for name, size in metrics(server).items() if "stream_memory_bytes" in name]
         assert len(sizes) == 2 and 0 < sum(sizes) <= 64 << 20
 
 
@@ -106,19 +120,30 @@ def test_failed_launch_stops_its_request(launch):
         assert is_inverted(server.filter("invert", PNG))
 
 
-def test_requests_that_share_a_graph_share_no_argument(device, cpu_server, rng):
+@pytest.fixture(params=["emulated", "gpu"])
+def graphs(request):
+    """The CUDA back end with a request's nodes in one graph, which the emulator must show that it launched."""
+    if request.param == "gpu":
+        yield request.getfixturevalue("gpu_server")
+        return
+    with emulated("--devices", "0", "--streams", "1", env={"EMULATOR_GRAPHS": "1"}) as server:
+        yield server
+        until(lambda: sum(int(calls) > 12 for calls in re.findall(r"graph of (\d+) calls", server.log())) > 6)
+
+
+def test_requests_that_share_a_graph_share_no_argument(graphs, cpu_server, rng):
     for round_ in range(24):
         pixels = rng.integers(0, 256, (*rng.integers(20, 60, 2), 3), "u1")
         steps = f"gamma:{1 + round_ / 9}/crop:{round_ % 5},1,9,{9 + round_ % 7}" + "/flip:h" * (round_ // 2)
         for _ in range(2):
-            assert device.filter(steps, pixels).body == cpu_server.filter(steps, pixels).body
+            assert graphs.filter(steps, pixels).body == cpu_server.filter(steps, pixels).body
 
 
-def test_a_graph_takes_the_one_argument_that_changed(device, cpu_server, rng):
+def test_a_graph_takes_the_one_argument_that_changed(graphs, cpu_server, rng):
     pixels = rng.integers(0, 256, (40, 40, 3), "u1")
     for level, left in [(9, 0), (9, 0), (9, 0), (10, 0), (9, 0), (9, 1), (9, 1), (9, 0)]:
         steps = f"brightness:{level}/crop:{left},1,9,9/flip:h"
-        assert device.filter(steps, pixels).image() == cpu_server.filter(steps, pixels).image()
+        assert graphs.filter(steps, pixels).image() == cpu_server.filter(steps, pixels).image()
 
 
 def test_hung_gpu_is_lost():

@@ -82,7 +82,7 @@ def test_spellings_of_a_path(cpu_server, png, written, plain):
         ("conv:1,2,3,4", 1, ["conv:", "4"]),
         (f"{KERNEL},divisor=2,9", 1, ['"9" needs a name']),
         ("conv:" + ",".join("1" * 226), 1, ["at most 225"]),
-        ("/".join(f"overlay:{part}" for part in "abcde"), 5, ["at most 4"]),
+        ("/".join(f"overlay:p{part}" for part in range(17)), 17, ["at most 16"]),
         ("/".join(["invert"] * 33), 33, ["at most 32"]),
         ("blur:%0a%ff" + "9" * 3000, 1, ["0.1 to 200"]),
         ("?fromat=png", None, ['"fromat"', "did you mean format?"]),
@@ -104,7 +104,7 @@ def test_bad_paths(cpu_server, png, path, step, words):
     ("route", "word"),
     [
         ("stats?format=png", "/v1/filter"),
-        ("hog?limit=1", "takes page, depth, range and raw"),
+        ("hog?limit=1", "takes page, depth, range, raw and axes"),
         ("blobs?limit=100001", "0 to 100000"),
     ],
 )

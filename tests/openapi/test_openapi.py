@@ -180,7 +180,8 @@ def test_the_step_schemas_and_the_parser_agree(cpu_server, document, png):
     assert [typical["op"] for typical, _ in typical_steps(document)] == listed
     pipeline = validator(document, {"$ref": "#/components/schemas/Pipeline"})
     for typical, members in typical_steps(document):
-        parts = {typical[key]: png for key, member in members.items() if "maxLength" in member}
+        named = [key for key, member in members.items() if "minLength" in member and "pattern" not in member]
+        parts = {typical[key]: png for key in named if typical.get(key, "image") != "image"}
         assert pipeline.is_valid([typical]), typical
         for step in variations(typical, members):
             path = "/v1/filter?depth=16" if typical["op"] == "threshold" else "/v1/filter"  # Levels pass 255.

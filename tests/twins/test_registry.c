@@ -108,6 +108,9 @@ static void add_value(Path *path, Random *random, const Param *param, int specia
     case PARAM_LIST:
         add_list(path, random, param, special < 0 ? NULL : &number);
         break;
+    case PARAM_NAME:
+        path_add(path, "kept%zu", (size_t)path->size);
+        break;
     case PARAM_RANGE: /* only options have these two types */
     case PARAM_LAYOUT:
     case PARAM_PART:
@@ -159,9 +162,8 @@ static bool is_runnable(const Path *path, Shape shape, Shape part)
     request_init(&request, ROUTE_FILTER);
     Cursor cursor = plan_without_pixels(&program, shape, twins_effort(70000, 2000000)),
            mark = plan_beside(&cursor, part);
-    cursor.parts = &mark;
     bool ok = request_parse_path(&request, word_of(path->text), &err) == STATUS_OK &&
-              steps_plan(request.steps, request.step_count, &cursor, &err) == STATUS_OK &&
+              plan_steps(&request, &cursor, &mark, &err) == STATUS_OK &&
               program.work_ns < 1e6 * twins_effort(10, 100);
     program_release(&program);
     request_release(&request);

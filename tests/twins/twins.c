@@ -1,5 +1,8 @@
 #include "tests/twins/twins.h"
 
+#include "kernels/program/runner.h"
+#include "tests/unit/plans.h"
+
 #include <string.h>
 
 #include "api/request_path.h"
@@ -9,7 +12,7 @@
 enum { POOL_BYTES = 1600 << 20, GUARD_BYTES = 64, GUARD = 0x6B };
 
 typedef struct {
-    SlotMemory *slot;
+    uint8_t *memory;
     size_t size_bytes;
 } HeldSlot;
 
@@ -18,16 +21,18 @@ static size_t pool_used;
 static HeldSlot held[2];
 static bool is_light;
 static int compared;
-static Program program;
-static Report facts[2][PLAN_MAX_STEPS]; /* of the CPU's steps, then of the device's */
+static SlotStream *stream;
+static Task task;
+static Fact facts[2][PLAN_MAX_STEPS]; /* of the CPU's steps, then of the device's */
 
 Random twins_start(void)
 {
     Error err;
     DeviceInfo device;
     int count;
-    CHECK(!backend_cuda.count_devices(&count, &err) && !backend_cuda.open_device(0, &device, &err), "%s",
-          err.detail);
+    CHECK(!backend_cuda.count_devices(&count, &err) && !backend_cuda.open_device(0, &device, &err) &&
+              !backend_cuda.stream_create(0, &stream, &err),
+          "%s", err.detail);
     pool = backend_cuda.host_alloc(POOL_BYTES);
     CHECK(pool, "no pinned memory");
     is_light = strcmp(device.name, "emulator") == 0 || setting("TWINS_LIGHT", 0);
@@ -37,9 +42,10 @@ Random twins_start(void)
 
 int twins_finish(void)
 {
-    backend_cpu.slot_destroy(held[0].slot);
-    backend_cuda.slot_destroy(held[1].slot);
-    program_release(&program);
+    backend_cpu.drop(0, held[0].memory, held[0].size_bytes);
+    backend_cuda.drop(0, held[1].memory, held[1].size_bytes);
+    backend_cuda.stream_destroy(stream);
+    task_unplan(&task);
     backend_cuda.host_free(pool, POOL_BYTES);
     printf("%d programs ran on the device\n", compared);
     return compared ? 0 : 1;
@@ -159,21 +165,21 @@ Image twins_image(Random *random, Shape shape, Pattern pattern)
 
 /* A slot that ends with the program's memory lets compute-sanitizer see an overrun. Heavy runs keep a larger
  * one instead, which is faster and leaves it dirty. */
-static SlotMemory *slot_for(const Backend *backend, size_t size_bytes)
+static uint8_t *slot_for(const Backend *backend, size_t size_bytes)
 {
     HeldSlot *own = &held[backend == &backend_cuda];
-    if (!own->slot || size_bytes > own->size_bytes || (is_light && size_bytes + 4096 < own->size_bytes)) {
+    if (!own->memory || size_bytes > own->size_bytes || (is_light && size_bytes + 4096 < own->size_bytes)) {
         Error err;
-        backend->slot_destroy(own->slot);
-        CHECK(!backend->slot_create(0, max_size(size_bytes, 1), &own->slot, &err), "%s", err.detail);
-        own->size_bytes = size_bytes;
+        backend->drop(0, own->memory, own->size_bytes);
+        own->size_bytes = max_size(size_bytes, 1);
+        CHECK(!backend->keep(0, (Bytes){NULL, own->size_bytes}, &own->memory, &err), "%s", err.detail);
     }
-    return own->slot;
+    return own->memory;
 }
 
 static Cursor add_input(const Raster *raster)
 {
-    Cursor cursor = {&program};
+    Cursor cursor = {&task.program};
     Error err;
     Node unpack = {&kernel_unpack, NODE_PARAMS(*raster), .out = raster_upright_shape(raster)};
     Bytes rows = {raster->data, raster_bytes(raster)};
@@ -184,12 +190,14 @@ static Cursor add_input(const Raster *raster)
     return cursor;
 }
 
+static const Limits limits = {64 << 20, 90e9};
+
 Cursor twins_plan(const Backend *backend, const Raster *raster)
 {
     Error err;
-    program_release(&program);
-    CHECK(!program_init(&program, backend->has_device, 64 << 20, &err), "%s", err.detail);
-    return raster ? add_input(raster) : (Cursor){&program};
+    task_unplan(&task);
+    CHECK(!program_init(&task.program, backend->has_device, &limits, &err), "%s", err.detail);
+    return raster ? add_input(raster) : (Cursor){&task.program};
 }
 
 static Status take_buffer(const NodeIo *io, const void *params, Error *err)
@@ -202,35 +210,95 @@ static Status take_buffer(const NodeIo *io, const void *params, Error *err)
 /* Reading a buffer after the slot is given back brings it to the host. */
 static const Kernel kernel_take = {"take", STAGE_ENCODE, .after_slot = take_buffer};
 
-Status twins_run(Cursor *cursor, Bytes *out)
+/* Pinned memory with guard bytes around every buffer, and a slot of just the size that is asked for. */
+static Status lend(Lender *lender, Task *planned, Need need, Error *err)
 {
-    const Backend *backend = program.has_device ? &backend_cuda : &backend_cpu;
-    BufferId last = cursor->image;
-    bool is_file = program.entries[last].part == PART_AFTER_SLOT;
-    Error err;
-    if (is_file)
-        plan_reply(cursor);
-    CHECK((is_file || cursor->awaited ||
-           !plan_append(cursor, &(Node){&kernel_take, &out, sizeof(Bytes *)}, &err)) &&
-              !program_lay_out(&program, 0, &err),
-          "%s", err.detail);
-    size_t size = program.host_bytes;
-    program_place(&program, memset(twins_memory(size + GUARD_BYTES), GUARD, size + GUARD_BYTES));
-    Cancel cancel = {0};
-    Times times = {0};
-    Status status = program_run_on_host(&program, PART_BEFORE_SLOT, NULL, &cancel, &times, &err);
-    if (!status)
-        status = backend->run(slot_for(backend, program.slot_bytes), &program, &cancel, &times, &err);
-    if (!status)
-        status = program_run_on_host(&program, PART_AFTER_SLOT, NULL, &cancel, &times, &err);
-    CHECK(!status || status == STATUS_PLAN_AGAIN, "%s", err.detail);
-    for (const Entry *entry = program.entries; entry < program.entries + program.count; entry++)
-        CHECK(entry->home < HOME_DECODED || program.host[entry->offset + entry->node.out_bytes] == GUARD,
-              "%s: %s wrote past its output", backend->name, entry->node.kernel->name);
-    if (is_file)
-        *out = program_bytes(&program, last);
-    compared += program.has_device;
+    (void)err;
+    size_t size = need.host_bytes + GUARD_BYTES;
+    task_forget_pixels(planned, 0);
+    lender->place =
+        (Place){memset(twins_memory(size), GUARD, size), slot_for(lender->backend, need.slot_bytes)};
+    return STATUS_OK;
+}
+
+static void check_guards(const Program *program, NodePhase last_phase)
+{
+    for (const Entry *entry = program->entries; entry < program->entries + program->count; entry++)
+        CHECK(entry->home < HOME_DECODED || entry->phase > last_phase ||
+                  program->place.host[entry->offset + entry->node.out_bytes] == GUARD,
+              "%s: %s wrote past its output", program->has_device ? "cuda" : "cpu", entry->node.kernel->name);
+}
+
+static Status run_in_slot(Lender *lender, const Program *program, Error *err)
+{
+    Status status = lender->backend->run(stream, program, &lender->times, err);
+    check_guards(program, PHASE_IN_SLOT);
+    compared += program->has_device;
     return status;
+}
+
+/* What the task is to do, and where its result is. */
+static struct {
+    const Raster *raster;
+    Status (*build)(Cursor *cursor, const void *context, Error *err);
+    const void *context;
+    BufferId last;
+    Shape shape;
+    Bytes *out;
+} wanted;
+
+/* Makes the cursor's buffer the result, unless the program only surveys. */
+static Status finish_plan(Cursor *cursor, Error *err)
+{
+    wanted.last = cursor->image;
+    wanted.shape = task.program.entries[cursor->image].node.out;
+    if (task.program.entries[cursor->image].phase == PHASE_AFTER_SLOT)
+        plan_reply(cursor);
+    else if (!cursor->awaited)
+        return plan_append(cursor, &(Node){&kernel_take, &wanted.out, sizeof wanted.out}, err);
+    return STATUS_OK;
+}
+
+static Status run_task(const Backend *backend, Error *err)
+{
+    Lender lender = {backend, limits, NEED_UNBOUNDED, lend, run_in_slot};
+    if (task_run(&task, &lender, err))
+        return err->status;
+    check_guards(&task.program, PHASE_AFTER_SLOT);
+    if (task.program.entries[wanted.last].phase == PHASE_AFTER_SLOT)
+        *wanted.out = program_bytes(&task.program, wanted.last);
+    return STATUS_OK;
+}
+
+static Status refuse_to_plan(Task *planned, Error *err)
+{
+    (void)planned;
+    return error_set(err, STATUS_CANNOT_APPLY, "declined");
+}
+
+bool twins_run(Cursor *cursor, Bytes *out)
+{
+    static Fact declined = {FACT_DECLINED};
+    Program *program = &task.program;
+    Error err;
+    for (Entry *entry = program->entries; entry < program->entries + program->count; entry++)
+        entry->node.fact = entry->node.fact ? entry->node.fact : &declined;
+    task.plan = refuse_to_plan;
+    wanted.out = out;
+    CHECK(!finish_plan(cursor, &err) && !program_lay_out(program, 0, &err), "%s", err.detail);
+    Status status = run_task(program->has_device ? &backend_cuda : &backend_cpu, &err);
+    CHECK(!status || !strcmp(err.detail, "declined"), "%s", err.detail);
+    return status != STATUS_OK;
+}
+
+static bool is_refused;
+
+static Status plan_wanted(Task *planned, Error *err)
+{
+    Cursor cursor = add_input(wanted.raster);
+    cursor.facts = facts[planned->program.has_device];
+    is_refused = wanted.build && wanted.build(&cursor, wanted.context, err);
+    return is_refused ? err->status : finish_plan(&cursor, err);
 }
 
 Status twins_compare(const Raster *raster, Status (*build)(Cursor *cursor, const void *context, Error *err),
@@ -238,18 +306,21 @@ Status twins_compare(const Raster *raster, Status (*build)(Cursor *cursor, const
 {
     size_t mark = pool_used;
     Bytes got[2];
-    Shape in = raster->shape, out = {0};
     memset(facts, 0, sizeof facts);
-    for (int i = 0; i < 2;) {
+    wanted.raster = raster;
+    wanted.build = build;
+    wanted.context = context;
+    for (int i = 0; i < 2; i++) {
         Error err;
-        Cursor cursor = twins_plan(i ? &backend_cuda : &backend_cpu, raster);
-        cursor.facts = facts[i];
-        if (build && build(&cursor, context, &err))
+        task_unplan(&task);
+        task = (Task){plan_wanted};
+        wanted.out = &got[i];
+        if (run_task(i ? &backend_cuda : &backend_cpu, &err)) {
+            CHECK(is_refused && !i, "%s: %s", label, err.detail);
             return err.status;
-        out = program.entries[cursor.image].node.out;
-        CHECK(!twins_run(&cursor, &got[i]) || cursor.awaited, "%s was declined", label);
-        i += !cursor.awaited;
+        }
     }
+    Shape in = raster->shape, out = wanted.shape;
     for (int step = 0; step < PLAN_MAX_STEPS; step++)
         CHECK(!memcmp(facts[0][step].found, facts[1][step].found, sizeof facts[0][step].found),
               "%s on %dx%dx%d: the back ends found different things at step %d", label, in.width, in.height,
@@ -268,7 +339,7 @@ Status twins_compare(const Raster *raster, Status (*build)(Cursor *cursor, const
 }
 
 typedef struct {
-    const Request *request;
+    Request *request;
     const Image *part;
     const Analysis *analysis;
 } Steps;
@@ -276,13 +347,12 @@ typedef struct {
 static Status build_steps(Cursor *cursor, const void *context, Error *err)
 {
     const Steps *steps = context;
-    static Cursor part;
+    Cursor part = {0};
     if (steps->part) {
         Raster raster = raster_of_image(*steps->part, ORIENT_UPRIGHT);
         part = add_input(&raster);
-        cursor->parts = &part;
     }
-    Status status = steps_plan(steps->request->steps, steps->request->step_count, cursor, err);
+    Status status = plan_steps(steps->request, cursor, &part, err);
     return status || cursor->awaited || !steps->analysis ? status
                                                          : analysis_plan(steps->analysis, cursor, err);
 }

@@ -38,9 +38,9 @@ Image twins_image(Random *random, Shape shape, Pattern pattern);
  * without one the caller supplies it. */
 Cursor twins_plan(const Backend *backend, const Raster *raster);
 
-/* Runs the cursor's program in a slot of just the size that it asks for. Returns STATUS_OK or
- * STATUS_PLAN_AGAIN. `out` gets the last buffer: an encoder's file, or else all of it. */
-Status twins_run(Cursor *cursor, Bytes *out);
+/* Runs the cursor's program in a slot of just the size that it asks for. Returns true if a node
+ * declined its input. `out` gets the last buffer: an encoder's file, or else all of it. */
+bool twins_run(Cursor *cursor, Bytes *out);
 
 /* Compares what both back ends make of the raster when `build` has added to the plan; that may be NULL.
  * Returns its refusal, if any. */

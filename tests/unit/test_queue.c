@@ -3,19 +3,29 @@
 #include "server/engine/queue.h"
 #include "tests/unit/check.h"
 
-enum { MIB = 1 << 20, HEAP_BYTES = 16 * MIB, LIBRARY_BYTES = 100 };
+enum { MIB = 1 << 20, HEAP_BYTES = 16 * MIB, ARENA_BYTES = 64 * MIB, LIBRARY_BYTES = 640 };
 
 static _Alignas(1 << 16) uint8_t memory[HEAP_BYTES];
 static Heap *heap;
+static Slots *slots;
 static Queue *queue;
 static Ticket tickets[12];
 
-static const Need small = {HEAP_PAGE_BYTES}, slow = {HEAP_PAGE_BYTES, .busy_ns = 1000, .is_long = true};
+static const Claim small = {{HEAP_PAGE_BYTES}}, slow = {{HEAP_PAGE_BYTES, .busy_ns = 1000}, .is_long = true};
+
+static void start_pools(int capacity, int workers, int pools, int streams)
+{
+    Error err;
+    heap = heap_create(memory, HEAP_BYTES, HEAP_BYTES);
+    slots = slots_create(&backend_cpu, &(DeviceList){.count = pools}, streams);
+    for (int pool = 0; pool < pools; pool++)
+        CHECK(!slots_fill_pool(slots, &slots->pools[pool], ARENA_BYTES, &err), "%s", err.detail);
+    queue = queue_create(&(QueueLimits){capacity, workers, workers - 1, 1, heap, slots, LIBRARY_BYTES});
+}
 
 static void start(int capacity, int workers)
 {
-    heap = heap_create(memory, HEAP_BYTES, HEAP_BYTES);
-    queue = queue_create(&(QueueLimits){capacity, workers, workers - 1, heap, LIBRARY_BYTES, 1});
+    start_pools(capacity, workers, 1, workers);
 }
 
 static void leave(int job)
@@ -28,7 +38,9 @@ static void finish(void)
     for (size_t job = 0; job < sizeof tickets / sizeof *tickets; job++)
         leave((int)job);
     CHECK(heap_used_bytes(heap) == 0 && queue_depth(queue) == 0, "something was not given back");
+    CHECK(!slots->pools[0].lent && !heap_used_bytes(slots->pools[0].arena), "a slot was not given back");
     queue_destroy(queue);
+    slots_destroy(slots);
     heap_destroy(heap);
 }
 
@@ -37,7 +49,7 @@ static bool runs(int job)
     return queue_wait(queue, &tickets[job], 0);
 }
 
-static Claim arrive(int job, Need need)
+static Verdict arrive(int job, Claim need)
 {
     CHECK(queue_join(queue, &tickets[job]) && runs(job), "job %d found no worker", job);
     return queue_claim(queue, &tickets[job], need);
@@ -62,7 +74,7 @@ static void test_long_jobs_leave_a_worker_and_places(void)
     CHECK(arrive(0, slow) == CLAIM_GRANTED, "the first long job");
     for (int job = 1; job <= 3; job++)
         CHECK(arrive(job, slow) == CLAIM_DEFERRED && !runs(job) && !tickets[job].block.data, "job %d", job);
-    CHECK(queue_backlog_ns(queue) == 3 * slow.busy_ns, "the backlog is not the sum of the costs");
+    CHECK(queue_backlog_ns(queue) == 3 * slow.need.busy_ns, "the backlog is not the sum of the costs");
     CHECK(arrive(4, slow) == CLAIM_REFUSED, "long jobs took the last quarter of the places");
     leave(4);
     CHECK(arrive(5, small) == CLAIM_GRANTED, "a small job waited");
@@ -74,11 +86,11 @@ static void test_long_jobs_leave_a_worker_and_places(void)
 static void test_waiting_for_memory(void)
 {
     start(8, 2);
-    CHECK(arrive(0, (Need){12 * MIB}) == CLAIM_GRANTED, "an empty heap refused");
+    CHECK(arrive(0, (Claim){{12 * MIB}}) == CLAIM_GRANTED, "an empty heap refused");
     queue_leave(queue, &tickets[0], (Bytes){tickets[0].block.data + MIB, 10 * MIB});
     CHECK(heap_used_bytes(heap) == 10 * MIB, "more than the reply was kept");
-    CHECK(arrive(1, (Need){8 * MIB}) == CLAIM_DEFERRED, "there is no room");
-    CHECK(arrive(2, (Need){MIB}) == CLAIM_DEFERRED, "a large job passed an earlier one");
+    CHECK(arrive(1, (Claim){{8 * MIB}}) == CLAIM_DEFERRED, "there is no room");
+    CHECK(arrive(2, (Claim){{MIB}}) == CLAIM_DEFERRED, "a large job passed an earlier one");
     CHECK(arrive(3, small) == CLAIM_GRANTED && arrive(4, small) == CLAIM_GRANTED, "waiters hold workers");
     leave(3);
     leave(4);
@@ -91,11 +103,13 @@ static void test_waiting_for_memory(void)
 static void test_library_memory_and_growing_needs(void)
 {
     start(8, 3);
-    CHECK(arrive(0, (Need){1, 10 * LIBRARY_BYTES}) == CLAIM_GRANTED, "a job over the bound cannot run alone");
-    CHECK(arrive(1, (Need){1, 1}) == CLAIM_DEFERRED, "the bound was passed");
-    CHECK(arrive(2, small) == CLAIM_GRANTED, "a job that needs no library waited");
-    CHECK(queue_claim(queue, &tickets[2], (Need){1}) == CLAIM_HELD, "a smaller need lost its block");
-    CHECK(queue_claim(queue, &tickets[2], (Need){1, 1}) == CLAIM_DEFERRED && !tickets[2].block.data,
+    CHECK(arrive(0, (Claim){{1, 0, 10 * LIBRARY_BYTES}}) == CLAIM_GRANTED,
+          "a job over the bound cannot run alone");
+    CHECK(arrive(1, (Claim){{1, 0, 20}}) == CLAIM_DEFERRED, "a large job took the reserve");
+    CHECK(arrive(2, (Claim){{HEAP_PAGE_BYTES, 0, 10}}) == CLAIM_GRANTED, "a small job found no reserve");
+    CHECK(queue_claim(queue, &tickets[2], (Claim){{1}}) == CLAIM_HELD, "a smaller need lost its block");
+    CHECK(queue_claim(queue, &tickets[2], (Claim){{1, 0, 20}}) == CLAIM_DEFERRED && !tickets[2].block.data &&
+              !tickets[2].slot,
           "a job waits while it holds memory");
     leave(0);
     CHECK(runs(1) && runs(2), "the waiters were not served");
@@ -104,7 +118,7 @@ static void test_library_memory_and_growing_needs(void)
 
 static void test_video_jobs_leave_the_other_workers(void)
 {
-    const Need video = {HEAP_PAGE_BYTES, .is_video = true};
+    const Claim video = {{HEAP_PAGE_BYTES}, .is_video = true};
     start(8, 3);
     CHECK(arrive(0, video) == CLAIM_GRANTED && arrive(1, video) == CLAIM_DEFERRED, "the bound was passed");
     CHECK(arrive(2, small) == CLAIM_GRANTED, "a small job waits behind a video job");
@@ -113,8 +127,58 @@ static void test_video_jobs_leave_the_other_workers(void)
     finish();
 }
 
+static void test_arena(void)
+{
+    const Claim third = {{1, 20 * MIB}}, all = {{1, 60 * MIB}};
+    start(8, 6);
+    CHECK(slots_largest_bytes(slots) == all.need.slot_bytes, "%zu", slots_largest_bytes(slots));
+    CHECK(arrive(0, third) == CLAIM_GRANTED && arrive(1, third) == CLAIM_GRANTED,
+          "two do not share the arena");
+    CHECK(tickets[1].slot->block.data >= tickets[0].slot->block.data + 20 * MIB, "their blocks overlap");
+    CHECK(arrive(2, all) == CLAIM_DEFERRED && !tickets[2].block.data, "a job waits while it holds memory");
+    CHECK(arrive(3, third) == CLAIM_DEFERRED, "a large job passed an earlier one");
+    CHECK(arrive(4, (Claim){{MIB}}) == CLAIM_GRANTED,
+          "a job waits behind one that lacks another kind of memory");
+    leave(4);
+    queue_leave_slot(queue, &tickets[0]);
+    queue_leave_slot(queue, &tickets[1]);
+    CHECK(runs(2) && !runs(3), "jobs that had left their slots held the largest back");
+    CHECK(arrive(5, small) == CLAIM_GRANTED, "the largest left no reserve");
+    finish();
+}
+
+static void test_streams(void)
+{
+    start_pools(8, 8, 2, 2);
+    for (int job = 0; job < 4; job++)
+        CHECK(arrive(job, small) == CLAIM_GRANTED && tickets[job].slot->pool == job % 2,
+              "pools take no turns");
+    CHECK(arrive(4, small) == CLAIM_DEFERRED, "there are only four streams");
+    CHECK(queue_join(queue, &tickets[5]) && !runs(5), "a second job planned ahead");
+    const Slot *freed = tickets[3].slot;
+    leave(3);
+    CHECK(runs(4) && tickets[4].slot == freed && runs(5), "the stream was not passed on");
+    finish();
+}
+
+static void test_job_that_outruns_its_estimate(void)
+{
+    start(8, 2);
+    CHECK(arrive(0, small) == CLAIM_GRANTED && queue_make_long(queue, &tickets[0]), "the long lane is empty");
+    CHECK(queue_claim(queue, &tickets[0], small) == CLAIM_HELD, "it lost its memory");
+    CHECK(arrive(1, small) == CLAIM_GRANTED && !queue_make_long(queue, &tickets[1]), "the long lane is full");
+    CHECK(queue_claim(queue, &tickets[1], slow) == CLAIM_DEFERRED && arrive(2, small) == CLAIM_GRANTED,
+          "its place among the small jobs stayed taken");
+    leave(0);
+    CHECK(runs(1), "it did not go on");
+    finish();
+}
+
 int main(void)
 {
+    test_arena();
+    test_streams();
+    test_job_that_outruns_its_estimate();
     test_order_and_bound();
     test_long_jobs_leave_a_worker_and_places();
     test_video_jobs_leave_the_other_workers();

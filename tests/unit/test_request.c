@@ -1,6 +1,7 @@
 /* The values that paths, queries and JSON leave in a Request, and what the tables must hold to. */
 #include <string.h>
 
+#include "api/names.h"
 #include "api/options.h"
 #include "api/outputs.h"
 #include "api/request_json.h"
@@ -61,8 +62,13 @@ static void test_lists_and_parts(void)
         CHECK(list->list_count == 9 && list->list[8] == (step ? -1 : 9), "the list of step %d", step);
     }
     accepts("overlay:a/overlay:A/overlay:a");
-    CHECK(request.part_count == 2 && !strcmp(request.parts[1].name, "A"), "%d parts", request.part_count);
-    CHECK(argument(1, "part")->part == 1 && argument(2, "part")->part == 0, "parts are shared by name");
+    CHECK(!names_resolve(&request, &err) && request.part_count == 2 && !strcmp(request.parts[1].name, "A"),
+          "%d parts", request.part_count);
+    CHECK(argument(1, "part")->part == 2 && argument(2, "part")->part == 1, "parts are shared by name");
+    accepts("overlay:a(1,b=2/3)/overlay:c(/invert");
+    CHECK(request.step_count == 3 && !strcmp(argument(0, "part")->text, "a(1,b=2/3)") &&
+              !strcmp(argument(1, "part")->text, "c("),
+          "only parentheses that close hold an argument together");
 }
 
 static Value option(Option which)

@@ -90,6 +90,7 @@ class Result:
     frames: int | None = None
     source: SourceInfo | None = None
     warnings: list[str] = field(default_factory=list)
+    parts: dict[str, list[str]] = field(default_factory=dict)  # the warnings of form parts and assets
     found: list[dict[str, Any]] = field(default_factory=list)
 
     def json(self) -> Any:

@@ -1,0 +1,111 @@
+#include "api/names.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The upload's name, and the words of formulas. */
+static const char *const reserved[] = {"image", "x",     "col",  "row",   "width", "height", "abs",   "min",
+                                       "max",   "clamp", "sqrt", "pow",   "exp",   "log",    "floor", "round",
+                                       "hypot", "sin",   "cos",  "atan2", "if",    NULL};
+
+Status names_refuse(const Name *name, Error *err, const char *format, ...)
+{
+    char cause[sizeof err->detail];
+    va_list args;
+    va_start(args, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): a false alarm when several files are checked
+    vsnprintf(cause, sizeof cause, format, args);
+    va_end(args);
+    error_set(err, STATUS_BAD_PIPELINE, "%s: %s", name->op, cause);
+    err->step = name->step;
+    err->result = name->result;
+    return err->status;
+}
+
+static bool is_in_sight(const Name *given, const Name *use)
+{
+    return (!given->result || given->result == use->result) && given->step < use->step;
+}
+
+Phrase names_before(const Request *request, const Name *use)
+{
+    Phrase known = {""};
+    for (const Name *given = request->names; given < request->names + request->name_count; given++)
+        if (is_in_sight(given, use))
+            phrase_add(&known, ", %s", given->name);
+    return known;
+}
+
+/* Its place in the table, or -1. */
+static int find(const Request *request, const Name *use)
+{
+    for (int i = 0; i < request->name_count; i++)
+        if (is_in_sight(&request->names[i], use) && !strcmp(request->names[i].name, use->name))
+            return REQUEST_MAX_FILES + i;
+    for (int i = 0; i < request->part_count; i++)
+        if (!strcmp(request->parts[i].name, use->name))
+            return 1 + i;
+    return strcmp(use->name, "image") ? -1 : 0;
+}
+
+static Status give(Request *request, const Name *name, int *place, Error *err)
+{
+    bool is_taken = find(request, name) >= 0;
+    for (int i = 0; reserved[i]; i++)
+        is_taken |= !strcmp(reserved[i], name->name);
+    if (is_taken)
+        return names_refuse(name, err, "the name '%s' is taken, by an image or by formulas; choose another",
+                            name->name);
+    if (request->name_count == REQUEST_MAX_NAMES)
+        return names_refuse(name, err, "a request may give %d names, and '%s' is one more", REQUEST_MAX_NAMES,
+                            name->name);
+    *place = REQUEST_MAX_FILES + request->name_count;
+    request->names[request->name_count++] = *name;
+    return STATUS_OK;
+}
+
+static Status use(Request *request, const Name *name, int *place, Error *err)
+{
+    if ((*place = find(request, name)) >= 0)
+        return STATUS_OK;
+    if (request->part_count == REQUEST_MAX_PARTS)
+        return names_refuse(
+            name, err, "the steps may name at most %d different form parts and assets, and %s is one more",
+            REQUEST_MAX_PARTS, word_quote(word_of(name->name)).text);
+    request->parts[request->part_count] = *name;
+    *place = ++request->part_count;
+    return STATUS_OK;
+}
+
+static Status resolve_steps(Request *request, Step *steps, int count, int result, unsigned *files_named,
+                            Error *err)
+{
+    for (int at = 0; at < count; at++) {
+        const Op *op = steps[at].op;
+        for (int i = 0; op->params && op->params[i].name; i++) {
+            Value *value = &steps[at].args[i];
+            ParamType type = op->params[i].type;
+            Name name = {value->text, op->name, (result ? request->step_count : 0) + at + 1, result};
+            if (!value->given || (type != PARAM_NAME && type != PARAM_PART))
+                continue;
+            if ((type == PARAM_NAME ? give : use)(request, &name, &value->part, err))
+                return err->status;
+            *files_named |= value->part < REQUEST_MAX_FILES ? 1U << value->part : 0;
+        }
+    }
+    return STATUS_OK;
+}
+
+Status names_resolve(Request *request, Error *err)
+{
+    unsigned shared = 0;
+    request->part_count = request->name_count = 0;
+    Status status = resolve_steps(request, request->steps, request->step_count, 0, &shared, err);
+    for (int i = 0; i < request->output_count && !status; i++) {
+        Output *output = &request->outputs[i];
+        output->files_named = shared;
+        status = resolve_steps(request, output->steps, output->step_count, i + 1, &output->files_named, err);
+    }
+    return status;
+}
