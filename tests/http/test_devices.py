@@ -122,7 +122,7 @@ def test_failed_launch_stops_its_request(launch):
 
 @pytest.fixture(params=["emulated", "gpu"])
 def graphs(request):
-    """The CUDA back end with a request's nodes in one graph, which the emulator must show that it launched."""
+    """A request's nodes run as one graph here, and the emulator must show that they did."""
     if request.param == "gpu":
         yield request.getfixturevalue("gpu_server")
         return

@@ -1,4 +1,4 @@
-"""Work that the estimate misses. The emulator supplies it: its kernels take a core where a GPU's take none."""
+"""Work that the estimate misses: the emulator's kernels take a core, where a GPU's take none."""
 
 import contextlib
 import io
