@@ -1,9 +1,25 @@
--- Posts one image at the least cost to wrk, and ends with a line of JSON. With no request() or response()
--- hook, wrk formats the request once, keeps no answer and runs no Lua while it measures.
+-- Posts images in turn at the least cost to wrk, and ends with a line of JSON. With no response() hook wrk
+-- keeps no answer. One image needs no request() hook either, and then wrk runs no Lua while it measures.
 local common = dofile(debug.getinfo(1, "S").source:match("^@(.-)[^/]*$") .. "common.lua")
 
+local thread_count = 0
+
+function setup(thread)
+   thread:set("turn", thread_count) -- Each starts with another image.
+   thread_count = thread_count + 1
+end
+
 function init(args)
-   common.upload(args[1] or common.fail("usage: wrk -s throughput.lua URL -- IMAGE"))
+   local requests = {}
+   for i = 1, math.max(#args, 1) do
+      common.upload(args[i] or common.fail("usage: wrk -s throughput.lua URL -- IMAGE..."))
+      requests[i] = wrk.format()
+   end
+   if #requests == 1 then return end
+   function request()
+      turn = turn % #requests + 1
+      return requests[turn]
+   end
 end
 
 function done(summary, latency)

@@ -1,5 +1,5 @@
-# `make bench` measures filterd beside sharp and OpenCV. PHOTO=, SCREENSHOT= and HEIC= name inputs in place of
-# generated ones, and ARGS= takes the options that `tests/bench/bench.py --help` lists.
+# `make bench` measures filterd beside sharp and OpenCV. PHOTO=, SCREENSHOT=, HEIC= and UPLOADS= name inputs in place
+# of generated ones, and ARGS= takes the options that `tests/bench/bench.py --help` lists.
 # `make bench-bytes` compares the sizes of files that look the same; ARGS= takes the options of equal_look.py.
 
 MYPY_SOURCES += tests/bench/bench.py tests/bench/chart.py tests/bench/peer_opencv.py tests/bench/round_trip.py
@@ -21,8 +21,10 @@ tests/bench/node_modules/installed: tests/bench/package.json
 	@cd tests/bench && npm install --silent --no-package-lock && touch node_modules/installed
 
 bench: $(BUILD)/filterd bench-setup
+	@$(NEED) $(if $(UPLOADS),,lomiri-wallpapers-16.04 lomiri-wallpapers-20.04)
 	@$(PYTHON) tests/bench/bench.py --binary $< --json $(BUILD)/bench.json $(if $(PHOTO),--photo "$(PHOTO)") \
-		$(if $(SCREENSHOT),--screenshot "$(SCREENSHOT)") $(if $(HEIC),--heic "$(HEIC)") $(ARGS)
+		$(if $(SCREENSHOT),--screenshot "$(SCREENSHOT)") $(if $(HEIC),--heic "$(HEIC)") \
+		$(if $(UPLOADS),--uploads "$(UPLOADS)") $(ARGS)
 	@$(PYTHON) tests/bench/round_trip.py --binary $< $(if $(PHOTO),--photo "$(PHOTO)")
 	@$(PYTHON) tests/bench/chart.py $(BUILD)/bench.json >$(BUILD)/bench.svg
 	@echo && echo "Saved $(BUILD)/bench.json and $(BUILD)/bench.svg"

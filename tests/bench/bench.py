@@ -45,6 +45,7 @@ def parse_options() -> argparse.Namespace:
     add("--photo", type=Path, help="a large JPEG photograph; without it, a mosaic of scikit-image's")
     add("--screenshot", type=Path, help="an opaque PNG; without it, a generated window")
     add("--heic", type=Path, help="a phone's HEIC; without it, the photograph through libheif")
+    add("--uploads", type=Path, help="a folder of files to send in turn; without it, 18 from wallpapers")
     add("--binary", default=str(BUILD / "filterd"), help="the filterd to measure")
     add("--baseline", metavar="BINARY", help="an older filterd to measure beside it")
     add("--flags", type=shlex.split, default="", help="more flags for both, as in --flags='--streams 8'")
@@ -74,7 +75,7 @@ def first_line(*command: str) -> str:
 def describe(options: argparse.Namespace, inputs: Inputs) -> dict[str, str]:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     photo = options.photo.name if options.photo else "a mosaic of scikit-image's photographs"
-    others = [path.name for path in (options.screenshot, options.heic) if path]
+    others = [path.name for path in (options.screenshot, options.heic, options.uploads) if path]
     wrk = first_line("wrk", "--version").partition(" [")[0]
     return {
         "CPU": f"{options.cores} cores of {model[1] if model else os.uname().machine}, shared with wrk",
@@ -88,10 +89,18 @@ def describe(options: argparse.Namespace, inputs: Inputs) -> dict[str, str]:
 
 def prepare_inputs(options: argparse.Namespace, jobs: list[Job], folder: Path) -> Inputs:
     paths = {name: getattr(options, name) for name in ("photo", "screenshot", "heic")}
-    inputs = Inputs({name: path.read_bytes() for name, path in paths.items() if path}, folder, options.binary)
+    named = {name: path.read_bytes() for name, path in paths.items() if path}
+    inputs = Inputs(
+        named, folder, options.binary, sorted(options.uploads.iterdir()) if options.uploads else ()
+    )
     with ThreadPoolExecutor(options.cores) as pool:  # What fails here fails again when its job is measured.
-        wait([pool.submit(inputs.file, job) for job in {job.input_name: job for job in jobs}.values()])
-        wait([pool.submit(inputs.expected, job) for job in jobs])
+        wait(
+            [pool.submit(inputs.file, name) for name in {name for job in jobs for name in inputs.names(job)}]
+        )
+        for job in jobs:
+            with contextlib.suppress(BenchError):
+                for file in inputs.files(job):
+                    pool.submit(inputs.expected, job, file)
     return inputs
 
 
@@ -142,7 +151,7 @@ class Bench:
     def run_filterd(self, server: Server) -> bool:
         """Everything that one start-up can measure. Returns whether filterd chose a GPU."""
         tiny = JOBS["tiny"]
-        timing = json.loads(server.send(tiny.path, self.inputs.file(tiny).read_bytes())[1])
+        timing = json.loads(server.send(tiny.path, self.inputs.file(tiny.input_name).read_bytes())[1])
         on_gpu: bool = timing["backend"] == "cuda"
         self.results.setup["Back end"] = timing["backend"]
         if on_gpu:

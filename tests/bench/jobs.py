@@ -1,13 +1,14 @@
 # mypy: disable-error-code="import"
 """The benchmark's jobs, and the pixels that each must give."""
 
+import io
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageCms
 from results import CPU, PEERS
 
 Pixels = NDArray[np.float32]
@@ -46,6 +47,16 @@ def fitted(image: Image.Image) -> list[Pixels]:
     return [np.asarray(scaled(image, min(1, 1200 / max(image.size))), np.float32)]
 
 
+def fitted_as_srgb(image: Image.Image) -> list[Pixels]:
+    if image.mode == "RGB" and (profile := image.info.get("icc_profile")):
+        image = ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
+    return fitted(image)
+
+
+def fitted_small(image: Image.Image) -> list[Pixels]:
+    return [np.asarray(scaled(image, 320 / image.width), np.float32)]
+
+
 def four_sizes(image: Image.Image) -> list[Pixels]:
     largest = scaled(image, 1920 / image.width)
     return [np.asarray(scaled(largest, width / 1920), np.float32) for width in (1920, 1280, 640, 320)]
@@ -68,11 +79,12 @@ class Job:
 
 
 FIT_JPEG = "fit:1200x1200?format=jpeg"
+FIT_WEBP = "fit:1200x1200?format=webp"
 SET = "resize:1920x?1920.jpg&1280.jpg=resize:1280x&640.jpg=resize:640x&320.jpg=resize:320x"
 JOBS = {
     job.name: job
     for job in (
-        Job("photo", 65, "1080p.jpg", "blur:2", blurred, 1),
+        Job("photo", 70, "1080p.jpg", "blur:2", blurred, 1),
         Job("small", 45, "vga.jpg", "blur:2", blurred, 1),
         Job("tiny", 25, "tiny.jpg", "blur:2", blurred, 1),
         Job("camera", 22, "camera.bmp", "sobel", edges, 1, peers=("OpenCV",)),  # sharp reads no BMP.
@@ -84,14 +96,21 @@ JOBS = {
         Job("shop", 35, "photo", FIT_JPEG, fitted),
         Job("studio", 20, "studio.jpg", FIT_JPEG, fitted),
         Job("set", 30, "photo", SET, four_sizes, route="multi"),
-        Job("progressive", 4, "progressive.jpg", FIT_JPEG, fitted),
+        Job("progressive", 12, "progressive.jpg", FIT_JPEG, fitted),
         Job("webp-in", 6, "1080p.webp", FIT_JPEG, fitted),
         Job("heic", 15, "heic", FIT_JPEG, fitted, peers=(CPU,)),  # Neither library reads HEIC.
         Job("deep", 15, "deep.png", "median:3?depth=16", despeckled, 0, peers=("OpenCV",)),
-        Job("shop-webp", 4, "photo", "fit:1200x1200?format=webp", fitted),
+        Job("shop-best", 35, "photo", FIT_JPEG + "&effort=best", fitted, peers=("sharp",)),
+        # OpenCV applies no profile, and reads no GIF.
+        Job("uploads", 22, "uploads", "srgb/" + FIT_JPEG, fitted_as_srgb, peers=("sharp",)),
+        Job("uploads-webp", 25, "uploads", "srgb/" + FIT_WEBP, fitted_as_srgb, peers=("sharp",)),
+        Job("animation", 8, "pan.gif", "fit:320x320?format=webp&frames=all", fitted_small, peers=("sharp",)),
+        Job("cutout", 20, "cutout.png", FIT_WEBP, fitted),
+        Job("set-webp", 35, "photo", SET.replace(".jpg", ".webp"), four_sizes, route="multi"),
+        Job("shop-webp", 40, "photo", FIT_WEBP, fitted),
         # The same answer from filterd, with sharp turned down from its default effort to 2.
-        Job("shop-webp-fast", 0, "photo", "fit:1200x1200?format=webp&effort=fast", fitted, peers=("sharp",)),
+        Job("shop-webp-fast", 0, "photo", FIT_WEBP + "&effort=fast", fitted, peers=("sharp",)),
         # Both run libaom at one speed; sharp's quality 64 has about the same error. OpenCV writes no AVIF.
-        Job("shop-avif", 0, "photo", "fit:1200x1200?format=avif&quality=60", fitted, peers=("sharp",)),
+        Job("shop-avif", 25, "photo", "fit:1200x1200?format=avif&quality=60", fitted, peers=("sharp",)),
     )
 }

@@ -6,6 +6,7 @@ import math
 import resource
 import subprocess
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -63,7 +64,7 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run_wrk(run: Run, server: Server, job: Job, image: Path, load: Load) -> None:
+def run_wrk(run: Run, server: Server, job: Job, images: Sequence[Path], load: Load) -> None:
     command = [
         "wrk",
         f"-t{min(load.threads, load.connections)}",
@@ -76,11 +77,11 @@ def run_wrk(run: Run, server: Server, job: Job, image: Path, load: Load) -> None
         str(SCRIPT),
         f"http://127.0.0.1:{server.port}{job.path}",
         "--",
-        str(image),
+        *map(str, images),
     ]
     server_before, wrk_before = server.cpu_seconds(), children_cpu_seconds()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
-        samples = timings_during(wrk, server, job.path, image.read_bytes()) if run.timing_alone else []
+        samples = timings_during(wrk, server, job.path, images[0].read_bytes()) if run.timing_alone else []
         output = wrk.communicate()[0]
     if wrk.returncode:
         raise BenchError(f"wrk exited with status {wrk.returncode}")
@@ -99,18 +100,21 @@ def measure(section: str, server: Server, job: Job, inputs: Inputs, load: Load) 
     """A failure is recorded in the result, so that the other measurements still happen."""
     run = Run(section, job.name, server.name, load.connections, server.name in job.peers, job.required)
     try:
-        image = inputs.file(job)
-        body = image.read_bytes()
+        images = inputs.files(job)
+        bodies = [image.read_bytes() for image in images]
         began = time.monotonic()
         with ThreadPoolExecutor(load.cores) as pool:  # Warms a process, thread or stream for each core.
-            answer, *_ = pool.map(lambda _: server.send(job.path, body)[0], range(load.cores))
+            turns = (bodies * load.cores)[: max(load.cores, len(bodies))]
+            answers = [*pool.map(lambda body: server.send(job.path, body)[0], turns)][: len(bodies)]
         seconds = max(load.seconds, math.ceil(LEAST_ROUNDS * (time.monotonic() - began)))
-        run.bytes_in, run.bytes_out = len(body), len(answer)
-        if fault := inputs.fault(job, answer, None if server.name in (*PEERS, NVJPEG) else job.within):
-            raise BenchError(fault)
+        run.bytes_in, run.bytes_out = (sum(map(len, each)) // len(each) for each in (bodies, answers))
+        within = None if server.name in (*PEERS, NVJPEG) else job.within
+        for image, answer in zip(images, answers, strict=True):
+            if fault := inputs.fault(job, image, answer, within):
+                raise BenchError(f"{image.name}: {fault}")
         if server.name == FILTERD and section == "jobs":
-            run.timing_alone = typical(timings_alone(server, job.path, body))
-        run_wrk(run, server, job, image, replace(load, seconds=seconds))
+            run.timing_alone = typical(timings_alone(server, job.path, bodies[0]))
+        run_wrk(run, server, job, images, replace(load, seconds=seconds))
     except BenchError as error:
         run.failure = str(error)
     server.settle()

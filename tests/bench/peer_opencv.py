@@ -52,10 +52,10 @@ def encode(image: Any, query: str) -> bytes:
     return bytes(cv2.imencode(suffix, image, parameters)[1])
 
 
-def four_sizes(image: Any) -> bytes:
+def four_sizes(image: Any, query: str) -> bytes:
     largest = scaled(image, 1920 / image.shape[1])
     sizes = [largest, *(scaled(largest, width / 1920) for width in (1280, 640, 320))]
-    return b"".join(encode(each, "format=jpeg") for each in sizes)
+    return b"".join(encode(each, query) for each in sizes)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -80,9 +80,13 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(size)
         if len(body) < size:
             raise ConnectionError
-        image = cv2.imdecode(np.frombuffer(body, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+        # Only the first way keeps alpha, and only the second turns a photograph upright.
+        way = (
+            cv2.IMREAD_UNCHANGED if body.startswith(b"\x89PNG") else cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+        )
+        image = cv2.imdecode(np.frombuffer(body, np.uint8), way)
         if self.path.startswith("/v1/multi/"):
-            self.answer(four_sizes(image))
+            self.answer(four_sizes(image, "format=webp" if ".webp" in self.path else "format=jpeg"))
         else:
             steps, _, query = self.path.removeprefix("/v1/filter/").partition("?")
             self.answer(encode(PIPELINES[steps](image), query))

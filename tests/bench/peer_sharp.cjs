@@ -16,23 +16,27 @@ const PIPELINES = {
   "blur:2": (image) => image.blur(2),
   "resize:640x/sharpen:1": (image) => image.resize(640).sharpen({ sigma: 1, m1: 1, m2: 1 }),
   "fit:1200x1200": (image) => image.resize(1200, 1200, { fit: "inside", withoutEnlargement: true }),
+  "fit:320x320": (image) => image.resize(320, 320, { fit: "inside", withoutEnlargement: true }),
 };
 
 /** @type {Actions} */
 const FORMATS = {
   "": (image) => image.png({ compressionLevel: 1 }),
-  "format=jpeg": (image) => image.jpeg({ quality: 85, optimiseCoding: false }),
+  "format=jpeg": (image) => image.flatten({ background: "white" }).jpeg({ quality: 85, optimiseCoding: false }),
+  "format=jpeg&effort=best": (image) => FORMATS["format=jpeg"](image),
+  "format=webp&frames=all": (image) => image.webp({ quality: 85 }),
   "format=webp": (image) => image.webp({ quality: 85 }),
   "format=webp&effort=fast": (image) => image.webp({ quality: 85, effort: 2 }), // Its files are nearest to filterd's.
   "format=avif&quality=60": (image) => image.avif({ quality: 64, effort: 0, chromaSubsampling: "4:2:0" }),
 };
 
-/** Decodes once, and scales the smaller sizes from the largest. @param {import("sharp").Sharp} image */
-async function fourSizes(image) {
+/** Decodes once, and scales the smaller sizes from the largest.
+ * @param {import("sharp").Sharp} image @param {string} query */
+async function fourSizes(image, query) {
   const { data, info } = await image.resize(1920).raw().toBuffer({ resolveWithObject: true });
   const raw = { width: info.width, height: info.height, channels: info.channels };
   const sizes = [1920, 1280, 640, 320].map((width) => sharp(data, { raw }).resize(width));
-  return Buffer.concat(await Promise.all(sizes.map((size) => FORMATS["format=jpeg"](size).toBuffer())));
+  return Buffer.concat(await Promise.all(sizes.map((size) => FORMATS[query](size).toBuffer())));
 }
 
 /** For equal_look.py: /encode/FORMAT?OPTIONS, with sharp's own options as JSON.
@@ -46,10 +50,11 @@ function encode(url, body) {
 /** @param {string} url @param {Buffer} body */
 function filter(url, body) {
   if (url.startsWith("/encode/")) return encode(url, body);
-  // Keeping the profile, as filterd does, spares sharp a colour conversion.
-  const image = sharp(body, { autoOrient: true }).keepIccProfile();
-  if (url.startsWith("/v1/multi/")) return fourSizes(image);
-  const [steps, query = ""] = url.replace("/v1/filter/", "").split("?");
+  const image = sharp(body, { autoOrient: true, animated: url.endsWith("frames=all") });
+  // Keeping the profile, as filterd does unless asked for sRGB, spares sharp a colour conversion.
+  if (!url.includes("/srgb/")) image.keepIccProfile();
+  if (url.startsWith("/v1/multi/")) return fourSizes(image, url.includes(".webp") ? "format=webp" : "format=jpeg");
+  const [steps, query = ""] = url.replace(/^\/v1\/filter\/(srgb\/)?/, "").split("?");
   return FORMATS[query](PIPELINES[steps](image)).toBuffer();
 }
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 from servers import BenchError
 
 
@@ -45,6 +45,13 @@ def banner() -> Image.Image:
     for text, y, size in (("New season", 110, 3.0), ("Free delivery until Sunday", 190, 1.4)):
         cv2.putText(sheet, text, (24, y), cv2.FONT_HERSHEY_TRIPLEX, size, (240, 60, 40), 3, cv2.LINE_AA)
     return Image.fromarray(sheet)
+
+
+def pan(photo: Image.Image) -> bytes:
+    """A GIF of 40 frames of 480x270, which pans over the photograph."""
+    wide = ImageOps.fit(photo, (960, 540), Image.Resampling.LANCZOS).quantize(dither=Image.Dither.NONE)
+    first, *rest = (wide.crop((12 * i, 6 * i, 12 * i + 480, 6 * i + 270)) for i in range(40))
+    return saved(first, "GIF", save_all=True, append_images=rest, duration=50, loop=0)
 
 
 def mosaic() -> bytes:

@@ -10,6 +10,7 @@ from chart import chart
 from equal_look import sizes_at_scores
 from harness import BUILD, encode
 from heif_files import can_write
+from image_files import display_p3_profile
 from inputs import Inputs
 from jobs import JOBS
 from look import Judge
@@ -21,7 +22,9 @@ from results import PEERS, Results, Run
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory, photo):
     named = {"photo": encode(photo, "JPEG", quality=90)}
-    return Inputs(named, tmp_path_factory.mktemp("inputs"), str(BUILD / "filterd"))
+    folder = tmp_path_factory.mktemp("inputs")
+    (folder / "upload").write_bytes(encode(photo, "PNG", icc_profile=display_p3_profile()))
+    return Inputs(named, folder, str(BUILD / "filterd"), [folder / "upload"])
 
 
 @pytest.mark.parametrize(
@@ -30,25 +33,31 @@ def inputs(tmp_path_factory, photo):
 def test_pixel_check_passes_the_right_answer_only(cpu_server, inputs, job):
     if job.name == "heic" and not can_write("HEIC"):
         pytest.skip("libheif has no HEIC encoder")
-    body = inputs.file(job).read_bytes()
-    assert inputs.fault(job, cpu_server.send(job.path, body).body, job.within) is None
-    assert "pixels differ" in inputs.fault(job, cpu_server.filter("flip:h/" + job.steps, body).body, None)
-    assert "shape" in inputs.fault(job, cpu_server.filter("resize:9x9", body).body, None)
+    [file] = inputs.files(job)
+    body = file.read_bytes()
+    assert inputs.fault(job, file, cpu_server.send(job.path, body).body, job.within) is None
+    assert "pixels differ" in inputs.fault(
+        job, file, cpu_server.filter("flip:h/" + job.steps, body).body, None
+    )
+    assert "expected" in inputs.fault(job, file, cpu_server.filter("resize:9x9", body).body, None)
 
 
-def test_pixel_check_reads_every_image_of_a_set(cpu_server, inputs):
-    job = JOBS["set"]
-    body = inputs.file(job).read_bytes()
+@pytest.mark.parametrize(("name", "kind"), [("set", "jpeg"), ("set-webp", "webp")])
+def test_pixel_check_reads_every_image_of_a_set(cpu_server, inputs, name, kind):
+    job = JOBS[name]
+    [file] = inputs.files(job)
+    body = file.read_bytes()
     steps = ["resize:1920x", "resize:1280x", "resize:640x", "resize:320x", "resize:320x/flip:h"]
-    *first, last, flipped = (cpu_server.filter(each + "?format=jpeg", body).body for each in steps)
-    assert inputs.fault(job, bytes(512).join([b"", *first, last]), None) is None
-    assert "pixels differ" in inputs.fault(job, b"".join([*first, flipped]), None)
-    assert "3 images" in inputs.fault(job, b"".join(first), None)
+    *first, last, flipped = (cpu_server.filter(f"{each}?format={kind}", body).body for each in steps)
+    assert inputs.fault(job, file, bytes(512).join([b"", *first, last]), None) is None
+    assert "pixels differ" in inputs.fault(job, file, b"".join([*first, flipped]), None)
+    assert "3 images" in inputs.fault(job, file, b"".join(first), None)
 
 
 def test_pixel_check_holds_filterd_to_the_exact_blur(cpu_server, inputs):
     job = JOBS["small"]
-    assert inputs.fault(job, cpu_server.filter("blur:1.8", inputs.file(job).read_bytes()).body, job.within)
+    [file] = inputs.files(job)
+    assert inputs.fault(job, file, cpu_server.filter("blur:1.8", file.read_bytes()).body, job.within)
 
 
 def test_a_score_falls_with_the_quality(photo):

@@ -12,7 +12,7 @@ from harness import ROOT, Server, encode
 pytestmark = pytest.mark.skipif(not shutil.which("wrk"), reason="needs make wrk-setup")
 
 
-def wrk(script, url, argument, **variables):
+def wrk(script, url, *arguments, **variables):
     command = [
         "wrk",
         "-t2",
@@ -23,7 +23,7 @@ def wrk(script, url, argument, **variables):
         ROOT / "clients/wrk" / script,
         url,
         "--",
-        argument,
+        *arguments,
     ]
     return subprocess.run(command, capture_output=True, text=True, env={**os.environ, **variables})
 
@@ -86,3 +86,10 @@ def test_throughput_counts_errors(cpu_server, image, steps, failing):
     )
     assert summary["answers"] > 0 and summary["socket_errors"] == 0
     assert summary["status_errors"] == (summary["answers"] if failing else 0)
+
+
+def test_throughput_sends_images_in_turn(cpu_server, image, tmp_path):
+    (tmp_path / "bad").write_bytes(b"no image")
+    result = wrk("throughput.lua", f"{cpu_server.url}/v1/filter/invert", image, tmp_path / "bad")
+    summary = json.loads(result.stdout.splitlines()[-1])
+    assert summary["answers"] > 8 and abs(summary["status_errors"] - summary["answers"] / 2) <= 2
