@@ -12,7 +12,7 @@ from harness import BUILD, Server, encode, form
 from PIL import Image
 
 RAMP = np.arange(20 * 31).reshape(20, 31)
-IMAGE = encode((RAMP * 100).astype("u2"), "TIFF")
+GREY = encode((RAMP * 100).astype("u2"), "TIFF")
 
 
 def array_file(array):
@@ -85,13 +85,13 @@ def test_an_asset_gives_what_its_file_does_as_a_part(start, tmp_path):
     named = [f"{name}={tmp_path / name}" for name in FILES]
     with start("--asset", ",".join(named[:2]), *(f"--asset={each}" for each in named[2:])) as server:
         for name, data in FILES.items():
+            channels = {"jpeg": 3, "alpha": 4}.get(name)  # `subtract` needs them in the image too
+            image = array_file(np.dstack([RAMP * 100] * channels).astype("u2")) if channels else GREY
             for query in ("", "depth=16", "range=-50,700", "range=10,4000&depth=16", "range=auto"):
                 path = f"/v1/filter/{'subtract' if 'depth' in query else 'overlay'}:{name}?format=npy&{query}"
-                kept, sent = server.send(path, IMAGE), server.send(path, *form(image=IMAGE, **{name: data}))
-                assert kept.status == sent.status and (kept.status == 200 or name in ("jpeg", "alpha")), (
-                    kept.body
-                )
-                assert kept.status != 200 or kept.body == sent.body, (name, query)
+                kept, sent = server.send(path, image), server.send(path, *form(image=image, **{name: data}))
+                assert kept.status == sent.status == 200, (name, query, kept.body[:400], sent.body[:400])
+                assert kept.body == sent.body, (name, query)
                 assert kept.headers["X-Image"] == sent.headers["X-Image"]
         assert "for each request" not in server.log()
 
