@@ -1,4 +1,4 @@
-# make run | test | lint | bench | soak | fuzz | install | deb
+# make run | test | test-all | lint | bench | soak | fuzz | install | deb
 #
 #   CUDA_ARCHS=    native (the default: this machine's GPUs, if any), all, or a list such as "80 90"
 #   CUDA=0 or 1    leave out the CUDA back end, or insist on it
@@ -98,6 +98,6 @@ $(LIBRARY): $(OBJECTS)
 $(BUILD)/filterd: $(BUILD)/obj/server/main.c.o $(LIBRARY)
 	@echo "  LINK $@" && $(LINK)
 
-# These add their own targets, and prerequisites of `test-setup` and `lint`.
+# These add their own targets, and prerequisites of `quick-setup`, `test-setup` and `lint`.
 include tests/tests.mk .ci/lint.mk $(wildcard tests/*/*.mk clients/*.mk docker/*.mk docs/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

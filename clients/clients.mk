@@ -6,7 +6,7 @@ $(BUILD)/obj/api/playground.c.o: $(wildcard clients/playground/* clients/js/*.js
 # NodeSource's nodejs holds npm and conflicts with Debian's package of it.
 NODE_PACKAGES := $(if $(shell command -v npm),,nodejs npm)
 # Ubuntu's browsers are snaps; without a browser, its test is skipped.
-BROWSER_PACKAGES = $(if $(shell grep -x ID=debian /etc/os-release),chromium firefox-esr)
+on_debian = $(if $(shell grep -x ID=debian /etc/os-release),$1)
 NODE_MODULES := clients/node_modules/.package-lock.json
 PRETTIER := clients/node_modules/.bin/prettier --log-level warn --print-width 110 \
 	clients/js clients/playground clients/webapp tests/clients
@@ -17,11 +17,15 @@ $(NODE_MODULES): clients/package-lock.json
 	@echo "Installing npm packages into clients/node_modules"
 	@cd clients && npm ci --silent --no-audit --no-fund
 
-.PHONY: clients-setup lint-javascript format-javascript python-client-types
-test-setup: clients-setup
+.PHONY: clients-setup slow-clients-setup lint-javascript format-javascript python-client-types
+quick-setup: clients-setup
 clients-setup: $(NODE_MODULES)
-	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-venv python3-setuptools python3-wheel git jq openssl tesseract-ocr $(BROWSER_PACKAGES)
+	@$(NEED) $(PYTHON_CLIENT_PACKAGES) python3-venv python3-setuptools python3-wheel git jq openssl $(call on_debian,chromium)
 	@$(call need_server,nginx,nginx)
+
+test-setup: slow-clients-setup
+slow-clients-setup:
+	@$(NEED) tesseract-ocr $(call on_debian,firefox-esr)
 
 lint: lint-javascript
 lint-javascript: $(NODE_MODULES)

@@ -5,7 +5,9 @@ import zlib
 
 import numpy as np
 import pytest
-from harness import SEED, Server
+from harness import LEFT_OUT, SEED, Server, leave_if_quick
+
+SLOW_FOLDERS = {"bench", "deploy", "soak"}
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +58,19 @@ def rng(request):
 def photo():
     """A 512x512 RGB photograph that scikit-image ships (NASA, public domain)."""
     return importlib.import_module("skimage.data").astronaut()  # late: the other fixtures work without it
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if item.path.parent.name in SLOW_FOLDERS or item.get_closest_marker("slow"):
+        leave_if_quick()
+
+
+def pytest_report_teststatus(report):
+    """Counts what `make test` leaves out apart from what cannot run on this machine."""
+    if report.skipped and LEFT_OUT in str(report.longrepr):
+        return LEFT_OUT, "-", "SLOW"
+    return None
 
 
 def pytest_unconfigure(config):

@@ -10,6 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import unittest
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,10 +20,23 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 SEED = int(os.environ.get("SEED", "1"))
+LEFT_OUT = "left to make test-all"
+
+
+def built(variant, program):
+    """A program's path. `make test` makes no checking build, so a test that needs one is a slow test."""
+    if variant:
+        leave_if_quick()
+    return BUILD / variant / program
+
+
+def leave_if_quick():
+    if os.environ.get("QUICK"):
+        raise unittest.SkipTest(LEFT_OUT)
 
 
 def find_server_program(name):
-    """An installed one, else the copy that `make test` unpacked, else None."""
+    """An installed one, else the copy that `make` unpacked, else None."""
     unpacked = BUILD / "servers/usr"
     return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:{unpacked}/bin:{unpacked}/sbin")
 
@@ -72,12 +86,13 @@ class Server:
     """A context manager. `variant` is "" for the release build, or asan, tsan or emulated."""
 
     def __init__(self, *flags, backend="cpu", variant="", env=None, port=None, under=()):
+        program = built(variant, "filterd")
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.output = tempfile.TemporaryFile()  # noqa: SIM115 - closed in __exit__
         command = [
             *under,
-            BUILD / variant / "filterd",
+            program,
             "--port",
             str(self.port),
             "--backend",

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, built
 
 
 def programs(folder):
@@ -18,12 +18,12 @@ def run(path):
 @pytest.mark.parametrize("variant", ["", "asan"], ids=["release", "asan"])
 @pytest.mark.parametrize("program", programs("unit"))
 def test_unit(program, variant):
-    run(BUILD / variant / program)
+    run(built(variant, program))
 
 
 @pytest.mark.parametrize("program", programs("twins"))
 def test_twins_emulated(program):
-    run(BUILD / "emulated" / program)
+    run(built("emulated", program))
 
 
 @pytest.mark.parametrize("program", programs("twins"))

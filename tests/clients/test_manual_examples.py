@@ -172,6 +172,7 @@ PAGE_TEXT = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="no tesseract")
 @pytest.mark.parametrize("code", recipes("scan.png"))
 def test_the_scan_recipe_makes_a_shadowed_page_readable(shell, pictures, code):

@@ -42,7 +42,10 @@ def make_pictures(folder):
     (folder / "report.pdf").write_text("%PDF-1.7 and so on")
 
 
-@pytest.mark.parametrize("browser, program", [("chromium", "chromium"), ("firefox", "firefox-esr")])
+@pytest.mark.parametrize(
+    "browser, program",
+    [("chromium", "chromium"), pytest.param("firefox", "firefox-esr", marks=pytest.mark.slow)],
+)
 def test_in_a_browser(browser, program, node, cpu_server, locked_server, tmp_path):
     make_pictures(tmp_path)
     (tmp_path / "node_modules").mkdir()

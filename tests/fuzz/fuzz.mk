@@ -22,6 +22,6 @@ fuzz: fuzz-setup
 	@tests/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ)
 
 # The seeds and the tests write their own files.
-test-setup: image-writers
+quick-setup: image-writers
 image-writers: build-packages
 	@$(NEED) libjpeg-turbo-progs $(call heif_plugins,x265 aomenc)

@@ -20,6 +20,7 @@ def used():
         yield server
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not find_server_program("promtool"), reason="no promtool")
 def test_promtool_accepts_the_metrics(used):
     result = subprocess.run(

@@ -10,7 +10,7 @@ $(BUILD)/print_openapi: $(BUILD)/obj/tests/openapi/print_openapi.c.o $(LIBRARY)
 openapi: $(BUILD)/print_openapi
 	@$< >$(BUILD)/openapi.json && mv $(BUILD)/openapi.json api/openapi.json
 
-test-setup: openapi-setup
+quick-setup: openapi-setup
 openapi-setup: tests/openapi/node_modules/.package-lock.json
 	@$(NEED) python3-jsonschema
 
