@@ -9,6 +9,7 @@ static const char *const type_names[] = {
     [PARAM_INT] = "int",     [PARAM_ODD] = "odd",       [PARAM_REAL] = "real", [PARAM_CHOICE] = "choice",
     [PARAM_SIZE] = "size",   [PARAM_COLOR] = "color",   [PARAM_LIST] = "list", [PARAM_PART] = "part",
     [PARAM_RANGE] = "range", [PARAM_LAYOUT] = "layout", [PARAM_NAME] = "name",
+
 };
 
 static json_t *describe_param(const Param *param)
@@ -26,7 +27,9 @@ static json_t *describe_op(const OpFamily *family, const Op *op)
     json_t *params = json_array();
     for (const Param *param = op->params; param && param->name; param++)
         json_array_append_new(params, describe_param(param));
-    json_t *depths = op->depths == DEPTHS_8 ? json_pack("[i]", 8) : json_pack("[ii]", 8, 16);
+    json_t *depths = json_array();
+    for (int sample = SAMPLE_U8; sample <= (int)op->depths; sample++)
+        json_array_append_new(depths, json_integer(8 << sample));
     return json_pack("{ss ss ss so so}", "name", op->name, "family", family->name, "summary", op->summary,
                      "depths", depths, "params", params);
 }

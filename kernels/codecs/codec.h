@@ -32,7 +32,9 @@ typedef struct {
     Range range; /* if given */
     RawRows raw;
     Axes axes;
-    int page;             /* the frame or page to read, from 0 */
+    bool is_for_steps; /* with allow_bands: the bands keep their levels and no-data pixels, as a picture's do
+                        */
+    int page;          /* the frame or page to read, from 0 */
     bool asks_for_frames; /* by `page` or `frames`; if not, a still that stands in for an animation will do */
     FrameReader
         *reader; /* if they are read one after another; frames on a canvas then all get the same channels */

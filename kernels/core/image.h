@@ -24,9 +24,10 @@ typedef struct {
 } Bytes;
 
 /* The value is the base-2 logarithm of a sample's bytes. */
-typedef enum { SAMPLE_U8, SAMPLE_U16 } SampleType;
+typedef enum { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32 } SampleType;
 
-/* 1 grey, 2 grey+alpha, 3 RGB, 4 RGBA; alpha is straight. Only a step-less /v1/stats sees more. */
+/* 1 grey, 2 grey+alpha, 3 RGB, 4 RGBA; alpha is straight. A float image has no alpha: its channels are only
+ * numbers. More than four are bands, which only `bands`, `project` and a step-less /v1/stats see. */
 typedef struct {
     int width, height, channels;
     SampleType sample;
@@ -77,12 +78,12 @@ PIXEL_FN size_t align_up(size_t size, size_t alignment)
 
 PIXEL_FN bool shape_has_alpha(Shape shape)
 {
-    return shape.channels == 2 || shape.channels == 4;
+    return (shape.channels == 2 || shape.channels == 4) && shape.sample != SAMPLE_F32;
 }
 
 PIXEL_FN int shape_colours(Shape shape)
 {
-    return shape.channels < 3 ? 1 : 3;
+    return shape.sample == SAMPLE_F32 ? shape.channels : shape.channels < 3 ? 1 : 3;
 }
 
 PIXEL_FN Shape shape_with_colours(Shape shape, int colours)

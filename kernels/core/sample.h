@@ -1,4 +1,4 @@
-/* Samples and pixels of either depth, for passes that are written once for both. */
+/* Samples and pixels of any depth, for passes that are written once for all. */
 #ifndef KERNELS_CORE_SAMPLE_H
 #define KERNELS_CORE_SAMPLE_H
 
@@ -9,7 +9,7 @@ enum { WHITE_16 = 65535 };
 
 PIXEL_FN int sample_white(SampleType type)
 {
-    return type == SAMPLE_U16 ? WHITE_16 : 255;
+    return type == SAMPLE_U8 ? 255 : type == SAMPLE_U16 ? WHITE_16 : 1;
 }
 
 /* A level stands for the number start + level * step. A step of 0 means that levels are the numbers. */
@@ -17,7 +17,7 @@ typedef struct {
     double start, step;
 } Units;
 
-/* `index` counts samples along the row. */
+/* For 8 and 16 bits. `index` counts samples along the row. */
 PIXEL_FN int sample_load(const Image *image, int index, int y)
 {
     const uint8_t *row = image_row(image, y);
@@ -36,6 +36,24 @@ PIXEL_FN void sample_store(const Image *image, int index, int y, int value)
 PIXEL_FN uint16_t *image_row_16(const Image *image, int y)
 {
     return (uint16_t *)image_row(image, y);
+}
+
+PIXEL_FN float *image_row_float(const Image *image, int y)
+{
+    return (float *)image_row(image, y);
+}
+
+/* A sample of any type. */
+PIXEL_FN float sample_number(const Image *image, int index, int y)
+{
+    return image->shape.sample == SAMPLE_F32 ? image_row_float(image, y)[index]
+                                             : (float)sample_load(image, index, y);
+}
+
+/* What a float image holds of a result. The back ends give NaN different bits, so no image may have one. */
+PIXEL_FN float finite_or_zero(float number)
+{
+    return number - number == 0 ? number : 0;
 }
 
 /* Red, green, blue and alpha in the image's own units. Grey fills all three colours. */

@@ -44,14 +44,16 @@ typedef struct {
     int choice;        /* index into `choices`; -1 when an INT or a RANGE holds numbers */
     int width, height; /* SIZE, LAYOUT */
     uint8_t color[4];  /* COLOR, as RGBA */
+    double tuple[4];   /* TUPLE, as many as `list_count` */
     double *list;      /* owned by the request, like `text` */
     int list_count;
-    char *text; /* PART, NAME */
-    int part;   /* their index into Cursor.parts, once the request's names are resolved */
+    char *text;                /* PART, NAME */
+    int part;                  /* their index into Cursor.parts, once the request's names are resolved */
+    struct Formulas *formulas; /* owned by the request */
 } Value;
 
-/* The depths of image that a step takes. */
-typedef enum { DEPTHS_8, DEPTHS_8_AND_16 } Depths;
+/* The depths of image that a step takes. The value is the deepest SampleType. */
+typedef enum { DEPTHS_8, DEPTHS_8_AND_16, DEPTHS_ALL } Depths;
 
 /* What a step must measure before it can be planned. The program ends with that node, and the request is
  * planned again with what it found at plan_fact(). */
@@ -71,9 +73,12 @@ typedef struct {
     /* Optional rules across parameters that need no image, so that they refuse before the upload. */
     Status (*check)(const Value *args, Error *err);
     Depths depths;
-    const Survey *survey; /* NULL for most */
-    bool clears_unseen;   /* it averages pixels or cuts them away; see steps_finish() */
-    bool mixes_depths;    /* the images that it names need not have the depth of the present one */
+    const Survey *survey;     /* NULL for most */
+    bool clears_unseen;       /* it averages pixels or cuts them away; see steps_finish() */
+    bool mixes_depths;        /* the images that it names need not have the depth of the present one */
+    bool takes_bands;         /* more than four channels; as the first step, it gets all of a file's */
+    bool names_numbers;       /* the file that it names is read as floats, whatever the request's depth */
+    const char *const *found; /* NODE_MAX_FOUND names for what plan() leaves at plan_fact(), for X-Image */
 } Op;
 
 typedef struct {

@@ -42,7 +42,7 @@ static Status check_named_depths(const Step *step, const Cursor *cursor, Error *
 
 static Status step_plan(const Step *step, Cursor *cursor, Error *err)
 {
-    if (step->op->depths == DEPTHS_8 && plan_require_8_bits(cursor, "this step", err))
+    if (!step->op->takes_bands && plan_require_depth(cursor, (SampleType)step->op->depths, "this step", err))
         return err->status;
     if (!step->op->mixes_depths && check_named_depths(step, cursor, err))
         return err->status;

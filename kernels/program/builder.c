@@ -126,15 +126,20 @@ Status plan_check_shape(const Cursor *cursor, Shape shape, Error *err)
     return STATUS_OK;
 }
 
-Status plan_require_8_bits(const Cursor *cursor, const char *taker, Error *err)
+Status plan_require_depth(const Cursor *cursor, SampleType deepest, const char *taker, Error *err)
 {
-    if (cursor->out.sample == SAMPLE_U8)
+    bool is_float = cursor->out.sample == SAMPLE_F32;
+    if (cursor->out.channels > 4)
+        return error_set(err, STATUS_CANNOT_APPLY,
+                         "%s takes 1 to 4 channels, and the image has %d; choose some, as in bands:0,1,2",
+                         taker, cursor->out.channels);
+    if (cursor->out.sample <= deepest)
         return STATUS_OK;
     return error_set(
         err, STATUS_CANNOT_APPLY,
-        "%s takes 8 bits, and the image has 16; put window:LOW,HIGH before it to choose the levels "
-        "to keep, as in window:0,65535",
-        taker);
+        "%s takes %s bits, and the image has %s; put window:LOW,HIGH before it to choose the levels "
+        "to keep, as in window:0,%s",
+        taker, deepest == SAMPLE_U8 ? "8" : "8 or 16", is_float ? "floats" : "16", is_float ? "1" : "65535");
 }
 
 /* Planning is work too, and every step of it comes here. */

@@ -50,8 +50,13 @@ void plan_use_kept(const Cursor *cursor, uint8_t *const *places);
 /* Refuses an image that passes a limit. */
 Status plan_check_shape(const Cursor *cursor, Shape shape, Error *err);
 
-/* Refuses a 16-bit image on behalf of `taker`, a step or a format. */
-Status plan_require_8_bits(const Cursor *cursor, const char *taker, Error *err);
+/* Refuses deeper samples, or more than four channels, on behalf of `taker`, a step or a format. */
+Status plan_require_depth(const Cursor *cursor, SampleType deepest, const char *taker, Error *err);
+
+static inline Status plan_require_8_bits(const Cursor *cursor, const char *taker, Error *err)
+{
+    return plan_require_depth(cursor, SAMPLE_U8, taker, err);
+}
 
 /* The node reads the cursor's image as `src`, and its output becomes that image. Adds a copy where an input
  * lies across the bus. A change between grey and colour empties `profile`. */

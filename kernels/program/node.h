@@ -1,5 +1,5 @@
 /* A node is one piece of a request's work: a decoder, a pass, a measurement, an encoder or a copy. It reads
- * up to two buffers and writes one. Its Kernel is defined beside its code. */
+ * some buffers and writes one. Its Kernel is defined beside its code. */
 #ifndef KERNELS_PROGRAM_NODE_H
 #define KERNELS_PROGRAM_NODE_H
 
@@ -18,7 +18,7 @@ typedef enum {
     STAGE_COUNT,
 } Stage;
 
-enum { NODE_MAX_INPUTS = 2, NODE_MAX_FOUND = 4 };
+enum { NODE_MAX_INPUTS = 9 /* the image, and the eight that a formula may name */, NODE_MAX_FOUND = 4 };
 
 /* What a node learns as it runs. It starts as zeros and lies in host memory that a GPU can write to. */
 typedef struct {
@@ -42,7 +42,12 @@ typedef struct {
 /* The memory lent to a node: a GPU's for on_device(), else the host's. A buffer of plain bytes has no shape.
  */
 typedef struct {
-    Image src, other;            /* read-only */
+    union { /* read-only */
+        Image in[NODE_MAX_INPUTS];
+        struct {
+            Image src, other; /* the first two */
+        };
+    };
     Image dst;                   /* dirty, and apart from the inputs; every pixel must be written */
     size_t src_bytes, dst_bytes; /* how much of `src` is used, and the room at `dst` */
     uint8_t *scratch;            /* dirty, and 256-byte aligned like `dst` */
@@ -99,7 +104,7 @@ typedef struct {
     const Kernel *kernel;
     const void *params; /* copied when the node is appended */
     size_t params_bytes;
-    BufferId in[NODE_MAX_INPUTS]; /* `src` and `other` */
+    BufferId in[NODE_MAX_INPUTS]; /* plan_append() sets the first */
     Shape out;                    /* if it writes an image */
     size_t out_bytes;             /* if it writes plain bytes, or needs more room than its image */
     size_t used_bytes;            /* how many of them later nodes read; 0 for all */

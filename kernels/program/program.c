@@ -28,8 +28,6 @@ NodeIo program_io(const Program *program, BufferId id)
     const Node *node = &entry->node, *src = &program->entries[node->in[0]].node;
     bool is_on_device = program->has_device && entry->phase == PHASE_IN_SLOT;
     NodeIo io = {
-        .src = image_of(program, node->in[0]),
-        .other = image_of(program, node->in[1]),
         .dst = image_of(program, id),
         .src_bytes = src->used_bytes ? src->used_bytes : src->out_bytes,
         .dst_bytes = buffer_of(program, id)->node.out_bytes,
@@ -38,6 +36,8 @@ NodeIo program_io(const Program *program, BufferId id)
         .report = program_report(program, id),
         .cancel = &program->limits.cancel,
     };
+    for (int i = 0; i < NODE_MAX_INPUTS; i++)
+        io.in[i] = image_of(program, node->in[i]);
     /* Taking them from an arena moves AddressSanitizer's fences to where this node's buffers end. */
     if (entry->home == HOME_SLOT)
         arena_take(&(Arena){program->place.slot, entry->offset}, node->out_bytes);
