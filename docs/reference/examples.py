@@ -35,6 +35,7 @@ JOBS = [
 # Where a step's example arguments or the usual photograph would show little.
 STEPS = {
     "pad": "pad:260x180,color=357",
+    "border": "border:6,6,30,color=357",
     "overlay": "overlay:logo,width=110,margin=6",
     "flatten": "flatten:357",
     "redact": "redact:60,20,110,70,blur",

@@ -1,6 +1,9 @@
 /* Steps that paint over the image. */
+#include "kernels/ops/compose.h"
+
 #include <math.h>
 
+#include "kernels/ops/geometry.h"
 #include "kernels/ops/layout.h"
 #include "kernels/ops/profile.h"
 #include "kernels/ops/windows.h"
@@ -8,7 +11,16 @@
 #include "kernels/passes/compose/mosaic.h"
 #include "kernels/passes/compose/overlay.h"
 
-enum { OVERLAY_PART, OVERLAY_AT, OVERLAY_WIDTH, OVERLAY_OPACITY, OVERLAY_MARGIN, OVERLAY_SCALE };
+enum {
+    OVERLAY_PART,
+    OVERLAY_AT,
+    OVERLAY_WIDTH,
+    OVERLAY_OPACITY,
+    OVERLAY_MARGIN,
+    OVERLAY_SCALE,
+    OVERLAY_X,
+    OVERLAY_Y
+};
 static const Param overlay_params[] = {
     [OVERLAY_PART] = {.name = "part",
                       .type = PARAM_PART,
@@ -44,6 +56,19 @@ static const Param overlay_params[] = {
                        .max = 1,
                        .example = "0.2",
                        .help = "Its width as a share of the image's, in place of width."},
+    [OVERLAY_X] = {.name = "x",
+                   .type = PARAM_INT,
+                   .min = -IMAGE_MAX_SIDE,
+                   .max = IMAGE_MAX_SIDE,
+                   .example = "20",
+                   .help = "Its left edge, in place of at and margin; it is then clipped, not shrunk. 0 if "
+                           "only y is given."},
+    [OVERLAY_Y] = {.name = "y",
+                   .type = PARAM_INT,
+                   .min = -IMAGE_MAX_SIDE,
+                   .max = IMAGE_MAX_SIDE,
+                   .example = "10",
+                   .help = "Its top edge, likewise."},
     {0},
 };
 
@@ -54,35 +79,63 @@ static Status overlay_check(const Value *args, Error *err)
     return STATUS_OK;
 }
 
+Region region_within_margin(Shape image, int margin)
+{
+    int left = min_i32(margin, (image.width - 1) / 2), top = min_i32(margin, (image.height - 1) / 2);
+    return (Region){left, top, image.width - 2 * left, image.height - 2 * top};
+}
+
 static Region overlay_region(const Value *args, Shape image, Shape part)
 {
-    int margin = (int)args[OVERLAY_MARGIN].number, anchor = args[OVERLAY_AT].choice;
-    int left = min_i32(margin, (image.width - 1) / 2), top = min_i32(margin, (image.height - 1) / 2);
-    int room_width = image.width - 2 * left, room_height = image.height - 2 * top;
+    Region room = region_within_margin(image, (int)args[OVERLAY_MARGIN].number);
+    int anchor = args[OVERLAY_AT].choice;
     Shape size = args[OVERLAY_WIDTH].given ? shape_at_width(part, (int)args[OVERLAY_WIDTH].number) : part;
     if (args[OVERLAY_SCALE].given)
         size = shape_at_width(part, max_i32((int)lround(args[OVERLAY_SCALE].number * image.width), 1));
-    size = shape_inside(size, room_width, room_height);
-    return (Region){left + (int)anchor_left(anchor, room_width - size.width),
-                    top + (int)anchor_top(anchor, room_height - size.height), size.width, size.height};
+    if (args[OVERLAY_X].given || args[OVERLAY_Y].given)
+        return (Region){(int)args[OVERLAY_X].number, (int)args[OVERLAY_Y].number, size.width, size.height};
+    size = shape_inside(size, room.width, room.height);
+    return (Region){room.x + (int)anchor_left(anchor, room.width - size.width),
+                    room.y + (int)anchor_top(anchor, room.height - size.height), size.width, size.height};
+}
+
+Region region_clipped(Region region, Shape image)
+{
+    int x = max_i32(region.x, 0), y = max_i32(region.y, 0);
+    int width = min_i32(region.x + region.width, image.width) - x;
+    int height = min_i32(region.y + region.height, image.height) - y;
+    return width > 0 && height > 0 ? (Region){x, y, width, height} : (Region){0};
+}
+
+Status overlay_append(Cursor *mark, Region region, double opacity, Cursor *cursor, Error *err)
+{
+    int colours = max_i32(shape_colours(cursor->out), shape_colours(mark->out));
+    if (profile_match(mark, cursor, err))
+        return err->status;
+    Overlay overlay = {region, (uint32_t)lround(ldexp(opacity, OPACITY_BITS))};
+    Node pass = {&kernel_overlay, NODE_PARAMS(overlay), .in[1] = mark->image};
+    pass.out = shape_with_colours(cursor->out, colours);
+    pass.cost.work_ns = 1.0 * shape_pixels(pass.out) + 10.0 * shape_pixels(mark->out);
+    return plan_append(cursor, &pass, err);
 }
 
 static Status overlay_plan(const Value *args, Cursor *cursor, Error *err)
 {
     Cursor mark = plan_branch(&cursor->parts[args[OVERLAY_PART].part]);
     Shape part = mark.out;
-    Region region = overlay_region(args, cursor->out, part);
-    if ((region.width != part.width || region.height != part.height) &&
-        windows_append(scaling_whole(part.width, region.width), scaling_whole(part.height, region.height),
-                       KERNEL_LANCZOS, &mark, err))
+    Region whole = overlay_region(args, cursor->out, part);
+    if (plan_check_shape(cursor, (Shape){whole.width, whole.height, part.channels}, err))
         return err->status;
-    if (profile_match(&mark, cursor, err))
+    Region shown = region_clipped(whole, cursor->out);
+    if (!shown.width)
+        return STATUS_OK;
+    Region kept = {shown.x - whole.x, shown.y - whole.y, shown.width, shown.height};
+    bool is_scaled = whole.width != part.width || whole.height != part.height;
+    if ((is_scaled && windows_append(scaling_whole(part.width, whole.width),
+                                     scaling_whole(part.height, whole.height), KERNEL_LANCZOS, &mark, err)) ||
+        crop_append(kept, &mark, err))
         return err->status;
-    Overlay overlay = {region, (uint32_t)lround(ldexp(args[OVERLAY_OPACITY].number, OPACITY_BITS))};
-    Node pass = {&kernel_overlay, NODE_PARAMS(overlay), .in[1] = mark.image};
-    pass.out = shape_with_colours(cursor->out, max_i32(shape_colours(cursor->out), shape_colours(part)));
-    pass.cost.work_ns = 1.0 * shape_pixels(pass.out) + 10.0 * shape_pixels(mark.out);
-    return plan_append(cursor, &pass, err);
+    return overlay_append(&mark, shown, args[OVERLAY_OPACITY].number, cursor, err);
 }
 
 static const Param round_params[] = {
@@ -192,10 +245,8 @@ static Status redact_plan(const Value *args, Cursor *cursor, Error *err)
     Shape in = cursor->out;
     int x = (int)args[REDACT_X].number, y = (int)args[REDACT_Y].number;
     int width = (int)args[REDACT_WIDTH].number, height = (int)args[REDACT_HEIGHT].number;
-    Region region = {max_i32(x, 0), max_i32(y, 0)};
-    region.width = min_i32(x + width, in.width) - region.x;
-    region.height = min_i32(y + height, in.height) - region.y;
-    if (region.width <= 0 || region.height <= 0)
+    Region region = region_clipped((Region){x, y, width, height}, in);
+    if (!region.width)
         return error_set(err, STATUS_CANNOT_APPLY,
                          "the region %d,%d,%d,%d lies outside the %dx%d image, so nothing would be hidden; "
                          "it must reach into x 0 to %d and y 0 to %d",

@@ -140,6 +140,58 @@ static Status pad_plan(const Value *args, Cursor *cursor, Error *err)
     return remap_append(cursor, remap, out, err);
 }
 
+enum { BORDER_TOP, BORDER_RIGHT, BORDER_BOTTOM, BORDER_LEFT, BORDER_COLOR };
+static const Param border_params[] = {
+    [BORDER_TOP] = {.name = "top",
+                    .type = PARAM_INT,
+                    .min = 0,
+                    .max = IMAGE_MAX_SIDE,
+                    .required = true,
+                    .example = "10",
+                    .help = "Pixels to add above; alone, on every side, as in CSS."},
+    [BORDER_RIGHT] = {.name = "right",
+                      .type = PARAM_INT,
+                      .min = 0,
+                      .max = IMAGE_MAX_SIDE,
+                      .example = "20",
+                      .help = "To the right; by default as top."},
+    [BORDER_BOTTOM] = {.name = "bottom",
+                       .type = PARAM_INT,
+                       .min = 0,
+                       .max = IMAGE_MAX_SIDE,
+                       .example = "30",
+                       .help = "Below; by default as top."},
+    [BORDER_LEFT] = {.name = "left",
+                     .type = PARAM_INT,
+                     .min = 0,
+                     .max = IMAGE_MAX_SIDE,
+                     .example = "20",
+                     .help = "To the left; by default as right."},
+    [BORDER_COLOR] = {.name = "color",
+                      .type = PARAM_COLOR,
+                      .preset = "fff",
+                      .help = "The new area's colour; 0000 is transparent."},
+    {0},
+};
+
+static int number_or(const Value *value, int otherwise)
+{
+    return value->given ? (int)value->number : otherwise;
+}
+
+static Status border_plan(const Value *args, Cursor *cursor, Error *err)
+{
+    int top = (int)args[BORDER_TOP].number, right = number_or(&args[BORDER_RIGHT], top);
+    int bottom = number_or(&args[BORDER_BOTTOM], top), left = number_or(&args[BORDER_LEFT], right);
+    Rgba colour = profile_colour(cursor, &args[BORDER_COLOR]);
+    Shape in = cursor->out;
+    Shape out = {left + in.width + right, top + in.height + bottom, channels_to_hold(in, colour), in.sample};
+    if (!top && !right && !bottom && !left)
+        return STATUS_OK;
+    Remap remap = {.x0 = -left, .y0 = -top, .x_step = 1, .y_step = 1, .outside = colour};
+    return remap_append(cursor, remap, out, err);
+}
+
 enum { ROTATE_DEGREES, ROTATE_COLOR };
 static const Param rotate_params[] = {
     [ROTATE_DEGREES] = {.name = "degrees",
@@ -180,6 +232,7 @@ const Op ops_geometry[] = {
      .depths = DEPTHS_8_AND_16},
     {"flip", "Mirror the image.", flip_params, flip_plan, .depths = DEPTHS_8_AND_16},
     {"pad", "Place the image on a larger canvas.", pad_params, pad_plan, .depths = DEPTHS_8_AND_16},
+    {"border", "Add margins.", border_params, border_plan, .depths = DEPTHS_8_AND_16},
     {"rotate",
      "Turn clockwise on a canvas that grows to fit. Quarter turns are exact; other angles are bilinear.",
      rotate_params, rotate_plan, .depths = DEPTHS_8_AND_16, .clears_unseen = true},

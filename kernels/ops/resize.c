@@ -83,7 +83,7 @@ static Status fit_plan(const Value *args, Cursor *cursor, Error *err)
     return shape_plan(out, args[RESIZE_KERNEL].choice, cursor, err);
 }
 
-enum { COVER_SIZE, COVER_AT, COVER_KERNEL, COVER_FX, COVER_FY };
+enum { COVER_SIZE, COVER_AT, COVER_KERNEL, COVER_FX, COVER_FY, COVER_ENLARGE };
 static const Param cover_params[] = {
     [COVER_SIZE] = {.name = "size",
                     .type = PARAM_SIZE,
@@ -111,6 +111,11 @@ static const Param cover_params[] = {
                   .max = 1,
                   .example = "0.4",
                   .help = "The same, downwards."},
+    [COVER_ENLARGE] = {.name = "enlarge",
+                       .type = PARAM_CHOICE,
+                       .choices = (const char *const[]){"no", "yes", NULL},
+                       .preset = "yes",
+                       .help = "With no, a smaller image is only cropped to the box's shape."},
     {0},
 };
 
@@ -133,7 +138,10 @@ static void centre_on(const Value *share, Scaling *scaling)
 static Status cover_plan(const Value *args, Cursor *cursor, Error *err)
 {
     Shape in = cursor->out;
-    int width = args[COVER_SIZE].width, height = args[COVER_SIZE].height;
+    Shape box = {args[COVER_SIZE].width, args[COVER_SIZE].height};
+    if (!args[COVER_ENLARGE].choice) /* One side is then the image's own, so nothing is scaled. */
+        box = shape_inside(box, in.width, in.height);
+    int width = box.width, height = box.height;
     Scaling across = scaling_whole(in.width, width), down = scaling_whole(in.height, height);
     if ((int64_t)width * in.height >= (int64_t)height * in.width)
         down.scaled = side_scaled(in.height, width, in.width);
