@@ -1,5 +1,5 @@
 /* The device's JPEG is, byte for byte, the one that libjpeg-turbo writes with optimised tables. So its
- * coefficients are equal, and it is no larger. */
+ * coefficients are equal, and it is no larger. At the best effort it is the CPU back end's. */
 #include <string.h>
 
 #include "kernels/codecs/encode.h"
@@ -51,8 +51,17 @@ static void compare(const Image *image, int quality, bool halves_chroma)
           shape.width, shape.height, shape.channels, quality, side, side, got.size, wanted.size, same);
 }
 
+static Status encode(Cursor *cursor, const void *options, Error *err)
+{
+    return encoder_jpeg.plan(options, cursor, err);
+}
+
 static void compare_samplings(const Image *image, int quality)
 {
+    Raster raster = raster_of_image(*image, ORIENT_UPRIGHT);
+    EncodeOptions best = {quality, .keeps_full_chroma = quality % 3 == 0, .is_progressive = quality % 8 == 0,
+                          .effort = EFFORT_BEST};
+    CHECK(!twins_compare(&raster, encode, &best, "the best JPEG"), "the image was refused");
     compare(image, quality, true);
     if (image->shape.channels >= 3)
         compare(image, quality, false);

@@ -1,5 +1,6 @@
 /* JPEG out through libjpeg-turbo, which writes every file of the CPU back end, and a progressive one from a
- * GPU's coefficients. With the standard Huffman tables it needs one pass. */
+ * GPU's coefficients. With the standard Huffman tables it needs one pass. It cannot round for the eye, so it
+ * is then given coefficients on the CPU too. */
 #include "kernels/codecs/jpeg/encode.h"
 
 #include <setjmp.h>
@@ -12,6 +13,7 @@
 #include "kernels/codecs/bytes.h"
 #include "kernels/codecs/encode.h"
 #include "kernels/codecs/exif_block.h"
+#include "kernels/codecs/jpeg/transform.h"
 #include "kernels/codecs/metadata.h"
 #include "kernels/passes/colour/point.h"
 
@@ -50,7 +52,12 @@ static void describe(j_compress_ptr info, const JpegOut *out)
     info->input_components = out->frame.components;
     info->in_color_space = out->frame.components == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(info);
-    jpeg_set_quality(info, out->quality, TRUE);
+    for (int kind = 0; kind < JPEG_KINDS; kind++) {
+        unsigned table[JPEG_BLOCK_SAMPLES];
+        for (int i = 0; i < JPEG_BLOCK_SAMPLES; i++)
+            table[jpeg_unzigzag(i)] = out->frame.quantisers[kind][i];
+        jpeg_add_quant_table(info, kind, table, 100, TRUE);
+    }
     info->comp_info[0].h_samp_factor = info->comp_info[0].v_samp_factor = out->frame.luma_side;
     JpegDensity density = jpeg_density_of(&out->metadata);
     info->density_unit = density.unit;
@@ -89,9 +96,12 @@ static void write_pixels(j_compress_ptr info, const Image *image, const JpegOut 
     jpeg_finish_compress(info);
 }
 
-static void write_blocks(j_compress_ptr info, const JBLOCK *blocks, const JpegOut *out)
+/* `src` is the image, or else a GPU's blocks. */
+static void write_blocks(j_compress_ptr info, const Image *src, const JpegOut *out)
 {
     const JpegFrame *frame = &out->frame;
+    JpegRounding rounding = jpeg_rounding_of(frame);
+    JBLOCK *blocks = (JBLOCK *)src->pixels, mcu[JPEG_MAX_MCU_BLOCKS];
     j_common_ptr common = (j_common_ptr)info;
     int columns = div_up(frame->width, 8 * frame->luma_side),
         rows = div_up(frame->height, 8 * frame->luma_side);
@@ -108,10 +118,14 @@ static void write_blocks(j_compress_ptr info, const JBLOCK *blocks, const JpegOu
         JBLOCKARRAY bands[3];
         for (int c = 0, side = frame->luma_side; c < frame->components; c++, side = 1)
             bands[c] = info->mem->access_virt_barray(common, arrays[c], row * side, side, TRUE);
-        for (int column = 0; column < columns; column++)
+        for (int column = 0, mcu_side = 8 * frame->luma_side; column < columns; column++) {
+            if (src->shape.width)
+                cpu_jpeg_transform_mcu(frame, &rounding, src, column * mcu_side, row * mcu_side,
+                                       blocks = mcu);
             for (int c = 0, side = frame->luma_side; c < frame->components; c++, side = 1)
                 for (int y = 0; y < side; y++, blocks += side)
                     memcpy(bands[c][y] + column * side, blocks, side * sizeof *blocks);
+        }
     }
     jpeg_finish_compress(info);
 }
@@ -124,10 +138,10 @@ static bool write_file(Writer *writer, const NodeIo *io, const JpegOut *out)
     jpeg_create_compress(info);
     info->dest = &writer->destination;
     describe(info, out);
-    if (io->src.shape.width)
+    if (io->src.shape.width && !out->frame.rounds_for_eye)
         write_pixels(info, &io->src, out);
     else
-        write_blocks(info, (const JBLOCK *)io->src.pixels, out);
+        write_blocks(info, &io->src, out);
     return true;
 }
 
@@ -164,9 +178,9 @@ static Status jpeg_plan(const EncodeOptions *options, Cursor *cursor, Error *err
     if (encode_check_sides(cursor->out, "a JPEG", JPEG_MAX_DIMENSION, err) ||
         (shape_has_alpha(cursor->out) && flatten_on_white(cursor, err)))
         return err->status;
-    JpegOut out = {jpeg_frame_of(cursor->out, options->quality, !options->keeps_full_chroma),
-                   encode_metadata(options, cursor), options->quality, options->is_progressive,
-                   options->effort == EFFORT_BEST};
+    bool is_best = options->effort == EFFORT_BEST;
+    JpegOut out = {jpeg_frame_of(cursor->out, options->quality, !options->keeps_full_chroma, is_best),
+                   encode_metadata(options, cursor), options->is_progressive, is_best};
     size_t samples = (size_t)jpeg_frame_blocks(&out.frame) * JPEG_BLOCK_SAMPLES;
     double sample_ns = out.is_progressive ? 14 : out.fits_codes ? 6 : 2.7;
     Node node = {&kernel_libjpeg, NODE_PARAMS(out), .cost.work_ns = sample_ns * (double)samples};

@@ -8,7 +8,6 @@
 typedef struct {
     JpegFrame frame;
     Metadata metadata;
-    int quality;
     bool is_progressive;
     bool fits_codes; /* on the host; a GPU always fits the Huffman tables to the image */
 } JpegOut;

@@ -3,6 +3,7 @@
 #ifndef KERNELS_CODECS_JPEG_FORWARD_H
 #define KERNELS_CODECS_JPEG_FORWARD_H
 
+#include "kernels/codecs/jpeg/frame.h"
 #include "kernels/codecs/jpeg/samples.h"
 
 /* Chroma rounds a half down, so that it cannot reach 256. */
@@ -54,10 +55,16 @@ PIXEL_FN void fdct_block(int *block)
         fdct_line(block + column, 8, 15);
 }
 
-/* Just over 2^32 / (8 quantiser). */
-PIXEL_FN int quantiser_reciprocal(int quantiser)
+/* Just over 2^32 / (8 quantiser), for coefficient `index` in zigzag order. Halving chroma and the decoder's
+ * doubling blur it, so for the eye its detail is raised, by up to 1.77; a quantiser of 1 leaves no room for
+ * that. */
+PIXEL_FN int quantiser_reciprocal(const JpegFrame *frame, int kind, int index)
 {
-    return (1 << 29) / quantiser + 1;
+    int quantiser = frame->quantisers[kind][index], reciprocal = (1 << 29) / quantiser + 1;
+    if (!frame->rounds_for_eye || !kind || frame->luma_side == 1 || quantiser == 1)
+        return reciprocal;
+    int at = jpeg_unzigzag(index), u = at % 8, v = at / 8;
+    return reciprocal + reciprocal / 128 * (u * u + v * v);
 }
 
 /* Divides a result of fdct_block(), and rounds a half away from zero. The reciprocal's excess moves the
@@ -65,6 +72,25 @@ PIXEL_FN int quantiser_reciprocal(int quantiser)
 PIXEL_FN int quantise(int value, int reciprocal)
 {
     return (int)(((int64_t)value * reciprocal + ((int64_t)1 << 31)) >> 32);
+}
+
+/* The size of a result of fdct_block(), in 256ths of its quantiser; under 2^19. */
+PIXEL_FN int coefficient_size(int value, int reciprocal)
+{
+    return (int)((uint64_t)(uint32_t)(__builtin_abs(value) << 8) * (uint32_t)reciprocal >> 32);
+}
+
+/* Rounding for the eye drops an AC coefficient whose size is inside a dead zone. That is 0.57 of the
+ * quantiser, up to 0.1 more at high frequencies, and up to 0.33 more where busy luma hides the loss.
+ * `activity` is the sum of the block's AC sizes for luma, and 0 for chroma. */
+PIXEL_FN int dead_zone_of_block(int activity)
+{
+    return 146 + (int)(84 * (uint32_t)activity / (uint32_t)(activity + 128 * 256));
+}
+
+PIXEL_FN bool is_in_dead_zone(int size, int block_zone, int index)
+{
+    return size < block_zone + index * 26 / JPEG_BLOCK_SAMPLES;
 }
 
 #endif

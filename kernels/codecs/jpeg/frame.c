@@ -25,17 +25,33 @@ static const uint8_t standard_quantisers[JPEG_KINDS][JPEG_BLOCK_SAMPLES] = {
      99, 99, 99, 99,  99,  99,  99,  99,    99, 99, 99, 99,  99,  99,  99,  99,
      99, 99, 99, 99,  99,  99,  99,  99,    99, 99, 99, 99,  99,  99,  99,  99},
 };
+
+/* Smooth functions of frequency, fitted together with the rounding in forward.h for the fewest bytes at equal
+ * SSIMULACRA 2 and butteraugli, on 24 photographs of the Kodak and CID22 training sets. */
+static const uint8_t eye_quantisers[JPEG_KINDS][JPEG_BLOCK_SAMPLES] = {
+    {14, 20, 30, 36,  45,  53,  59,  65,    20, 26, 34, 40,  49,  56,  61,  67,
+     30, 34, 39, 45,  54,  59,  65,  71,    36, 40, 45, 53,  58,  63,  68,  74,
+     45, 49, 54, 58,  63,  68,  73,  79,    53, 56, 59, 63,  68,  72,  78,  81,
+     59, 61, 65, 68,  73,  78,  81,  83,    65, 67, 71, 74,  79,  81,  83,  85},
+    {12, 23, 35, 44,  54,  65,  77,  92,    23, 27, 37, 45,  56,  66,  78,  93,
+     35, 37, 42, 50,  59,  69,  82,  97,    44, 45, 50, 57,  65,  75,  87, 102,
+     54, 56, 59, 65,  73,  83,  95, 111,    65, 66, 69, 75,  83,  93, 106, 122,
+     77, 78, 82, 87,  95, 106, 119, 136,    92, 93, 97, 102, 111, 122, 136, 153},
+};
 // clang-format on
 
-JpegFrame jpeg_frame_of(Shape shape, int quality, bool halves_chroma)
+JpegFrame jpeg_frame_of(Shape shape, int quality, bool halves_chroma, bool is_for_eye)
 {
     bool is_grey = shape.channels == 1;
-    JpegFrame frame = {shape.width, shape.height, shape.channels, halves_chroma && !is_grey ? 2 : 1};
+    JpegFrame frame = {shape.width, shape.height, shape.channels, halves_chroma && !is_grey ? 2 : 1,
+                       .rounds_for_eye = is_for_eye && quality < 100};
     int percent = quality < 50 ? 5000 / quality : 200 - 2 * quality;
+    if (is_for_eye)
+        percent = min_i32(percent, 3 + percent * 2 / 3);
+    const uint8_t(*tables)[JPEG_BLOCK_SAMPLES] = is_for_eye ? eye_quantisers : standard_quantisers;
     for (int i = 0; i < JPEG_BLOCK_SAMPLES; i++)
         for (int kind = 0, at = jpeg_unzigzag(i); kind < JPEG_KINDS; kind++)
-            frame.quantisers[kind][i] =
-                clamp_i32((standard_quantisers[kind][at] * percent + 50) / 100, 1, 255);
+            frame.quantisers[kind][i] = clamp_i32((tables[kind][at] * percent + 50) / 100, 1, 255);
     return frame;
 }
 

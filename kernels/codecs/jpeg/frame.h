@@ -18,10 +18,12 @@ typedef struct {
     int components; /* 1 or 3 */
     int luma_side;  /* luma blocks along each side of an MCU: 2 for 4:2:0, else 1 */
     uint8_t quantisers[JPEG_KINDS][JPEG_BLOCK_SAMPLES]; /* in the file's zigzag order */
+    bool rounds_for_eye; /* see forward.h; else it rounds as libjpeg-turbo does */
 } JpegFrame;
 
-/* `shape` has no alpha. `quality` is 1 to 100, on libjpeg-turbo's scale. */
-JpegFrame jpeg_frame_of(Shape shape, int quality, bool halves_chroma);
+/* `shape` has no alpha. `quality` is 1 to 100, on libjpeg-turbo's scale. Tables for the eye are scaled to
+ * look about the same at each. */
+JpegFrame jpeg_frame_of(Shape shape, int quality, bool halves_chroma, bool is_for_eye);
 
 typedef struct {
     uint8_t unit; /* 1 for the inch; 0 gives only a ratio */

@@ -129,14 +129,31 @@ struct Zigzag {
     }
 };
 
+static __device__ __forceinline__ void clear_dead_zone(int *block, const int *reciprocals, bool is_luma)
+{
+    constexpr Zigzag zigzag;
+    int activity = 0;
+#pragma unroll
+    for (int i = 1; i < JPEG_BLOCK_SAMPLES; i++)
+        activity += coefficient_size(block[zigzag.positions[i]], reciprocals[i]);
+    int zone = dead_zone_of_block(is_luma ? activity : 0);
+#pragma unroll
+    for (int i = 1; i < JPEG_BLOCK_SAMPLES; i++)
+        if (is_in_dead_zone(coefficient_size(block[zigzag.positions[i]], reciprocals[i]), zone, i))
+            block[zigzag.positions[i]] = 0;
+}
+
+template <bool FOR_EYE>
 static __device__ __forceinline__ void transform_block(const BlockRows rows, const int *reciprocals,
-                                                       bool keeps_ac, JpegTile *tile)
+                                                       bool is_luma, bool keeps_ac, JpegTile *tile)
 {
     int block[JPEG_BLOCK_SAMPLES];
 #pragma unroll
     for (int i = 0; i < JPEG_BLOCK_SAMPLES; i++)
         block[i] = (int)((i % 8 < 4 ? rows[i / 8].x : rows[i / 8].y) >> i % 4 * 8 & 255) - 128;
     fdct_block(block);
+    if constexpr (FOR_EYE)
+        clear_dead_zone(block, reciprocals, is_luma);
 
     constexpr Zigzag zigzag;
     uint64_t nonzero = 0;
@@ -154,7 +171,7 @@ static __device__ __forceinline__ void transform_block(const BlockRows rows, con
     tile->nonzero[threadIdx.x] = nonzero;
 }
 
-template <int CHANNELS, int LUMA_SIDE>
+template <int CHANNELS, int LUMA_SIDE, bool FOR_EYE>
 static __global__
 __launch_bounds__(TILE_BLOCKS) void transform_kernel(const __grid_constant__ JpegEncoding job, Image image)
 {
@@ -162,7 +179,7 @@ __launch_bounds__(TILE_BLOCKS) void transform_kernel(const __grid_constant__ Jpe
     __shared__ BlockRows samples[TILE_BLOCKS];
     __shared__ __align__(16) int reciprocals[JPEG_KINDS][JPEG_BLOCK_SAMPLES];
     if (int kind = threadIdx.x / JPEG_BLOCK_SAMPLES, i = threadIdx.x % JPEG_BLOCK_SAMPLES; kind < JPEG_KINDS)
-        reciprocals[kind][i] = quantiser_reciprocal(job.frame.quantisers[kind][i]);
+        reciprocals[kind][i] = quantiser_reciprocal(&job.frame, kind, i);
     for (size_t i = threadIdx.x; blockIdx.x == 0 && i < sizeof(JpegTallies) / 4; i += TILE_BLOCKS)
         ((uint32_t *)job.tallies)[i] = 0;
     convert_tile<CHANNELS, LUMA_SIDE>(image, samples);
@@ -176,13 +193,22 @@ __launch_bounds__(TILE_BLOCKS) void transform_kernel(const __grid_constant__ Jpe
     while (source < Unit::LUMA_BLOCKS &&
            (mcu.x + source % 2 * 8 >= image.shape.width || mcu.y + source / 2 * 8 >= image.shape.height))
         source--;
-    transform_block(samples[threadIdx.x - own + source], reciprocals[own >= Unit::LUMA_BLOCKS], source == own,
-                    &job.tiles[blockIdx.x]);
+    bool is_luma = own < Unit::LUMA_BLOCKS;
+    transform_block<FOR_EYE>(samples[threadIdx.x - own + source], reciprocals[!is_luma], is_luma,
+                             source == own, &job.tiles[blockIdx.x]);
+}
+
+template <bool FOR_EYE>
+static auto transform_kernel_for(const JpegFrame &frame)
+{
+    auto colour_kernel =
+        frame.luma_side == 2 ? transform_kernel<3, 2, FOR_EYE> : transform_kernel<3, 1, FOR_EYE>;
+    return frame.components == 1 ? transform_kernel<1, 1, FOR_EYE> : colour_kernel;
 }
 
 void cuda_jpeg_transform(const JpegEncoding *job, const Image *image, Stream *stream)
 {
-    auto colour_kernel = job->frame.luma_side == 2 ? transform_kernel<3, 2> : transform_kernel<3, 1>;
-    launch(job->frame.components == 1 ? transform_kernel<1, 1> : colour_kernel, job->tile_count, TILE_BLOCKS,
-           0, stream, *job, *image);
+    const JpegFrame &frame = job->frame;
+    launch(frame.rounds_for_eye ? transform_kernel_for<true>(frame) : transform_kernel_for<false>(frame),
+           job->tile_count, TILE_BLOCKS, 0, stream, *job, *image);
 }
