@@ -20,7 +20,8 @@ static const struct {
                         .choices = encoder_formats,
                         .preset = "png",
                         .help = "The answer's format. JPEG flattens alpha onto white. `same` is the source's "
-                                "format where that can be written, JPEG for HEIC, and else PNG."}},
+                                "format where that can be written, JPEG for HEIC, WebP for every frame of a "
+                                "PNG or AVIF, and else PNG."}},
     [OPTION_QUALITY] = {FILTER | MULTI,
                         {.name = "quality",
                          .type = PARAM_INT,
@@ -50,12 +51,28 @@ static const struct {
                           .preset = "no",
                           .help = "Keeps the pixels exactly."},
                          TAKES_LOSSLESS},
+    [OPTION_COLORS] = {FILTER | MULTI,
+                       {.name = "colors",
+                        .type = PARAM_INT,
+                        .min = 2,
+                        .max = 256,
+                        .example = "256",
+                        .help =
+                            "A palette of at most this many colours, with alpha. A GIF has 256 unless told."},
+                       TAKES_PALETTE},
+    [OPTION_DITHER] = {FILTER | MULTI,
+                       {.name = "dither",
+                        .type = PARAM_CHOICE,
+                        .choices = NAMES("no", "yes"),
+                        .preset = "yes",
+                        .help = "Mixes a palette's colours to show those that it lacks."},
+                       TAKES_PALETTE},
     [OPTION_EFFORT] = {FILTER | MULTI,
                        {.name = "effort",
                         .type = PARAM_CHOICE,
                         .choices = NAMES([EFFORT_FAST] = "fast", [EFFORT_BEST] = "best"),
                         .preset = "fast",
-                        .help = "`best` spends host time on a smaller file."},
+                        .help = "`best` spends more time on a smaller file."},
                        TAKES_EFFORT},
     [OPTION_METADATA] = {FILTER | MULTI,
                          {.name = "metadata",
@@ -70,7 +87,7 @@ static const struct {
                       .min = 1,
                       .max = INT32_MAX,
                       .preset = "1",
-                      .help = "The frame or page of a GIF, WebP or TIFF to work on."}},
+                      .help = "The frame of an animation, or the page of a TIFF, to work on."}},
     [OPTION_FRAMES] = {FILTER,
                        {.name = "frames",
                         .type = PARAM_CHOICE,
@@ -265,7 +282,7 @@ Status options_check(const Request *request, Error *err)
 int options_format(const Request *request, const Output *output, const Picture *source)
 {
     int format = option_value(request, output, OPTION_FORMAT).choice;
-    return encoders[format] ? format : encoder_like(source);
+    return encoders[format] ? format : encoder_like(source, request->options[OPTION_FRAMES].given);
 }
 
 EncodeOptions options_for_encoder(const Request *request, const Output *output, const Picture *source)
@@ -281,6 +298,8 @@ EncodeOptions options_for_encoder(const Request *request, const Output *output, 
         .is_subsampling_given = given_value(request, output, OPTION_SUBSAMPLING).given,
         .is_progressive = option_value(request, output, OPTION_PROGRESSIVE).choice,
         .is_lossless = option_value(request, output, OPTION_LOSSLESS).choice,
+        .colours = (int)given_value(request, output, OPTION_COLORS).number,
+        .dithers = option_value(request, output, OPTION_DITHER).choice,
         .effort = option_value(request, output, OPTION_EFFORT).choice,
         .credit =
             option_value(request, output, OPTION_METADATA).choice ? source->metadata.credit : (Credit){{0}},

@@ -6,6 +6,7 @@
 #include "api/options.h"
 #include "api/text.h"
 #include "kernels/codecs/encode.h"
+#include "kernels/ops/profile.h"
 
 enum { RESULTS_PIXEL_FACTOR = 4 }; /* the results together may have this many times the pixel limit */
 
@@ -85,6 +86,10 @@ static Status plan_file(Work *work, const Output *output, Cursor *cursor, Result
     EncodeOptions options = options_for_encoder(work->request, output, &work->sources[0].picture);
     *result = (Result){encoder->name, encoder->content_type};
     options.writer = work->writer.count ? &work->writer : NULL;
+    Cursor without_profile = {.out = cursor->out};
+    if (encoder->holds_only_srgb && cursor->out.sample == SAMPLE_U8 &&
+        profile_match(cursor, &without_profile, err))
+        return err->status;
     return encode_plan(encoder, &options, cursor, err);
 }
 

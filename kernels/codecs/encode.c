@@ -30,6 +30,17 @@ Status encode_check_sides(Shape shape, const char *file_kind, int max_side, Erro
         shape.width, shape.height, file_kind, max_side);
 }
 
+Status encode_check_frame(const FrameWriter *writer, Shape shape, const char *file_kind, Error *err)
+{
+    Shape first = writer->first_shape;
+    if (!first.width || (shape.width == first.width && shape.height == first.height))
+        return STATUS_OK;
+    return error_set(err, STATUS_CANNOT_APPLY,
+                     "it comes out at %dx%d and the first at %dx%d, but %s's frames have one size; add a "
+                     "cover or resize step, or use format=tiff",
+                     shape.width, shape.height, first.width, first.height, file_kind);
+}
+
 Status encode_deliver(const NodeIo *io, Bytes file, Error *err)
 {
     if (file.size > io->dst_bytes)

@@ -16,6 +16,7 @@ enum {
     TAKES_EFFORT = 1 << 4,
     TAKES_METADATA = 1 << 5,
     TAKES_FRAMES = 1 << 6,
+    TAKES_PALETTE = 1 << 7,
 };
 
 /* Each encoder reads those that it takes. */
@@ -25,6 +26,8 @@ typedef struct {
     bool keeps_full_chroma; /* 4:4:4 in place of 4:2:0 */
     bool is_quality_given, is_subsampling_given;
     bool is_progressive, is_lossless;
+    int colours; /* the most in a palette; 0 if not given */
+    bool dithers;
     Effort effort;
     Credit credit;       /* borrowed */
     FrameWriter *writer; /* for plan_frame() */
@@ -39,6 +42,7 @@ typedef struct {
     unsigned options; /* TAKES_ flags */
     int default_quality;
     bool takes_16_bits;
+    bool holds_only_srgb;        /* it has no place for a profile, so the caller converts the image first */
     bool is_lossy;               /* so its files are far smaller than their bound */
     int scratch_bytes_per_pixel; /* the most that its nodes need in a slot at once, beside two images */
     /* Refuses an image that the format cannot hold, or appends nodes whose last reports the whole file. The
@@ -50,7 +54,8 @@ typedef struct {
     Status (*plan_frame)(const EncodeOptions *options, Cursor *cursor, Error *err);
 } Encoder;
 
-extern const Encoder encoder_png, encoder_jpeg, encoder_webp, encoder_avif, encoder_npy, encoder_tiff;
+extern const Encoder encoder_png, encoder_jpeg, encoder_webp, encoder_avif, encoder_gif, encoder_npy,
+    encoder_tiff;
 
 /* In the same order, the default first. The last name is "same", whose encoder is NULL; NULL follows it. */
 extern const Encoder *const encoders[];
@@ -64,8 +69,9 @@ typedef struct {
 /* The formats that have one of these TAKES_ flags. */
 FormatNames encoders_taking(unsigned options);
 
-/* What "same" stands for: the source's format where it can be written, JPEG for HEIC, else PNG. */
-int encoder_like(const Picture *source);
+/* What "same" stands for: the source's format where it can be written, JPEG for HEIC, else PNG. An animation
+ * that would lose its frames becomes a WebP. */
+int encoder_like(const Picture *source, bool takes_every_frame);
 
 /* The most scratch that a decoder or an encoder needs in a slot, for images and files within these limits. */
 size_t codecs_max_scratch_bytes(size_t max_pixels, size_t max_file_bytes);
@@ -84,6 +90,9 @@ Metadata encode_metadata(const EncodeOptions *options, const Cursor *cursor);
 
 /* `file_kind` has its article, as in "a JPEG". */
 Status encode_check_sides(Shape shape, const char *file_kind, int max_side, Error *err);
+
+/* Refuses a frame whose size is not the first one's. */
+Status encode_check_frame(const FrameWriter *writer, Shape shape, const char *file_kind, Error *err);
 
 /* Makes a file that a library has written in its own memory the node's output. */
 Status encode_deliver(const NodeIo *io, Bytes file, Error *err);

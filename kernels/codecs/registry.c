@@ -9,7 +9,7 @@ static const Codec *const codecs[] = {&codec_jpeg, &codec_png, &codec_bmp,  &cod
                                       &codec_tiff, &codec_pnm, &codec_heif, &codec_npy, &codec_tga};
 
 const Encoder *const encoders[] = {&encoder_png, &encoder_jpeg, &encoder_webp, &encoder_avif,
-                                   &encoder_npy, &encoder_tiff, NULL};
+                                   &encoder_gif, &encoder_npy,  &encoder_tiff, NULL};
 enum { ENCODER_COUNT = sizeof encoders / sizeof encoders[0] - 1 };
 _Static_assert((int)ENCODER_COUNT <= ENCODER_MAX_COUNT, "FormatNames holds every name");
 
@@ -31,13 +31,19 @@ FormatNames encoders_taking(unsigned options)
     return takers;
 }
 
-int encoder_like(const Picture *source)
+static int find_encoder(const char *name)
 {
-    const char *format = strcmp(source->format, "heic") ? source->format : "jpeg";
     for (int i = 0; encoders[i]; i++)
-        if (!strcmp(encoders[i]->name, format))
+        if (!strcmp(encoders[i]->name, name))
             return i;
     return 0;
+}
+
+int encoder_like(const Picture *source, bool takes_every_frame)
+{
+    int like = find_encoder(strcmp(source->format, "heic") ? source->format : "jpeg");
+    bool is_animation = takes_every_frame && source->frames > 1 && source->codec->paging == PAGING_CANVAS;
+    return is_animation && !(encoders[like]->options & TAKES_FRAMES) ? find_encoder("webp") : like;
 }
 
 size_t codecs_max_scratch_bytes(size_t max_pixels, size_t max_file_bytes)

@@ -31,4 +31,31 @@ PIXEL_FN void atomic_max_32(uint32_t *greatest, uint32_t value)
 #endif
 }
 
+PIXEL_FN void atomic_max_64(uint64_t *greatest, uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    atomicMax((unsigned long long *)greatest, (unsigned long long)value);
+#else
+    *greatest = value > *greatest ? value : *greatest;
+#endif
+}
+
+/* Stores the value if the word is 0. Returns what the word held. */
+PIXEL_FN uint32_t atomic_fill_32(uint32_t *word, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicCAS(word, 0u, value);
+#else
+    uint32_t held = *word;
+    *word = held ? held : value;
+    return held;
+#endif
+}
+
+/* Sees other threads' updates. */
+PIXEL_FN uint32_t atomic_load_32(const uint32_t *word)
+{
+    return *(const volatile uint32_t *)word;
+}
+
 #endif

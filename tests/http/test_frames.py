@@ -162,7 +162,7 @@ def test_one_frame_is_a_still_and_same_applies_where_it_suits(cpu_server, photo)
     )
     assert cpu_server.filter("?page=1", still).status == 200
     reply = cpu_server.filter("?frames=all&format=same", film(moving_square(), "GIF"))
-    assert (about(reply)["frames"], about(reply)["warnings"]) == (1, ["frames_dropped"])
+    assert (about(reply)["frames"], about(reply)["warnings"]) == (3, [])
 
 
 @pytest.mark.parametrize(

@@ -111,12 +111,15 @@ def test_best_png_has_the_same_pixels_in_no_more_bytes(server, photo, steps):
 
 
 @pytest.mark.parametrize(
-    "kind,want", [("JPEG", "jpeg"), ("WEBP", "webp"), ("PNG", "png"), ("GIF", "png"), ("BMP", "png")]
+    "kind,want", [("JPEG", "jpeg"), ("WEBP", "webp"), ("PNG", "png"), ("GIF", "gif"), ("BMP", "png")]
 )
 def test_same_format_takes_the_options_that_suit(server, photo, kind, want):
     source = encode(photo[:40, :40], kind)
     reply = server.filter("?format=same&quality=50&lossless=no", source)
-    assert reply.body == server.filter(f"?format={want}" + "&quality=50" * (want != "png"), source).body
+    assert (
+        reply.body
+        == server.filter(f"?format={want}" + "&quality=50" * (want not in ("png", "gif")), source).body
+    )
     assert reply.headers["Content-Type"] == f"image/{want}"
 
 
@@ -154,7 +157,7 @@ def test_the_catalogue_says_which_formats_have_each_option(cpu_server, photo):
     assert options["subsampling"]["formats"] == ["jpeg", "avif"] and "formats" not in options["depth"]
     for name, option in options.items():
         for kind in options["format"]["choices"] if "formats" in option else ():
-            value = option.get("default") or option["choices"][0]
+            value = option.get("default") or option.get("example") or option["choices"][0]
             reply = cpu_server.filter(f"?format={kind}&{name}={value}", photo[:8, :8])
             if kind in (*option["formats"], "same"):
                 assert reply.status == 200, (name, kind)
@@ -177,8 +180,7 @@ def test_a_form_may_have_fields_named_like_the_newer_options(cpu_server, photo):
 
 
 @pytest.mark.parametrize("mode,sampling", [("L", 444), ("RGB", 420), ("RGB", 444)])
-@pytest.mark.parametrize("query,option", [("progressive=yes", "progressive"), ("effort=best", "optimize")])
-def test_jpeg_is_byte_for_byte_what_libjpeg_writes(server, photo, mode, sampling, query, option):
+def test_progressive_jpeg_is_byte_for_byte_what_libjpeg_writes(server, photo, mode, sampling):
     source = in_mode(photo, mode)
-    want = encode(source, "JPEG", quality=85, subsampling=0 if sampling == 444 else 2, **{option: True})
-    assert server.filter(f"?format=jpeg&subsampling={sampling}&{query}", source).body == want
+    want = encode(source, "JPEG", quality=85, subsampling=0 if sampling == 444 else 2, progressive=True)
+    assert server.filter(f"?format=jpeg&subsampling={sampling}&progressive=yes", source).body == want

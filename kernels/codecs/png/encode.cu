@@ -6,9 +6,10 @@
 
 static void compress(const NodeIo *io, const void *params, Stream *stream)
 {
+    const PngChunksOut *out = (const PngChunksOut *)params;
     Arena arena = {io->dst.pixels, 0};
-    PngJob job = cuda_png_lay_out(((const PngChunksOut *)params)->rows, &arena);
-    cuda_png_filter(&job, &io->src, stream);
+    PngJob job = cuda_png_lay_out(out->rows, &arena);
+    cuda_png_filter(&job, &io->src, out->is_indexed ? (const Colormap *)io->other.pixels : nullptr, stream);
     cuda_png_tokenise(&job, stream);
     cuda_png_emit(&job, stream);
 }

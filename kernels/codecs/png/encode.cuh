@@ -32,7 +32,7 @@ struct PngJob {
 PngJob cuda_png_lay_out(PngRows rows, Arena *arena);
 
 /* In this order. The first also resets the groups. */
-void cuda_png_filter(const PngJob *job, const Image *image, Stream *stream);
+void cuda_png_filter(const PngJob *job, const Image *image, const Colormap *map, Stream *stream);
 void cuda_png_tokenise(const PngJob *job, Stream *stream);
 void cuda_png_emit(const PngJob *job, Stream *stream);
 

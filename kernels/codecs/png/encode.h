@@ -8,6 +8,7 @@
 typedef struct {
     PngRows rows;
     size_t head_bytes; /* room before the chunks; a multiple of 16 */
+    bool is_indexed;   /* the node's `other` is then the Colormap */
 } PngChunksOut;
 
 /* Appends nodes that do on the GPU what `on_host` would, at the same cost and into a buffer of the same size.

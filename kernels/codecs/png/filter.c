@@ -26,15 +26,20 @@ ALWAYS_INLINE void filter_apply(int filter, const uint8_t *row, const uint8_t *a
         out[i] = row[i] - png_predict(filter, row[i - back], above[i], above[i - back]);
 }
 
-VECTORISED void cpu_png_filter_row(const Image *image, PngRows rows, int y, const uint8_t *zeros,
-                                   uint8_t *out)
+ALWAYS_INLINE int choose_filter(const uint8_t *row, const uint8_t *above, PngRows rows)
 {
-    const uint8_t *row = image_row(image, y), *above = y ? row - image->stride : zeros;
     uint32_t costs[FILTER_COUNT];
 #pragma GCC unroll 5 /* each copy sees a constant filter */
     for (int filter = 0; filter < FILTER_COUNT; filter++)
         costs[filter] = filter_cost(filter, row, above, rows);
-    out[0] = (uint8_t)png_cheapest_filter(costs);
+    return png_cheapest_filter(costs);
+}
+
+VECTORISED void cpu_png_filter_row(const Image *image, PngRows rows, int y, const uint8_t *zeros,
+                                   uint8_t *out)
+{
+    const uint8_t *row = image_row(image, y), *above = y ? row - image->stride : zeros;
+    out[0] = (uint8_t)(rows.filter == FILTER_CHEAPEST ? choose_filter(row, above, rows) : rows.filter);
 #pragma GCC unroll 5
     for (int filter = 0; filter < FILTER_COUNT; filter++)
         if (filter == out[0])

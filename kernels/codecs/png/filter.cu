@@ -75,11 +75,13 @@ static __device__ int choose_filter(const Image &image, PngRows rows, int y)
 
 /* The stream's rows start anywhere, so residuals are gathered in shared memory and leave as aligned words. */
 template <int BACK>
-static __global__ __launch_bounds__(ROW_THREADS) void filter_kernel(PngJob job, Image image)
+static __global__ __launch_bounds__(ROW_THREADS) void filter_kernel(PngJob job, Image image,
+                                                                    const Colormap *map)
 {
     __shared__ uint4 staged[ROW_THREADS];
-    PngRows rows = job.rows;
-    int y = blockIdx.x, filter = choose_filter<BACK>(image, rows, y);
+    PngRows rows = png_rows_under(job.rows, map);
+    int y = blockIdx.x,
+        filter = rows.filter == FILTER_CHEAPEST ? choose_filter<BACK>(image, rows, y) : rows.filter;
     uint8_t *out = job.stream + (size_t)y * (rows.row_bytes + 1) + 1;
     if (threadIdx.x == 0)
         out[-1] = (uint8_t)filter;
@@ -117,7 +119,7 @@ static __global__ void pack_mask_kernel(Image packed, Image mask)
         image_row(&packed, y)[index] = png_pack_mask(image_row(&mask, y), mask.shape.width, index);
 }
 
-void cuda_png_filter(const PngJob *job, const Image *image, Stream *stream)
+void cuda_png_filter(const PngJob *job, const Image *image, const Colormap *map, Stream *stream)
 {
     PngRows rows = job->rows;
     Image source = *image;
@@ -127,5 +129,5 @@ void cuda_png_filter(const PngJob *job, const Image *image, Stream *stream)
                stream, source, *image);
     }
     launch(rows.back_bytes > 4 ? filter_kernel<2> : filter_kernel<1>, rows.height, ROW_THREADS, 0, stream,
-           *job, source);
+           *job, source, map);
 }

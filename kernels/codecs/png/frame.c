@@ -18,6 +18,12 @@ static size_t profile_chunk_bytes(Bytes profile)
     return PROFILE_PREFIX.size + blocks * STORED_BLOCK_HEADER + profile.size + ADLER_BYTES;
 }
 
+/* PLTE, and tRNS if a colour has alpha. */
+static size_t palette_bytes(int count, int translucent_count)
+{
+    return PNG_CHUNK_OVERHEAD + 3 * count + (translucent_count ? PNG_CHUNK_OVERHEAD + translucent_count : 0);
+}
+
 static size_t head_bytes(Bytes profile, bool has_resolution, const ExifBlock *exif)
 {
     return PNG_SIGNATURE.size + PNG_CHUNK_OVERHEAD + PNG_HEADER_BYTES +
@@ -26,20 +32,34 @@ static size_t head_bytes(Bytes profile, bool has_resolution, const ExifBlock *ex
            (exif->size ? PNG_CHUNK_OVERHEAD + exif->size : 0);
 }
 
-size_t png_head_bytes(const Metadata *metadata)
+size_t png_head_bytes(const PngFrame *frame)
 {
     ExifBlock exif;
-    exif_block_write_credit(metadata, &exif);
-    return align_up(head_bytes(metadata->profile, true, &exif), 16);
+    exif_block_write_credit(&frame->metadata, &exif);
+    size_t size = head_bytes(frame->metadata.profile, true, &exif);
+    if (frame->is_indexed)
+        size += palette_bytes(COLORMAP_MAX, COLORMAP_MAX) + MADE_PROFILE_MAX_BYTES;
+    return align_up(size, 16);
 }
 
-static uint8_t *write_header(uint8_t *chunk, Shape shape, int bit_depth)
+static uint8_t *write_header(uint8_t *chunk, const PngFrame *frame)
 {
     static const uint8_t colour_types[] = {PNG_GREY, PNG_GREY_ALPHA, PNG_RGB, PNG_RGBA};
-    store_be32(chunk + 8, shape.width);
-    store_be32(chunk + 12, shape.height);
-    memcpy(chunk + 16, (uint8_t[]){bit_depth, colour_types[shape.channels - 1], 0, 0, 0}, 5);
+    int colour_type = frame->is_indexed ? PNG_INDEXED : colour_types[frame->shape.channels - 1];
+    store_be32(chunk + 8, frame->shape.width);
+    store_be32(chunk + 12, frame->shape.height);
+    memcpy(chunk + 16, (uint8_t[]){frame->bit_depth, colour_type, 0, 0, 0}, 5);
     return png_chunk_close(chunk, "IHDR", PNG_HEADER_BYTES);
+}
+
+static uint8_t *write_palette(uint8_t *chunk, const Colormap *map)
+{
+    for (int i = 0; i < map->count; i++)
+        rgba_store(chunk + 8 + 3 * i, 3, map->colours[i]);
+    chunk = png_chunk_close(chunk, "PLTE", 3 * (size_t)map->count);
+    for (int i = 0; i < map->translucent_count; i++)
+        chunk[8 + i] = (uint8_t)rgba_alpha(map->colours[i]);
+    return map->translucent_count ? png_chunk_close(chunk, "tRNS", map->translucent_count) : chunk;
 }
 
 static uint8_t *write_profile(uint8_t *chunk, Bytes profile)
@@ -63,16 +83,22 @@ static uint8_t *write_resolution(uint8_t *chunk, const Metadata *metadata)
     return png_chunk_close(chunk, "pHYs", RESOLUTION_BYTES);
 }
 
-Bytes png_frame(uint8_t *idat, size_t idat_bytes, Shape shape, int bit_depth, const Metadata *metadata)
+Bytes png_frame(uint8_t *idat, size_t idat_bytes, const PngFrame *frame, const Colormap *map)
 {
-    Bytes profile = metadata_profile_for(metadata, shape.channels);
+    const Metadata *metadata = &frame->metadata;
+    uint8_t room[MADE_PROFILE_MAX_BYTES];
+    Bytes profile =
+        map ? metadata_profile_as_rgb(metadata, room) : metadata_profile_for(metadata, frame->shape.channels);
     bool has_resolution = metadata->dpi_x > 0;
     ExifBlock exif;
     exif_block_write_credit(metadata, &exif);
-    uint8_t *start = idat - head_bytes(profile, has_resolution, &exif);
-    uint8_t *at = write_header(mempcpy(start, PNG_SIGNATURE.data, PNG_SIGNATURE.size), shape, bit_depth);
+    uint8_t *start = idat - head_bytes(profile, has_resolution, &exif) -
+                     (map ? palette_bytes(map->count, map->translucent_count) : 0);
+    uint8_t *at = write_header(mempcpy(start, PNG_SIGNATURE.data, PNG_SIGNATURE.size), frame);
     if (profile.size)
         at = write_profile(at, profile);
+    if (map)
+        at = write_palette(at, map);
     if (has_resolution)
         at = write_resolution(at, metadata);
     if (exif.size) {

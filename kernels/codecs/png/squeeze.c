@@ -11,7 +11,7 @@
 
 /* Two tries follow the fast encoder's. The first is Pillow's way with zlib, which bounds the size. The second
  * is libdeflate's first level that weighs matches against literals; it mostly wins, but not on noisy
- * photographs. */
+ * photographs. Indices go to libdeflate both times, unfiltered and filtered. */
 enum { LIBDEFLATE_LEVEL = 10, ZLIB_LEVEL = 6 };
 enum { NS_PER_BYTE = 280, COMPRESSOR_BYTES = 10 << 20 };
 
@@ -75,8 +75,8 @@ static size_t try_libdeflate(Bytes rows, uint8_t *out, size_t room)
     return size;
 }
 
-Status png_squeeze(const Image *image, PngRows rows, const Cancel *cancel, uint8_t *chunks, size_t *size,
-                   Error *err)
+Status png_squeeze(const Image *image, PngRows rows, bool is_indexed, const Cancel *cancel, uint8_t *chunks,
+                   size_t *size, Error *err)
 {
     uint8_t *memory = calloc(memory_bytes(rows), 1);
     if (!memory)
@@ -88,10 +88,13 @@ Status png_squeeze(const Image *image, PngRows rows, const Cancel *cancel, uint8
 
     Status status = STATUS_OK;
     for (int i = 0; i < 2 && !(status = cancel_check(cancel, err)); i++) {
+        bool is_usual = !i && !is_indexed;
+        rows.filter = !is_indexed ? FILTER_CHEAPEST : i ? FILTER_PAETH : FILTER_NONE;
         for (int y = 0; y < rows.height; y++)
-            (i ? cpu_png_filter_row : filter_as_usual)(&source, rows, y, zeros,
-                                                       memory + (size_t)(rows.row_bytes + 1) * y);
-        size_t tried_bytes = (i ? try_libdeflate : try_zlib)(filtered, tried, *size - PNG_CHUNK_OVERHEAD);
+            (is_usual ? filter_as_usual : cpu_png_filter_row)(&source, rows, y, zeros,
+                                                              memory + (size_t)(rows.row_bytes + 1) * y);
+        size_t tried_bytes =
+            (is_usual ? try_zlib : try_libdeflate)(filtered, tried, *size - PNG_CHUNK_OVERHEAD);
         memcpy(chunks + CHUNK_HEAD_BYTES, tried, tried_bytes);
         if (tried_bytes)
             *size = png_chunk_close(chunks, "IDAT", tried_bytes) - chunks;

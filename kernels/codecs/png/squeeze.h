@@ -8,7 +8,7 @@
 Cost png_squeeze_cost(PngRows rows);
 
 /* Replaces the image's IDAT chunks, which take `*size` bytes, if it finds a shorter form of them. */
-Status png_squeeze(const Image *image, PngRows rows, const Cancel *cancel, uint8_t *chunks, size_t *size,
-                   Error *err);
+Status png_squeeze(const Image *image, PngRows rows, bool is_indexed, const Cancel *cancel, uint8_t *chunks,
+                   size_t *size, Error *err);
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef KERNELS_CODECS_PNG_STREAM_H
 #define KERNELS_CODECS_PNG_STREAM_H
 
-#include "kernels/core/image.h"
+#include "kernels/passes/palette/colormap.h"
 
 enum {
     PIECE_BYTES = 64, /* a bit of a uint64_t for each */
@@ -24,19 +24,33 @@ enum {
 
 enum { ADLER_MODULUS = 65521 };
 
-enum { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH, FILTER_COUNT };
+enum { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH, FILTER_COUNT, FILTER_CHEAPEST };
 
 typedef struct {
     int row_bytes, pixel_bytes, height; /* matching takes a pixel of 6 or 8 bytes as two */
     bool is_mask;                       /* eight pixels to a byte */
     int back_bytes;                     /* from a byte to its left neighbour in the filters */
+    int filter;                         /* of every row, or FILTER_CHEAPEST */
 } PngRows;
 
 PIXEL_FN PngRows png_rows_of(Shape shape, bool is_mask)
 {
     int back = shape.channels << shape.sample;
-    PngRows rows = {is_mask ? div_up(shape.width, 8) : shape_row_bytes(shape), back > 4 ? back / 2 : back,
-                    shape.height, is_mask, back};
+    PngRows rows = {is_mask ? div_up(shape.width, 8) : shape_row_bytes(shape),
+                    back > 4 ? back / 2 : back,
+                    shape.height,
+                    is_mask,
+                    back,
+                    FILTER_CHEAPEST};
+    return rows;
+}
+
+/* For rows of indices into `map`, unless that is NULL. Matches find a drawing's marks again best without a
+ * filter; in a photograph, neighbours are alike in lightness and so in index. */
+PIXEL_FN PngRows png_rows_under(PngRows rows, const Colormap *map)
+{
+    if (map)
+        rows.filter = map->is_drawing ? FILTER_NONE : FILTER_PAETH;
     return rows;
 }
 

@@ -1,0 +1,259 @@
+/* A frame draws only the pixels that have changed, with a palette fitted to those, so what stands still
+ * cannot flicker. To make pixels transparent again, a GIF must clear the whole rectangle of the frame before.
+ * That one is therefore written late, and still pixels inside it are drawn again in the colours that they
+ * had. A frame thus depends on what the last one showed, so the host runs the quantiser. */
+#include "kernels/codecs/gif/animation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/codecs/gif/writer.h"
+#include "kernels/passes/palette/fit.h"
+#include "kernels/passes/palette/quantise.h"
+
+enum {
+    STILL_SPREAD = 6, /* a lossy source's noise, over a pixel's channels, that does not count as a change */
+    MIN_DELAY_CS = 2, /* browsers take a shorter delay for 100 ms */
+    /* Old colours are kept unless the new pixels' error then grows by more than this factor and margin. */
+    KEEPING_FACTOR = 4,
+    KEEPING_MARGIN = 400,
+    COMPARING_NS_PER_PIXEL = 20,
+};
+
+typedef struct {
+    FrameWriter *writer;
+    int colours;
+    Dither dither;
+} Settings;
+
+typedef struct {
+    GifWriter writer;
+    GifFrame frame;  /* the last one, which is not written yet */
+    Shape shape;     /* of the three images below, which have no padding */
+    Rgba *shown;     /* what a viewer shows after `frame` */
+    Rgba *drawn_for; /* each pixel's source when it last changed */
+    Rgba *changed;   /* the pixels that need new colours; the rest are 0 */
+    int64_t end_ms, written_cs;
+    uint32_t usual_error; /* of the last palette that kept no colours */
+    Fitting fitting;
+} Recorder;
+
+/* How a frame differs from what is shown. */
+typedef struct {
+    const Image *source;
+    bool is_exact; /* the palette has room for all its colours */
+    bool has_transparency;
+    Region changed, erased;
+} Change;
+
+static size_t recorder_bytes(Shape shape)
+{
+    return sizeof(Recorder) + 3 * sizeof(Rgba) * shape_pixels(shape) +
+           shape_bytes((Shape){shape.width, shape.height, 1});
+}
+
+static void close_recorder(void *state)
+{
+    gif_writer_release(&((Recorder *)state)->writer);
+    free(state);
+}
+
+static Recorder *open_recorder(Shape shape, int plays)
+{
+    Recorder *recorder = calloc(1, recorder_bytes(shape));
+    if (!recorder)
+        return NULL;
+    size_t pixels = shape_pixels(shape);
+    recorder->writer.plays = plays;
+    recorder->shape = (Shape){shape.width, shape.height, 4};
+    recorder->shown = (Rgba *)(recorder + 1);
+    recorder->drawn_for = recorder->shown + pixels;
+    recorder->changed = recorder->drawn_for + pixels;
+    recorder->frame.indices = image_at(recorder->changed + pixels, (Shape){shape.width, shape.height, 1});
+    return recorder;
+}
+
+static Region region_union(Region a, Region b)
+{
+    if (!a.width || !b.width)
+        return a.width ? a : b;
+    int x = min_i32(a.x, b.x), y = min_i32(a.y, b.y);
+    return (Region){x, y, max_i32(a.x + a.width, b.x + b.width) - x,
+                    max_i32(a.y + a.height, b.y + b.height) - y};
+}
+
+static Region whole_canvas(const Recorder *recorder)
+{
+    return (Region){0, 0, recorder->shape.width, recorder->shape.height};
+}
+
+static Image changed_in(const Recorder *recorder, Region region)
+{
+    size_t width = recorder->shape.width;
+    return (Image){(uint8_t *)(recorder->changed + region.y * width + region.x),
+                   width * sizeof(Rgba),
+                   {region.width, region.height, 4}};
+}
+
+/* Brings `changed` and `drawn_for` up to the source. */
+static Change find_change(Recorder *recorder, const Image *source, int colours)
+{
+    Fit fit = fit_of(source->shape, colours, true);
+    cpu_fit_survey(source, &fit, &recorder->fitting);
+    Change change = {source, fit_is_exact(&fit, &recorder->fitting), recorder->fitting.transparent.count};
+    for (int y = 0; y < source->shape.height; y++) {
+        for (int x = 0; x < source->shape.width; x++) {
+            size_t at = (size_t)y * source->shape.width + x;
+            Rgba pixel = palette_pixel(source, x, y, true);
+            recorder->changed[at] = 0;
+            if (rgba_spread(pixel, recorder->drawn_for[at]) <= (change.is_exact ? 0u : STILL_SPREAD))
+                continue;
+            recorder->changed[at] = recorder->drawn_for[at] = pixel;
+            recorder->shown[at] = 0;
+            Region *region = pixel ? &change.changed : &change.erased;
+            *region = region_union(*region, (Region){x, y, 1, 1});
+        }
+    }
+    return change;
+}
+
+/* The colours of the still pixels in `cleared`. Returns where those are. */
+static Region find_kept(const Recorder *recorder, Region cleared, ColourSet *kept)
+{
+    Region region = {0};
+    for (int y = cleared.y; y < cleared.y + cleared.height; y++) {
+        const Rgba *row = recorder->shown + (size_t)y * recorder->shape.width;
+        for (int x = cleared.x; x < cleared.x + cleared.width; x++) {
+            if (!row[x])
+                continue;
+            colour_set_add(kept, row[x]);
+            region = region_union(region, (Region){x, y, 1, 1});
+        }
+    }
+    return region;
+}
+
+/* Counts the region's still pixels as changed. */
+static void draw_anew(Recorder *recorder, Region region)
+{
+    for (int y = region.y; y < region.y + region.height; y++)
+        for (size_t at = (size_t)y * recorder->shape.width + region.x, end = at + region.width; at < end;
+             at++)
+            recorder->changed[at] = recorder->drawn_for[at];
+}
+
+/* The transparent index, which leaves a pixel as it is, counts as a colour only if the source has it. */
+static Fit survey_changed(Recorder *recorder, const Change *change, int colours)
+{
+    Image changed = changed_in(recorder, recorder->frame.region);
+    Fit fit = fit_of(changed.shape, min_i32(colours + !change->has_transparency, COLORMAP_MAX), false);
+    cpu_fit_survey(&changed, &fit, &recorder->fitting);
+    census_add(&recorder->fitting, 0);
+    return fit;
+}
+
+static bool fit_around(Recorder *recorder, const Change *change, int colours, const ColourSet *kept)
+{
+    Fit fit = survey_changed(recorder, change, colours);
+    Colormap *map = &recorder->frame.map;
+    return (int)kept->count <= fit_room(&fit, &recorder->fitting) &&
+           cpu_fit_colormap(&fit, &recorder->fitting, kept, map) <=
+               KEEPING_FACTOR * recorder->usual_error + KEEPING_MARGIN &&
+           (map->is_exact || !change->is_exact);
+}
+
+static void fit_afresh(Recorder *recorder, const Change *change, int colours)
+{
+    Fit fit = survey_changed(recorder, change, colours);
+    if (change->is_exact && !fit_is_exact(&fit, &recorder->fitting)) {
+        /* 256 opaque colours leave no index to be transparent, so every pixel is drawn. */
+        draw_anew(recorder, recorder->frame.region = whole_canvas(recorder));
+        fit = fit_of(change->source->shape, colours, true);
+        cpu_fit_survey(change->source, &fit, &recorder->fitting);
+    } else if (change->has_transparency && !fit_is_exact(&fit, &recorder->fitting)) {
+        fit.max_colours -= fit.max_colours / 8; /* room for the next frames, which may have to keep these */
+    }
+    recorder->usual_error = cpu_fit_colormap(&fit, &recorder->fitting, NULL, &recorder->frame.map);
+}
+
+/* Makes the frame that follows one which left `cleared` transparent. */
+static void draw_frame(Recorder *recorder, const Change *change, Region cleared, const Settings *settings)
+{
+    GifFrame *frame = &recorder->frame;
+    ColourSet kept = {{0}};
+    Region redrawn = find_kept(recorder, cleared, &kept);
+    frame->is_cleared = false;
+    /* Not every reader shows the canvas around a first frame as transparent. */
+    frame->region =
+        recorder->writer.frame_count ? region_union(change->changed, redrawn) : whole_canvas(recorder);
+    if (!frame->region.width)
+        frame->region = (Region){0, 0, 1, 1};
+    if (!kept.count || !fit_around(recorder, change, settings->colours, &kept)) {
+        draw_anew(recorder, redrawn);
+        fit_afresh(recorder, change, settings->colours);
+    }
+    Image changed = changed_in(recorder, whole_canvas(recorder));
+    cpu_dither(&changed, &frame->indices, &settings->dither, &frame->map);
+    for (int y = frame->region.y; y < frame->region.y + frame->region.height; y++) {
+        uint8_t *indices = image_row(&frame->indices, y);
+        for (int x = frame->region.x; x < frame->region.x + frame->region.width; x++) {
+            size_t at = (size_t)y * recorder->shape.width + x;
+            if (recorder->changed[at])
+                recorder->shown[at] = frame->map.colours[indices[x]];
+            else if (region_holds(redrawn, x, y))
+                indices[x] = (uint8_t)colormap_find(&frame->map, recorder->shown[at]);
+        }
+    }
+}
+
+/* A GIF counts hundredths of a second, so each delay makes up for the rounding of those before it. */
+static Status write_frame(Recorder *recorder, const Cancel *cancel, Error *err)
+{
+    int64_t due_cs = (recorder->end_ms + 5) / 10 - recorder->written_cs;
+    recorder->frame.delay_cs = due_cs < MIN_DELAY_CS ? MIN_DELAY_CS : (int)due_cs;
+    recorder->written_cs += recorder->frame.delay_cs;
+    return gif_writer_add(&recorder->writer, &recorder->frame, cancel, err);
+}
+
+static Status add_frame(const NodeIo *io, const void *params, Error *err)
+{
+    const Settings *settings = params;
+    FrameWriter *writer = settings->writer;
+    bool is_first = !writer->state;
+    if (is_first && !(writer->state = open_recorder(io->src.shape, writer->reader.plays)))
+        return error_set(err, STATUS_INTERNAL, "out of memory while writing the GIF");
+    writer->close = close_recorder;
+    Recorder *recorder = writer->state;
+    GifFrame *last = &recorder->frame;
+
+    Change change = find_change(recorder, &io->src, settings->colours);
+    if (is_first || change.changed.width || change.erased.width) { /* else the last frame stays for longer */
+        last->is_cleared = change.erased.width;
+        last->region = region_union(last->region, change.erased);
+        if (!is_first && write_frame(recorder, io->cancel, err))
+            return err->status;
+        draw_frame(recorder, &change, last->is_cleared ? last->region : (Region){0}, settings);
+    }
+    recorder->end_ms += writer->reader.delay_ms;
+    if (writer->index + 1 < writer->count)
+        return STATUS_OK;
+    if (write_frame(recorder, io->cancel, err))
+        return err->status;
+    writer->written = recorder->writer.frame_count;
+    return gif_writer_deliver(&recorder->writer, io, err);
+}
+
+static const Kernel kernel_frame = {"giflib", STAGE_ENCODE, .after_slot = add_frame};
+
+Status gif_plan_frame(const EncodeOptions *options, int colours, Dither dither, Cursor *cursor, Error *err)
+{
+    Shape shape = cursor->out;
+    Settings settings = {options->writer, colours, dither};
+    double work_ns = COMPARING_NS_PER_PIXEL * (double)shape_pixels(shape) + quantise_work_ns(shape) +
+                     gif_frame_work_ns(shape);
+    Node node = {&kernel_frame, NODE_PARAMS(settings),
+                 .out_bytes = max_size(gif_frame_bound(shape), options->writer->room_bytes),
+                 .cost = {work_ns, .library_bytes = recorder_bytes(shape)}};
+    return encode_check_frame(options->writer, shape, "a GIF", err) ? err->status
+                                                                    : plan_append(cursor, &node, err);
+}
