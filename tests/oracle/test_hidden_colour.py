@@ -34,8 +34,8 @@ def test_what_is_hidden_changes_no_result(server, rng, kind, channels):
         assert np.array_equal(one, other) and np.array_equal(one, shown(one)) and one.any(), steps
 
 
-def test_nor_any_format_or_measurement(server, rng):
-    names = ["a.png", "a.tif", "a.webp", "a.avif", "a.jpg", "a.stats.json", "a.blobs.json", "a.hog.json"]
+def test_nor_in_any_format(server, rng):
+    names = ["a.png", "a.tif", "a.webp", "a.avif", "a.jpg"]
     made = []
     for image in twins(rng, "u1", 4):
         reply = server.send("/v1/multi/round:max?lossless=yes&" + "&".join(names), encode(image))

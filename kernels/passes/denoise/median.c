@@ -5,20 +5,7 @@
 
 #include <string.h>
 
-typedef uint8_t Lanes; /* the compiler widens the loop around the network */
-#define NETWORK_FN ALWAYS_INLINE
-#define NETWORK_UNROLL _Pragma("GCC unroll 32")
-
-NETWORK_FN Lanes lanes_min(Lanes a, Lanes b)
-{
-    return a < b ? a : b;
-}
-
-NETWORK_FN Lanes lanes_max(Lanes a, Lanes b)
-{
-    return a > b ? a : b;
-}
-
+#define NETWORK_SAMPLE uint8_t
 #include "kernels/passes/denoise/median_network.h"
 
 ALWAYS_INLINE void two_rows_of_size(uint8_t *restrict upper, uint8_t *restrict lower, Window *window, int y,

@@ -1,14 +1,9 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/neighbours.cuh"
 #include "kernels/passes/denoise/median.h"
-
-/* Two samples, in the high bytes of 16-bit lanes. The low bytes only break ties, so they need no masking. */
-typedef uint32_t Lanes;
-#define lanes_min __vminu2
-#define lanes_max __vmaxu2
-#define NETWORK_FN static __device__ __forceinline__
-#define NETWORK_UNROLL _Pragma("unroll")
 #include "kernels/passes/denoise/median_network.h"
+
+/* A sample lies in the high byte of its lane. The low byte only breaks ties, so it needs no masking. */
 
 namespace
 {

@@ -4,15 +4,7 @@
 #include "kernels/cpu/vector.h"
 #include "kernels/cpu/window.h"
 
-typedef uint16_t Lanes; /* the compiler widens the loop around the network */
-#define lanes_min(a, b) ((a) < (b) ? (a) : (b))
-#define lanes_max(a, b) ((a) > (b) ? (a) : (b))
-#define NETWORK_FN ALWAYS_INLINE
-#ifdef __clang__ /* It builds the fuzz targets, and takes minutes to instrument the unrolled network. */
-#define NETWORK_UNROLL _Pragma("nounroll")
-#else
-#define NETWORK_UNROLL _Pragma("GCC unroll 256")
-#endif
+#define NETWORK_SAMPLE uint16_t
 #include "kernels/passes/denoise/median_network_7.h"
 
 ALWAYS_INLINE void two_rows(uint16_t *restrict upper, uint16_t *restrict lower, Window *window, Shape shape,

@@ -1,11 +1,5 @@
 #include "kernels/cuda/neighbours.cuh"
 #include "kernels/passes/denoise/median_16.h"
-
-typedef uint32_t Lanes; /* two samples */
-#define lanes_min __vminu2
-#define lanes_max __vmaxu2
-#define NETWORK_FN static __device__ __forceinline__
-#define NETWORK_UNROLL _Pragma("unroll")
 #include "kernels/passes/denoise/median_network_7.h"
 
 template <int SIZE>

@@ -1,8 +1,9 @@
 /* Medians of 3x3 and 5x5 from minima and maxima alone, for two squares at a time, one a row below the
- * other. Comparisons whose result goes unused are left to the compiler to drop.
- * Before including this, define the type Lanes, lanes_min(), lanes_max(), NETWORK_FN and NETWORK_UNROLL. */
+ * other. Comparisons whose result goes unused are left to the compiler to drop. */
 #ifndef KERNELS_PASSES_DENOISE_MEDIAN_NETWORK_H
 #define KERNELS_PASSES_DENOISE_MEDIAN_NETWORK_H
+
+#include "kernels/passes/denoise/median_lanes.h"
 
 enum { NETWORK_MAX_SIZE = 5 };
 

@@ -1,12 +1,13 @@
-/* median_network.h, which says what to define first, extended to 7x7. */
+/* median_network.h, extended to 7x7. */
 #ifndef KERNELS_PASSES_DENOISE_MEDIAN_NETWORK_7_H
 #define KERNELS_PASSES_DENOISE_MEDIAN_NETWORK_7_H
 
-#include "kernels/passes/denoise/median_16.h"
 #include "kernels/passes/denoise/median_network.h"
 
+enum { WIDE_NETWORK_SIZE = 7 };
+
 typedef struct {
-    Lanes at[MEDIAN_16_MAX_SIZE];
+    Lanes at[WIDE_NETWORK_SIZE];
 } WideRow;
 
 NETWORK_FN void network_sort_seven(WideRow *row)
@@ -72,7 +73,7 @@ NETWORK_FN void network_medians_of_seven(Lanes *medians, const WideRow *rows)
  */
 NETWORK_FN void network_two_medians(Lanes *medians, const WideRow *rows, int size)
 {
-    WideRow wide[MEDIAN_16_MAX_SIZE + 1];
+    WideRow wide[WIDE_NETWORK_SIZE + 1];
     NetworkRow narrow[NETWORK_MAX_SIZE + 1];
     NETWORK_UNROLL
     for (int j = 0; j <= size; j++) {
