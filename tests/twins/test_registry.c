@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "api/request_path.h"
+#include "api/step_reader.h"
 #include "api/words.h"
 #include "tests/twins/twins.h"
 #include "tests/unit/plans.h"
 
-enum { ATTEMPTS = 200, NO_PARAM = -1 };
+enum { ATTEMPTS = 200, NO_PARAM = -1, ALL_LEAST = -2 };
 
 static SampleType sample; /* of the images being drawn */
 
@@ -120,7 +121,8 @@ static void add_value(Path *path, Random *random, const Param *param, int specia
     }
 }
 
-/* Parameter number `pinned` takes a special value; the others are random or left out. */
+/* Parameter number `pinned` takes a special value; the others are random or left out. With ALL_LEAST, each
+ * whole number is its least. */
 static void add_step(Path *path, Random *random, const Op *op, int pinned, int special)
 {
     path_add(path, "/%s", op->name);
@@ -132,7 +134,8 @@ static void add_step(Path *path, Random *random, const Op *op, int pinned, int s
         path_add(path, "%c", separator);
         if (param->type != PARAM_LIST)
             path_add(path, "%s=", param->name);
-        add_value(path, random, param, i == pinned ? special : -1);
+        bool is_least = pinned == ALL_LEAST && param->type == PARAM_INT;
+        add_value(path, random, param, i == pinned ? special : is_least ? choice_count(param) : -1);
         separator = ',';
     }
 }
@@ -170,6 +173,19 @@ static bool is_runnable(const Path *path, Shape shape, Shape part)
     return ok;
 }
 
+/* What follows a survey cannot be planned ahead, and so may yet be refused. */
+static bool goes_on_after_survey(const Path *path)
+{
+    for (const char *at = path->text, *next; (next = strchr(at + 1, '/')); at = next) {
+        const Op *op = step_find_op((Bytes){(const uint8_t *)at + 1, strcspn(at + 1, ":/")});
+        if (op && op->survey)
+            return true;
+    }
+    return false;
+}
+
+static int surveys_followed, surveys_refused;
+
 static bool try_path(Random *random, const Path *path, Shape shape)
 {
     Shape part_shape = random_shape(random, random_between(random, 1, 4));
@@ -180,19 +196,21 @@ static bool try_path(Random *random, const Path *path, Shape shape)
     Image image = twins_image(random, shape, random_between(random, 0, PATTERN_COUNT - 1));
     Image part = twins_image(random, part_shape, random_between(random, 0, 3) ? PATTERN_NOISE : PATTERN_MASK);
     Status status = twins_compare_steps(&image, path->text, strstr(path->text, "logo") ? &part : NULL, NULL);
-    /* What follows a survey cannot be planned ahead. */
-    CHECK(status == STATUS_OK || strstr(path->text, "trim") || strstr(path->text, "deskew"),
-          "%s was planned once and then refused", path->text);
+    bool may_be_refused = goes_on_after_survey(path);
+    CHECK(status == STATUS_OK || may_be_refused, "%s was planned once and then refused", path->text);
+    surveys_followed += may_be_refused && status == STATUS_OK;
+    surveys_refused += status != STATUS_OK;
     twins_recycle();
     return status == STATUS_OK;
 }
 
-/* Draws arguments, and a size unless `is_dot`, until they suit each other. */
+/* Draws arguments, and a size unless `is_dot`, until they suit each other. A random rectangle
+ * seldom lies inside a dot. */
 static bool try_op(Random *random, const Op *op, int channels, bool is_dot, int pinned, int special)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         Path path = {.size = 0};
-        add_step(&path, random, op, pinned, special);
+        add_step(&path, random, op, is_dot && attempt >= ATTEMPTS / 2 ? ALL_LEAST : pinned, special);
         if (try_path(random, &path,
                      is_dot ? (Shape){1, 1, channels, sample} : random_shape(random, channels)))
             return true;
@@ -213,7 +231,8 @@ static int extremes_run, extremes_skipped;
 static void check_op(Random *random, const Op *op)
 {
     for (int channels = 1; channels <= 4; channels++) {
-        try_op(random, op, channels, true, NO_PARAM, 0);
+        CHECK(try_op(random, op, channels, true, NO_PARAM, 0), "%s never ran on one pixel of %d channels",
+              op->name, channels);
         for (int round = twins_effort(3, 12); round > 0; round--)
             CHECK(try_op(random, op, channels, false, NO_PARAM, 0), "%s never ran on %d channels", op->name,
                   channels);
@@ -266,5 +285,7 @@ int main(void)
         check_depth(&random, getenv("OP"));
     printf("%d extremes ran, %d were skipped\n", extremes_run, extremes_skipped);
     CHECK(extremes_run > 10 * extremes_skipped || getenv("OP"), "too many extremes were skipped");
+    printf("%d chains went on after a survey, %d were refused there\n", surveys_followed, surveys_refused);
+    CHECK(2 * surveys_followed > surveys_refused || getenv("OP"), "too few chains went on after a survey");
     return twins_finish();
 }
