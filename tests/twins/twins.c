@@ -72,11 +72,11 @@ void twins_recycle(void)
 Bytes twins_read_file(const char *path)
 {
     enum { CAPACITY = 32 << 20 };
-    FILE *stream = fopen(path, "rb");
-    CHECK(stream, "cannot open %s", path);
+    FILE *opened = fopen(path, "rb");
+    CHECK(opened, "cannot open %s", path);
     uint8_t *bytes = twins_memory(CAPACITY);
-    Bytes file = {bytes, fread(bytes, 1, CAPACITY, stream)};
-    fclose(stream);
+    Bytes file = {bytes, fread(bytes, 1, CAPACITY, opened)};
+    fclose(opened);
     return file;
 }
 
