@@ -24,17 +24,12 @@ static Status check_part(CombineKind kind, Shape image, Shape part, Error *err)
     return STATUS_OK;
 }
 
-static Status combine_append(Combine combine, const Value *named, Cursor *cursor, Error *err)
+static Status combine_plan(Combine combine, const Value *named, Cursor *cursor, Error *err)
 {
     const Cursor *part = &cursor->parts[named->part];
     if (check_part(combine.kind, cursor->out, part->out, err))
         return err->status;
-    Node pass = {&kernel_combine, NODE_PARAMS(combine), .in[1] = part->image, .out = cursor->out};
-    pass.cost.work_ns =
-        (combine_is_by_sample(&combine, cursor->out, part->out) ? 1.0 * cursor->out.channels : 8.0) *
-        shape_pixels(cursor->out);
-    bool keeps_mask = combine.kind == COMBINE_MASK;
-    return keeps_mask ? plan_append_keeping_mask(cursor, &pass, err) : plan_append(cursor, &pass, err);
+    return combine_append(cursor, part, combine, err);
 }
 
 static const Param difference_params[] = {
@@ -45,12 +40,12 @@ static const Param difference_params[] = {
 
 static Status absdiff_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return combine_append((Combine){COMBINE_ABSDIFF}, args, cursor, err);
+    return combine_plan((Combine){COMBINE_ABSDIFF}, args, cursor, err);
 }
 
 static Status subtract_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return combine_append((Combine){COMBINE_SUBTRACT}, args, cursor, err);
+    return combine_plan((Combine){COMBINE_SUBTRACT}, args, cursor, err);
 }
 
 enum { DIVIDE_PART, DIVIDE_SCALE };
@@ -70,7 +65,7 @@ static const Param divide_params[] = {
 static Status divide_plan(const Value *args, Cursor *cursor, Error *err)
 {
     double scale = args[DIVIDE_SCALE].given ? args[DIVIDE_SCALE].number : sample_white(cursor->out.sample);
-    return combine_append((Combine){COMBINE_DIVIDE, (float)scale}, &args[DIVIDE_PART], cursor, err);
+    return combine_plan((Combine){COMBINE_DIVIDE, (float)scale}, &args[DIVIDE_PART], cursor, err);
 }
 
 static const Param mask_params[] = {
@@ -80,7 +75,7 @@ static const Param mask_params[] = {
 
 static Status mask_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    return combine_append((Combine){COMBINE_MASK}, args, cursor, err);
+    return combine_plan((Combine){COMBINE_MASK}, args, cursor, err);
 }
 
 const Op ops_arithmetic[] = {

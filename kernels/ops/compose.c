@@ -6,10 +6,10 @@
 #include "kernels/ops/geometry.h"
 #include "kernels/ops/layout.h"
 #include "kernels/ops/profile.h"
-#include "kernels/ops/windows.h"
 #include "kernels/passes/compose/corners.h"
 #include "kernels/passes/compose/mosaic.h"
 #include "kernels/passes/compose/overlay.h"
+#include "kernels/passes/resize/scaling.h"
 
 enum {
     OVERLAY_PART,
@@ -113,10 +113,7 @@ Status overlay_append(Cursor *mark, Region region, double opacity, Cursor *curso
     if (profile_match(mark, cursor, err))
         return err->status;
     Overlay overlay = {region, (uint32_t)lround(ldexp(opacity, OPACITY_BITS))};
-    Node pass = {&kernel_overlay, NODE_PARAMS(overlay), .in[1] = mark->image};
-    pass.out = shape_with_colours(cursor->out, colours);
-    pass.cost.work_ns = 1.0 * shape_pixels(pass.out) + 10.0 * shape_pixels(mark->out);
-    return plan_append(cursor, &pass, err);
+    return overlay_append_blend(cursor, mark, overlay, colours, err);
 }
 
 static Status overlay_plan(const Value *args, Cursor *cursor, Error *err)
@@ -131,8 +128,8 @@ static Status overlay_plan(const Value *args, Cursor *cursor, Error *err)
         return STATUS_OK;
     Region kept = {shown.x - whole.x, shown.y - whole.y, shown.width, shown.height};
     bool is_scaled = whole.width != part.width || whole.height != part.height;
-    if ((is_scaled && windows_append(scaling_whole(part.width, whole.width),
-                                     scaling_whole(part.height, whole.height), KERNEL_LANCZOS, &mark, err)) ||
+    if ((is_scaled && scaling_append(&mark, scaling_whole(part.width, whole.width),
+                                     scaling_whole(part.height, whole.height), KERNEL_LANCZOS, err)) ||
         crop_append(kept, &mark, err))
         return err->status;
     return overlay_append(&mark, shown, args[OVERLAY_OPACITY].number, cursor, err);
@@ -155,24 +152,7 @@ static Status round_plan(const Value *args, Cursor *cursor, Error *err)
     int diameter = min_i32(cursor->out.width, cursor->out.height);
     if (args[0].choice < 0)
         diameter = min_i32(diameter, 2 * (int)args[0].number);
-    Node pass = {&kernel_corners, NODE_PARAMS(diameter), .out = cursor->out};
-    pass.out.channels = shape_colours(cursor->out) + 1;
-    pass.cost.work_ns = 1.0 * shape_pixels(pass.out) + 5.0 * diameter * diameter;
-    return diameter ? plan_append(cursor, &pass, err) : STATUS_OK;
-}
-
-static Status mosaic_append(MosaicStyle style, Region region, int size, Cursor *cursor, Error *err)
-{
-    static const double ns_per_pixel[] = {[MOSAIC_BLACK] = 0.5, [MOSAIC_BLOCKS] = 3, [MOSAIC_SMOOTH] = 20};
-    Mosaic mosaic = {0};
-    Node pass = {&kernel_mosaic, NODE_PARAMS(mosaic), .out = cursor->out};
-    mosaic = (Mosaic){style, region, size, div_up(region.width, size), div_up(region.height, size)};
-    size_t cells = (size_t)mosaic.columns * mosaic.rows;
-    pass.cost.scratch_bytes = cells * sizeof(Rgba);
-    pass.cost.work_ns =
-        0.5 * shape_pixels(pass.out) + ns_per_pixel[style] * region.width * region.height + 20.0 * cells;
-    return style == MOSAIC_BLACK ? plan_append_keeping_mask(cursor, &pass, err)
-                                 : plan_append(cursor, &pass, err);
+    return diameter ? corners_append(cursor, diameter, err) : STATUS_OK;
 }
 
 static const Param pixelate_params[] = {
@@ -189,7 +169,7 @@ static Status pixelate_plan(const Value *args, Cursor *cursor, Error *err)
 {
     int size = (int)args[0].number;
     Region whole = {0, 0, cursor->out.width, cursor->out.height};
-    return size == 1 ? STATUS_OK : mosaic_append(MOSAIC_BLOCKS, whole, size, cursor, err);
+    return size == 1 ? STATUS_OK : mosaic_append(cursor, MOSAIC_BLOCKS, whole, size, err);
 }
 
 enum { REDACT_X, REDACT_Y, REDACT_WIDTH, REDACT_HEIGHT, REDACT_MODE, REDACT_SIZE };
@@ -256,7 +236,7 @@ static Status redact_plan(const Value *args, Cursor *cursor, Error *err)
     if (args[REDACT_SIZE].given)
         size = (int)args[REDACT_SIZE].number;
     cursor->clears_unseen |= args[REDACT_MODE].choice != MOSAIC_BLACK;
-    return mosaic_append(args[REDACT_MODE].choice, region, size, cursor, err);
+    return mosaic_append(cursor, args[REDACT_MODE].choice, region, size, err);
 }
 
 const Op ops_compose[] = {

@@ -3,7 +3,6 @@
 #ifndef KERNELS_OPS_OP_H
 #define KERNELS_OPS_OP_H
 
-#include "kernels/core/window.h"
 #include "kernels/program/builder.h"
 
 #ifdef __cplusplus
@@ -92,13 +91,6 @@ typedef struct {
     const Op *op;
     Value args[OP_MAX_PARAMS];
 } Step;
-
-/* The pixels that a window of this radius pays for. The CPU also works through the margins of each row, the
- * rest of its last vector, and the rows that fill the first window: most of the cost on a thin image. */
-static inline double padded_pixels(Shape shape, int radius)
-{
-    return (double)(shape.width + 2 * radius + LINE_SLACK) * (shape.height + radius);
-}
 
 /* Plans the steps in order, numbering them on from the program's `step`. A failure sets err->step and puts
  * the step's name before the detail. Stops after a survey, and sets cursor->awaited. */

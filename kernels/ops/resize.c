@@ -3,7 +3,7 @@
 
 #include "kernels/ops/geometry.h"
 #include "kernels/ops/layout.h"
-#include "kernels/ops/windows.h"
+#include "kernels/passes/resize/scaling.h"
 
 /* In the order of ResizeKernel. */
 static const char *const kernel_names[] = {"lanczos", "cubic", "linear", "nearest", "area", NULL};
@@ -24,12 +24,12 @@ static Status scalings_plan(Scaling across, Scaling down, ResizeKernel kernel, C
         return crop_append(kept, cursor, err);
     }
     if ((size_t)across.count * down.from <= cursor->program->limits.max_pixels)
-        return windows_append(across, down, kernel, cursor, err);
+        return scaling_append(cursor, across, down, kernel, err);
     /* The two possible middle images multiply to the input times the output, so the other one fits. */
-    status = windows_append(scaling_whole(across.from, across.from), down, kernel, cursor, err);
+    status = scaling_append(cursor, scaling_whole(across.from, across.from), down, kernel, err);
     if (status != STATUS_OK)
         return status;
-    return windows_append(across, scaling_whole(down.count, down.count), kernel, cursor, err);
+    return scaling_append(cursor, across, scaling_whole(down.count, down.count), kernel, err);
 }
 
 static Status shape_plan(Shape out, ResizeKernel kernel, Cursor *cursor, Error *err)

@@ -25,3 +25,13 @@ VECTORISED __attribute__((flatten)) static void combine_on_host(const NodeIo *io
 }
 
 const Kernel kernel_combine = {"combine", STAGE_FILTER, combine_on_host, ON_DEVICE(combine_on_device)};
+
+Status combine_append(Cursor *cursor, const Cursor *part, Combine combine, Error *err)
+{
+    Node pass = {&kernel_combine, NODE_PARAMS(combine), .in[1] = part->image, .out = cursor->out};
+    pass.cost.work_ns =
+        (combine_is_by_sample(&combine, cursor->out, part->out) ? 1.0 * cursor->out.channels : 8.0) *
+        shape_pixels(cursor->out);
+    bool keeps_mask = combine.kind == COMBINE_MASK;
+    return keeps_mask ? plan_append_keeping_mask(cursor, &pass, err) : plan_append(cursor, &pass, err);
+}

@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_COMPOSE_COMBINE_H
 
 #include "kernels/core/sample.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 typedef enum { COMBINE_ABSDIFF, COMBINE_SUBTRACT, COMBINE_DIVIDE, COMBINE_MASK } CombineKind;
 
@@ -45,5 +45,8 @@ PIXEL_FN bool combine_is_by_sample(const Combine *combine, Shape own, Shape othe
 }
 
 DECLARE_KERNEL(combine);
+
+/* `part` has the image's size. */
+EXTERN_C Status combine_append(Cursor *cursor, const Cursor *part, Combine combine, Error *err);
 
 #endif

@@ -21,3 +21,11 @@ static void corners_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_corners = {"corners", STAGE_FILTER, corners_on_host, ON_DEVICE(corners_on_device)};
+
+Status corners_append(Cursor *cursor, int diameter, Error *err)
+{
+    Node pass = {&kernel_corners, NODE_PARAMS(diameter), .out = cursor->out};
+    pass.out.channels = shape_colours(cursor->out) + 1;
+    pass.cost.work_ns = 1.0 * shape_pixels(pass.out) + 5.0 * diameter * diameter;
+    return plan_append(cursor, &pass, err);
+}

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "kernels/core/rgba.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 /* How far a pixel's centre lies outwards of the nearer corner's centre, in half pixels. */
 PIXEL_FN int corners_offset(int at, int side, int diameter)
@@ -28,5 +28,8 @@ PIXEL_FN Rgba corners_pixel(int diameter, const Image *src, int x, int y)
 }
 
 DECLARE_KERNEL(corners);
+
+/* 8 bits only. */
+EXTERN_C Status corners_append(Cursor *cursor, int diameter, Error *err);
 
 #endif

@@ -42,3 +42,16 @@ VECTORISED static void mosaic_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_mosaic = {"mosaic", STAGE_FILTER, mosaic_on_host, ON_DEVICE(mosaic_on_device)};
+
+Status mosaic_append(Cursor *cursor, MosaicStyle style, Region region, int size, Error *err)
+{
+    static const double ns_per_pixel[] = {[MOSAIC_BLACK] = 0.5, [MOSAIC_BLOCKS] = 3, [MOSAIC_SMOOTH] = 20};
+    Mosaic mosaic = {style, region, size, div_up(region.width, size), div_up(region.height, size)};
+    Node pass = {&kernel_mosaic, NODE_PARAMS(mosaic), .out = cursor->out};
+    size_t cells = (size_t)mosaic.columns * mosaic.rows;
+    pass.cost.scratch_bytes = cells * sizeof(Rgba);
+    pass.cost.work_ns =
+        0.5 * shape_pixels(pass.out) + ns_per_pixel[style] * region.width * region.height + 20.0 * cells;
+    return style == MOSAIC_BLACK ? plan_append_keeping_mask(cursor, &pass, err)
+                                 : plan_append(cursor, &pass, err);
+}

@@ -4,7 +4,7 @@
 #define KERNELS_PASSES_COMPOSE_MOSAIC_H
 
 #include "kernels/core/rgba.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 typedef enum { MOSAIC_BLACK, MOSAIC_BLOCKS, MOSAIC_SMOOTH } MosaicStyle;
 
@@ -86,5 +86,8 @@ PIXEL_FN Rgba mosaic_pixel(const Mosaic *mosaic, const Rgba *cells, int x, int y
 }
 
 DECLARE_KERNEL(mosaic);
+
+/* `size` is the side of a cell. 8 bits only. */
+EXTERN_C Status mosaic_append(Cursor *cursor, MosaicStyle style, Region region, int size, Error *err);
 
 #endif

@@ -15,3 +15,11 @@ static void overlay_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_overlay = {"overlay", STAGE_FILTER, overlay_on_host, ON_DEVICE(overlay_on_device)};
+
+Status overlay_append_blend(Cursor *cursor, const Cursor *mark, Overlay overlay, int colours, Error *err)
+{
+    Node pass = {&kernel_overlay, NODE_PARAMS(overlay), .in[1] = mark->image,
+                 .out = shape_with_colours(cursor->out, colours),
+                 .cost.work_ns = 1.0 * shape_pixels(cursor->out) + 10.0 * shape_pixels(mark->out)};
+    return plan_append(cursor, &pass, err);
+}

@@ -3,7 +3,7 @@
 #define KERNELS_PASSES_COMPOSE_OVERLAY_H
 
 #include "kernels/core/rgba.h"
-#include "kernels/program/node.h"
+#include "kernels/program/builder.h"
 
 enum { OPACITY_BITS = 15 };
 
@@ -37,5 +37,9 @@ PIXEL_FN Rgba overlay_pixel(const Overlay *overlay, const Image *src, const Imag
 }
 
 DECLARE_KERNEL(overlay);
+
+/* The result has 1 or 3 `colours`. 8 bits only. */
+EXTERN_C Status overlay_append_blend(Cursor *cursor, const Cursor *mark, Overlay overlay, int colours,
+                                     Error *err);
 
 #endif

@@ -1,8 +1,7 @@
-/* The windows and integer weights of a resample. */
-#ifndef KERNELS_OPS_WINDOWS_H
-#define KERNELS_OPS_WINDOWS_H
+/* Plans a resample at either depth: its windows, their integer weights, and its kernel. */
+#ifndef KERNELS_PASSES_RESIZE_SCALING_H
+#define KERNELS_PASSES_RESIZE_SCALING_H
 
-#include "kernels/passes/resize/resample.h"
 #include "kernels/program/builder.h"
 
 typedef enum { KERNEL_LANCZOS, KERNEL_CUBIC, KERNEL_LINEAR, KERNEL_NEAREST, KERNEL_AREA } ResizeKernel;
@@ -19,6 +18,6 @@ static inline Scaling scaling_whole(int from, int to)
     return (Scaling){.from = from, .count = to, .scaled = to};
 }
 
-Status windows_append(Scaling across, Scaling down, ResizeKernel kernel, Cursor *cursor, Error *err);
+Status scaling_append(Cursor *cursor, Scaling across, Scaling down, ResizeKernel kernel, Error *err);
 
 #endif

@@ -1,13 +1,13 @@
 /* Windows are placed as Pillow places them: a kernel widens by the factor of a reduction, and what falls
  * off the image is left out. */
-#include "kernels/ops/windows.h"
+#include "kernels/passes/resize/scaling.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/cpu/vector.h"
-
+#include "kernels/passes/resize/resample.h"
 #include "kernels/passes/resize/resample_16.h"
 
 static const double kernel_radius[] = {
@@ -201,7 +201,7 @@ static double windows_work(const Resample *resample, Shape out)
     return taps * shape_row_bytes(out) * (shape_has_alpha(out) ? 0.2 : 0.06);
 }
 
-Status windows_append(Scaling across, Scaling down, ResizeKernel kernel, Cursor *cursor, Error *err)
+Status scaling_append(Cursor *cursor, Scaling across, Scaling down, ResizeKernel kernel, Error *err)
 {
     Resample resample = {0};
     Node pass = {&kernel_resample, NODE_PARAMS(resample),
