@@ -4,7 +4,7 @@ export type Source = Blob | ArrayBuffer | ArrayBufferView;
 /** `"blur:2/sobel"`, or `[{ op: "blur", sigma: 2 }, { op: "sobel" }]`. */
 export type Steps = string | { op: string; [argument: string]: string | number | number[] }[];
 
-export type Format = "png" | "jpeg" | "webp" | "avif" | "tiff" | "npy" | "same";
+export type Format = "png" | "jpeg" | "webp" | "avif" | "gif" | "tiff" | "npy" | "same";
 
 export interface ClientOptions {
   /** The server's `--token`. */
@@ -50,6 +50,10 @@ export interface EncodeOptions {
   progressive?: boolean;
   /** For WebP. */
   lossless?: boolean;
+  /** 2 to 256: the size of the palette, for PNG and GIF. */
+  colors?: number;
+  /** `false` keeps a palette's colours unmixed. */
+  dither?: boolean;
   /** `best` spends time on a smaller file. */
   effort?: "fast" | "best";
   /** `credit` keeps EXIF's Artist and Copyright. */
@@ -66,7 +70,7 @@ export interface BlobOptions {
 
 export interface FilterOptions extends CallOptions, DecodeOptions, EncodeOptions {
   format?: Format;
-  /** Keeps every frame, in WebP or TIFF. */
+  /** Keeps every frame, in WebP, GIF or TIFF. */
   frames?: "all";
 }
 

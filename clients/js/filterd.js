@@ -18,7 +18,16 @@ export class FilterdError extends Error {
 
 // The options that go into each route's query, where minArea is spelt min_area.
 const DECODING = ["depth", "range", "raw", "axes", "page"];
-const ENCODING = ["quality", "subsampling", "progressive", "lossless", "effort", "metadata"];
+const ENCODING = [
+  "quality",
+  "subsampling",
+  "progressive",
+  "lossless",
+  "colors",
+  "dither",
+  "effort",
+  "metadata",
+];
 const BLOBS = ["minArea", "maxArea", "limit", "labels"];
 const QUERY = {
   filter: [...DECODING, "format", "frames", ...ENCODING],

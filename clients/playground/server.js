@@ -17,7 +17,7 @@ import { state } from "./state.js";
  */
 
 export const BASE = new URL(".", location.href);
-const VISIBLE_FORMATS = ["png", "jpeg", "webp", "avif"];
+const VISIBLE_FORMATS = ["png", "jpeg", "webp", "avif", "gif"];
 const MAX_REMEMBERED = 12;
 
 /** Answers about the files of `rememberedFor`, the most recently used last. @type {Map<string, unknown>} */

@@ -16,11 +16,13 @@ from stand_ins import photographs, saved
 
 FORMATS = (
     "png",
+    "png&colors=256",
     "jpeg",
     "jpeg&subsampling=444",
     "jpeg&progressive=yes",
     "webp",
     "webp&lossless=yes",
+    "tiff",
     "avif",
     "avif&quality=60",
 )

@@ -101,6 +101,7 @@ JOBS = {
         Job("heic", 15, "heic", FIT_JPEG, fitted, peers=(CPU,)),  # Neither library reads HEIC.
         Job("deep", 15, "deep.png", "median:3?depth=16", despeckled, 0, peers=("OpenCV",)),
         Job("shop-best", 35, "photo", FIT_JPEG + "&effort=best", fitted, peers=("sharp",)),
+        Job("palette", 10, "screenshot", "fit:1200x1200?colors=256", fitted, peers=("sharp",)),
         # OpenCV applies no profile, and reads no GIF.
         Job("uploads", 22, "uploads", "srgb/" + FIT_JPEG, fitted_as_srgb, peers=("sharp",)),
         Job("uploads-webp", 25, "uploads", "srgb/" + FIT_WEBP, fitted_as_srgb, peers=("sharp",)),

@@ -22,6 +22,7 @@ const PIPELINES = {
 /** @type {Actions} */
 const FORMATS = {
   "": (image) => image.png({ compressionLevel: 1 }),
+  "colors=256": (image) => image.png({ palette: true }),
   "format=jpeg": (image) => image.flatten({ background: "white" }).jpeg({ quality: 85, optimiseCoding: false }),
   "format=jpeg&effort=best": (image) => FORMATS["format=jpeg"](image),
   "format=webp&frames=all": (image) => image.webp({ quality: 85 }),

@@ -227,6 +227,26 @@ def test_the_same_format_keeps_the_suffix_where_it_can(batch, tmp_path):
     assert Image.open(tmp_path / "out/b.JPEG").info["progressive"]
 
 
+def test_palettes(batch, tmp_path):
+    fill(tmp_path / "one", {"ramp.png": encode(np.tile(np.arange(256, dtype=np.uint8), (8, 1)))})
+    for kind in ("png", "gif"):
+        batch("one", kind, "--format", kind, "--colors", "5", "--dither", "no")
+        rows = np.array(Image.open(tmp_path / kind / f"ramp.{kind}").convert("L"))
+        assert len(np.unique(rows)) == 5 and (rows == rows[0]).all()
+
+
+def test_the_same_format_keeps_an_animation(batch, tmp_path):
+    first, *rest = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
+    moving = {
+        f"{kind}.{kind}": encode(first, kind, save_all=True, append_images=rest) for kind in ("gif", "png")
+    }
+    fill(tmp_path / "few", moving | {"still.png": flat(9)})
+    for flags, png in (([], {"png.png": 1}), (["--frames", "all"], {"png.webp": 2})):
+        batch("few", "out", "--format", "same", *flags)
+        found = {path.name: Image.open(path).n_frames for path in (tmp_path / "out").glob("[!.]*")}
+        assert found == {"gif.gif": 2, "still.png": 1, **png}
+
+
 def test_bare_rows_become_arrays(batch, tmp_path):
     fill(tmp_path / "in", {"frame.RAW": np.uint16([5, 4000]).tobytes()})
     batch("in", "out", "flip:h", "--suffix", "raw", "--raw", "2x1,gray16", "--depth", "16", "--format", "npy")

@@ -364,7 +364,7 @@ def test_a_failed_save_leaves_nothing_behind(client, tmp_path):
 def test_types_reach_the_user(venv, tmp_path):
     pytest.importorskip("mypy")
     (tmp_path / "use.py").write_text(
-        'import filterd\nfilterd.Client().filter("a.jpg", format="gif")\n'
+        'import filterd\nfilterd.Client().filter("a.jpg", format="bmp")\n'
         'async def f() -> int: return (await filterd.AsyncClient().filter("a.jpg", quality=9)).data\n'
     )
     report = run(venv / "python", "-m", "mypy", "use.py", cwd=tmp_path, status=1).stdout

@@ -18,7 +18,7 @@ Steps = str | Sequence[Mapping[str, object]]
 Outputs = Mapping[str, Steps] | Sequence[Mapping[str, object]]
 # Further images that steps name, such as the logo of overlay:logo.
 Parts = Mapping[str, Source]
-Format = Literal["png", "jpeg", "webp", "avif", "tiff", "npy", "same"]
+Format = Literal["png", "jpeg", "webp", "avif", "gif", "tiff", "npy", "same"]
 Axes = Literal["hwc", "chw"]
 Depth = Literal[8, 16]
 Range = tuple[float, float] | str  # or "auto"

@@ -33,6 +33,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "subsampling": {"choices": ["420", "444"], "help": "for jpeg and avif"},
     "progressive": {"action": "store_const", "const": True, "help": "for jpeg"},
     "lossless": {"action": "store_const", "const": True, "help": "for webp"},
+    "colors": {"type": int, "help": "2 to 256: a palette, for png and gif"},
+    "dither": {"choices": ["yes", "no"], "help": "no keeps a palette's colours unmixed"},
     "effort": {"choices": ["fast", "best"], "help": "best spends time on a smaller file"},
     "metadata": {"choices": ["none", "credit"], "help": "credit keeps the artist and the copyright"},
     "depth": {
@@ -43,7 +45,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "range": {"metavar": "LOW,HIGH", "help": "the file's values that become black and white, or auto"},
     "raw": {"metavar": "WxH,TYPE", "help": "the files are bare rows, such as 640x480,gray8; see --suffix"},
     "page": {"type": int, "help": "that frame or page of each file, from 1"},
-    "frames": {"choices": ["all"], "help": "keep every frame, in webp or tiff"},
+    "frames": {"choices": ["all"], "help": "keep every frame, in webp, gif or tiff"},
 }
 
 
@@ -194,9 +196,10 @@ def run(args: argparse.Namespace, client: Client) -> int:
         settings["keeps"] = "pages and depth"  # A result that was made without them is not finished.
     recorded = json.dumps(settings | {"parts": digests}, sort_keys=True)
     wanted = {"." + suffix.lower().lstrip(".") for suffix in args.suffix} or folder.IMAGE_SUFFIXES
+    suffix_for = partial(folder.result_suffix, format=args.format, takes_every_frame="frames" in given)
     with target.hold(args.target):
         ledger = Ledger(args.target, recorded, force=args.force, overwrite=args.overwrite)
-        found = folder.survey(args.source, args.target, wanted, args.format, ledger)
+        found = folder.survey(args.source, args.target, wanted, suffix_for, ledger)
         filter_all(partial(filter_file, client, apply, ledger), found, args.jobs)
     return 1 if found.failures else 0
 

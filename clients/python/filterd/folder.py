@@ -1,10 +1,13 @@
 """Which files of a folder to filter, where their results go, and which are finished or superseded."""
 
+import contextlib
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from PIL.PngImagePlugin import PngImageFile
 
 from .ledger import MARKER, Ledger
 from .results import FORMAT_OF_SUFFIX
@@ -18,6 +21,7 @@ RESULT_SUFFIXES = {
     "jpeg": ".jpg",
     "webp": ".webp",
     "avif": ".avif",
+    "gif": ".gif",
     "tiff": ".tif",
     "npy": ".npy",
 }
@@ -44,7 +48,9 @@ class Survey:
             self.warnings[source] = warnings
 
 
-def survey(source: Path, target: Path, wanted: Collection[str], format: str, ledger: Ledger) -> Survey:
+def survey(
+    source: Path, target: Path, wanted: Collection[str], suffix_for: Callable[[Path], str], ledger: Ledger
+) -> Survey:
     """Also removes the results that earlier runs gave these files under other names."""
     found = Survey()
     earlier = defaultdict(list)  # by their paths without the suffix
@@ -55,7 +61,7 @@ def survey(source: Path, target: Path, wanted: Collection[str], format: str, led
         found.others += len(names) - len(images)
         place = target / folder.relative_to(source)
         jobs = [
-            Job(folder / name, place / (stem + _result_suffix(name, format)))
+            Job(folder / name, place / (stem + suffix_for(folder / name)))
             for name, stem in _result_stems(images).items()
         ]
         for job in jobs:
@@ -101,14 +107,25 @@ def _walk(source: Path, target: Path, found: Survey) -> Iterator[tuple[Path, lis
         yield Path(folder), sorted(name for name in names if name[0] != ".")
 
 
-def _result_suffix(name: str, format: str) -> str:
+def result_suffix(image: Path, format: str, takes_every_frame: bool) -> str:
     """For "same", the server's rule, applied to the format that the name promises."""
     if format != "same":
         return RESULT_SUFFIXES[format]
-    suffix = Path(name).suffix
-    if FORMAT_OF_SUFFIX.get(suffix.lower()) in RESULT_SUFFIXES:
-        return suffix
-    return ".jpg" if suffix.lower() in (".heic", ".heif", ".hif") else ".png"
+    if takes_every_frame and _is_animated_png_or_avif(image):
+        return ".webp"
+    if FORMAT_OF_SUFFIX.get(image.suffix.lower()) in RESULT_SUFFIXES:
+        return image.suffix
+    return ".jpg" if image.suffix.lower() in (".heic", ".heif", ".hif") else ".png"
+
+
+def _is_animated_png_or_avif(image: Path) -> bool:
+    """A file that cannot be read fails later, with its cause."""
+    with contextlib.suppress(OSError, SyntaxError, ValueError), open(image, "rb") as file:
+        if file.read(12)[4:] == b"ftypavis":
+            return True
+        file.seek(0)
+        return bool(PngImageFile(file).is_animated)
+    return False
 
 
 def _result_stems(names: list[str]) -> dict[str, str]:
