@@ -9,11 +9,13 @@
 #define count_ones(bits) __popcll(bits)
 #define lowest_one(bits) (__ffsll(bits) - 1)
 #define highest_one(bits) (63 - __clzll(bits))
+#define leading_zeros_32(bits) __clz(bits)
 #else
 #define UNROLL
 #define count_ones(bits) __builtin_popcountll(bits)
 #define lowest_one(bits) __builtin_ctzll(bits)
 #define highest_one(bits) (63 - __builtin_clzll(bits))
+#define leading_zeros_32(bits) __builtin_clz(bits)
 #endif
 
 /* The bits below `count`, which may lie outside 0 to 64. */

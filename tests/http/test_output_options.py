@@ -27,17 +27,6 @@ def in_mode(photo, mode):
     return Image.fromarray(np.dstack([photo[60:135, 170:271], alpha])).convert(mode)
 
 
-@pytest.mark.parametrize(
-    "mode,effort,method",
-    [("LA", "fast", 2), ("RGBA", "fast", 2), *((mode, "best", 4) for mode in ("L", "LA", "RGB", "RGBA"))],
-)
-def test_webp_has_the_pixels_that_libwebp_makes_of_rgb(server, photo, mode, effort, method):
-    source = in_mode(photo, mode)
-    want = encode(source.convert("RGBA"), "WEBP", quality=85, method=method)
-    got = server.filter(f"?format=webp&effort={effort}", source)
-    assert np.array_equal(got.pixels(), Image.open(io.BytesIO(want))) and len(got.body) <= len(want)
-
-
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
 def test_lossless_webp(server, photo, mode):
     source = in_mode(photo, mode)

@@ -12,7 +12,7 @@ from skimage.metrics import peak_signal_noise_ratio
 
 def written(server, source, quality):
     reply = server.filter(f"?format=webp&quality={quality}", source)
-    assert reply.timing["encoder"] == "cpu-vp8"
+    assert reply.timing["encoder"] == reply.timing["backend"] + "-vp8"
     return reply.body
 
 

@@ -3,6 +3,7 @@
 #include "kernels/codecs/webp/vp8_video.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <webp/decode.h>
 #include <webp/encode.h>
 

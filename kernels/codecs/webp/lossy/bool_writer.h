@@ -2,12 +2,12 @@
 #ifndef KERNELS_CODECS_WEBP_LOSSY_BOOL_WRITER_H
 #define KERNELS_CODECS_WEBP_LOSSY_BOOL_WRITER_H
 
-#include <math.h>
+#include "kernels/codecs/webp/lossy/tables.h"
 
-#include "kernels/codecs/bytes.h"
-#include "kernels/cpu/vector.h"
+enum { EVEN_CHANCE = 128, LEAST_RANGE = 128, FIRST_RANGE = 255 };
 
-enum { EVEN_CHANCE = 128 };
+/* These push out all that a decoder reads, and a byte more for those that read ahead. */
+enum { FINAL_ZEROS = 49 };
 
 typedef struct {
     uint8_t *at, *end; /* `at` stops within four bytes of `end`, and then the output is void */
@@ -16,24 +16,37 @@ typedef struct {
     int pending;
 } BoolWriter;
 
-static inline BoolWriter bool_writer_at(uint8_t *start, uint8_t *end)
+INLINE_FN BoolWriter bool_writer_at(uint8_t *start, uint8_t *end)
 {
-    return (BoolWriter){start, end, .range = 255};
+    BoolWriter writer = {start, end, 0, FIRST_RANGE, 0};
+    return writer;
 }
 
-static inline bool bool_writer_is_full(const BoolWriter *writer)
+INLINE_FN bool bool_writer_is_full(const BoolWriter *writer)
 {
     return writer->end - writer->at < 4;
 }
 
-ALWAYS_INLINE void put_bool(BoolWriter *writer, bool bit, int chance)
+/* What a symbol does to the interval: its lower bound rises, and then both are shifted. */
+typedef struct {
+    uint32_t rise;
+    int shift;
+} Narrowing;
+
+INLINE_FN Narrowing narrow_range(uint32_t *range, bool bit, int chance)
 {
-    uint32_t split = 1 + ((writer->range - 1) * chance >> 8), if_one = -(uint32_t)bit;
-    uint32_t range = split + ((writer->range - 2 * split) & if_one);
-    int shift = __builtin_clz(range) - 24;
-    writer->range = range << shift;
-    writer->low = (writer->low + (split & if_one)) << shift;
-    writer->pending += shift;
+    uint32_t split = 1 + ((*range - 1) * chance >> 8), if_one = -(uint32_t)bit;
+    uint32_t rest = split + ((*range - 2 * split) & if_one);
+    Narrowing narrowing = {split & if_one, leading_zeros_32(rest) - 24};
+    *range = rest << narrowing.shift;
+    return narrowing;
+}
+
+INLINE_FN void put_bool(BoolWriter *writer, bool bit, int chance)
+{
+    Narrowing narrowing = narrow_range(&writer->range, bit, chance);
+    writer->low = (writer->low + narrowing.rise) << narrowing.shift;
+    writer->pending += narrowing.shift;
     if (writer->pending < 32)
         return;
     writer->pending -= 32;
@@ -44,8 +57,8 @@ ALWAYS_INLINE void put_bool(BoolWriter *writer, bool bit, int chance)
     /* The bound stays below one, so a carry ends within the bytes written. */
     for (uint8_t *last = writer->at; word >> 32 && !++*--last;)
         ;
-    store_be32(writer->at, (uint32_t)word);
-    writer->at += 4;
+    for (int i = 0; i < 4; i++)
+        *writer->at++ = (uint8_t)(word >> (24 - 8 * i));
 }
 
 static inline void put_field(BoolWriter *writer, uint32_t field, int bits)
@@ -54,16 +67,10 @@ static inline void put_field(BoolWriter *writer, uint32_t field, int bits)
         put_bool(writer, field >> bits & 1, EVEN_CHANCE);
 }
 
-/* Pushes out all that a decoder reads, and a byte more for those that read ahead. */
 static inline void bool_writer_finish(BoolWriter *writer)
 {
-    put_field(writer, 0, 24);
-    put_field(writer, 0, 25);
-}
-
-static inline float bits_for(bool bit, int chance)
-{
-    return 8 - log2f((float)(bit ? 256 - chance : chance));
+    for (int i = 0; i < FINAL_ZEROS; i++)
+        put_bool(writer, false, EVEN_CHANCE);
 }
 
 #endif

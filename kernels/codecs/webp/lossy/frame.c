@@ -1,171 +1,102 @@
-/* Section numbers are RFC 6386's. */
 #include "kernels/codecs/webp/lossy/frame.h"
 
-#include <stdlib.h>
-
+#include "kernels/codecs/webp/lossy/partitions.h"
+#include "kernels/codecs/webp/lossy/sharpen.h"
+#include "kernels/codecs/webp/lossy/survey.h"
 #include "kernels/codecs/webp/lossy/sweep.h"
-#include "kernels/codecs/webp/lossy/tokens.h"
+#include "kernels/cpu/each.h"
+#include "kernels/cpu/vector.h"
 
-/* The first partition's size has 19 bits. Its header takes under 4 kB, and a macroblock without block modes
- * takes 2 bits for its segment, 1 for being empty and 8 for its modes at worst. */
-enum { MAX_FIRST_BYTES = (1 << 19) - 1, HEADER_BYTES = 4096, PLAIN_BITS = 11 };
+/* A call takes LANE_COUNT squares, which is a macroblock's width. */
+#define FOR_EACH_SQUARE(at, io, job)                                                                         \
+    FOR_EACH(at, Vp8Job, io, job, (job)->sizes.columns, 8 * (job)->sizes.rows)
 
-enum { TURN_NS = 28000, MACROBLOCK_NS = 4500 }; /* on a detailed photograph */
-
-/* On a photograph a quality gives about the error that it does in libwebp. */
-static void set_quantisers(Frame *frame, int quality)
+VECTORISED static void split_planes(const NodeIo *io, const Vp8Job *job)
 {
-    static const double powers[SEGMENT_COUNT] = {0.63, 0.83, 0.96, 1.24};
-    double fraction = quality / 100.0, fineness = cbrt(fraction < 0.75 ? fraction * 2 / 3 : 2 * fraction - 1);
-    for (int i = 0; i < SEGMENT_COUNT; i++)
-        frame->quantisers[i] = (int)((QUANTISER_COUNT - 1) * (1 - pow(fineness, powers[i])));
+    FOR_EACH_SQUARE(split_planes_at, io, job);
 }
 
-static int filter_level(int quantiser)
+VECTORISED static void sharpen(const NodeIo *io, const Vp8Job *job)
 {
-    return min_i32(vp8_ac_steps[quantiser] * 3 / 8, 63);
+    FOR_EACH_SQUARE(sharpen_at, io, job);
 }
 
-ALWAYS_INLINE void put_leaf(BoolWriter *writer, const Tree *tree, const uint8_t *chances, int leaf)
+VECTORISED static void survey(const NodeIo *io, const Vp8Job *job)
 {
-    for (Walk walk = {.high = tree->leaf_count}; !walk_is_over(walk);) {
-        int chance = chances[walk.fork];
-        put_bool(writer, walk_on(&walk, tree, leaf), chance);
+    FOR_EACH(survey_at, Vp8Job, io, job, job->sizes.columns + 1, job->sizes.rows + 1);
+}
+
+void vp8_code_on_host(const NodeIo *io, Vp8Job *job)
+{
+    job->outcome->changes = (Changes){0};
+    if (job->params.has_previous)
+        FOR_EACH(find_changes_at, Vp8Job, io, job, job->sizes.columns, job->sizes.rows);
+    split_planes(io, job);
+    for (int round = sharpen_rounds(&job->params); round && !cancel_check(io->cancel, &(Error){0}); round--) {
+        sharpen(io, job);
+        swap_planes(job);
     }
+    survey(io, job);
+    if (sweep_on_host(job, io->cancel))
+        partitions_write_on_host(job, io->cancel);
 }
 
-/* The chances that a frame states for its macroblocks. */
-typedef struct {
-    uint8_t segments[SEGMENT_COUNT - 1], not_empty;
-} Shares;
-
-static Shares count_shares(const Frame *frame)
+static void code_frame(const NodeIo *io, const void *params)
 {
-    uint32_t in[SEGMENT_COUNT] = {0}, empty[2] = {0};
-    for (int row = 0; row < frame->rows; row++)
-        for (int column = 0; column < frame->columns; column++) {
-            const Macroblock *macroblock = macroblock_at(frame, column, row);
-            in[macroblock->segment]++, empty[macroblock->is_empty]++;
-        }
-    return (Shares){
-        {chance_of(in[0] + in[1], in[2] + in[3]), chance_of(in[0], in[1]), chance_of(in[2], in[3])},
-        chance_of(empty[0], empty[1])};
+    Vp8Job job = job_lay_out(params, io->tables, io->dst.pixels, &(Arena){io->scratch});
+    vp8_code_on_host(io, &job);
 }
 
-/* A flag that it is stated, its magnitude and its sign. */
-static void put_signed(BoolWriter *writer, int value, int bits)
+static const Kernel kernel_vp8 = {"cpu-vp8", STAGE_ENCODE, code_frame, .writes_to_host = true};
+
+/* On a detailed photograph. */
+static double work_ns(const Vp8Params *params, const Vp8Sizes *sizes)
 {
-    put_field(writer, (1 << bits | abs(value)) << 1 | (value < 0), bits + 2);
+    const double turn_ns = params->is_thorough ? 110000 : 36000, macroblock_ns = 5500, round_ns = 2500;
+    return sweep_turns(sizes->columns, sizes->rows) * turn_ns +
+           sizes->columns * sizes->rows * (macroblock_ns + sharpen_rounds(params) * round_ns);
 }
 
-/* 19.2 */
-static void put_header(BoolWriter *writer, const Frame *frame, const Shares *shares, const Chances *chances)
+Status vp8_plan(const EncodeOptions *options, BufferId previous, size_t spare_bytes, Cursor *cursor,
+                Vp8Params *params, Error *err)
 {
-    put_field(writer, 0, 2);   /* colour space and clamping */
-    put_field(writer, 0xf, 4); /* segments, with a map and absolute values */
-    for (int i = 0; i < SEGMENT_COUNT; i++)
-        put_signed(writer, frame->quantisers[i], 7);
-    for (int i = 0; i < SEGMENT_COUNT; i++)
-        put_signed(writer, filter_level(frame->quantisers[i]), 6);
-    for (int i = 0; i < SEGMENT_COUNT - 1; i++)
-        put_field(writer, 1 << 8 | shares->segments[i], 9);
-    put_field(writer, filter_level(frame->quantisers[SEGMENT_COUNT - 1]), 7); /* the normal filter */
-    put_field(writer, 0, 6); /* no sharpness, no filter deltas, one partition */
-    put_field(writer, frame->quantisers[0], 7);
-    put_field(writer, 0, 3); /* no offsets for luma */
-    put_signed(writer, CHROMA_DC_OFFSET, 4);
-    put_field(writer, 0, 2); /* none for chroma's other coefficients, and the chances need not last */
-    for (int i = 0; i < TOKEN_CHANCE_COUNT; i++) {
-        bool is_stated = chances->of[i] != vp8_default_chances[i];
-        put_bool(writer, is_stated, vp8_update_chances[i]);
-        put_field(writer, chances->of[i], is_stated ? 8 : 0);
-    }
-    put_field(writer, 1 << 8 | shares->not_empty, 9);
+    *params =
+        (Vp8Params){cursor->out, .is_thorough = options->effort == EFFORT_BEST, .has_previous = previous};
+    if (plan_add_table(cursor, sizeof(Setup), &params->setup, err))
+        return err->status;
+    Arena arena = {0};
+    Vp8Sizes sizes = job_lay_out(params, NULL, NULL, &arena).sizes;
+    setup_fill((Setup *)plan_table(cursor, params->setup), options->quality, params->is_thorough,
+               sizes.columns * sizes.rows);
+    Node node = {&kernel_vp8, NODE_PARAMS(*params), .in[1] = previous,
+                 .out_bytes = sizes.output_bytes + spare_bytes,
+                 .cost = {work_ns(params, &sizes), arena.used}};
+    return encode_append(cursor, &node, ON_DEVICE(vp8_plan_on_device), err);
 }
 
-/* 19.3 */
-VECTORISED static void put_modes(BoolWriter *out, const Frame *frame, const Shares *shares, int row)
+bool vp8_is_unchanged(const uint8_t *output)
 {
-    static const Tree pairs = {4, {2, 1, 3}}, chain = {4, {1, 2, 3}};
-    static const uint8_t whole_chance = 145, luma_chances[] = {156, 163, 128},
-                         chroma_chances[] = {142, 114, 183};
-    BoolWriter writer = *out;
-    for (int column = 0; column < frame->columns; column++) {
-        const Macroblock *own = macroblock_at(frame, column, row), *above = macroblock_above(frame, own);
-        put_leaf(&writer, &pairs, shares->segments, own->segment);
-        put_bool(&writer, own->is_empty, shares->not_empty);
-        put_bool(&writer, !own->is_split, whole_chance);
-        if (!own->is_split)
-            put_leaf(&writer, &pairs, luma_chances, own->luma_mode);
-        for (int b = 0; own->is_split && b < FIRST_CB; b++) {
-            int above_mode = b < 4 ? above->block_modes[b + 12] : own->block_modes[b - 4];
-            int left_mode = b % 4 ? own->block_modes[b - 1] : own[-1].block_modes[b + 3];
-            put_leaf(&writer, &block_mode_tree, block_mode_chances(above_mode, left_mode),
-                     own->block_modes[b]);
-        }
-        put_leaf(&writer, &chain, chroma_chances, own->chroma_mode);
-    }
-    *out = writer;
+    return !((const Vp8Outcome *)output)->changes.past_right;
 }
 
-static Status write_frame(const Frame *frame, Shape shape, const Cancel *cancel, uint8_t *out, size_t *size,
-                          Error *err)
+bool vp8_result(const Vp8Params *params, uint8_t *output, Vp8Result *result)
 {
-    Shares shares = count_shares(frame);
-    Chances chances;
-    tokens_fit_chances(frame, &chances);
-    BoolWriter writer = bool_writer_at(out + FRAME_HEADER_BYTES, out + *size);
-    put_header(&writer, frame, &shares, &chances);
-    for (int row = 0; row < frame->rows; row++)
-        put_modes(&writer, frame, &shares, row);
-    bool_writer_finish(&writer);
-    size_t first_bytes = writer.at - out - FRAME_HEADER_BYTES, tag = first_bytes << 5 | SHOWN;
-    const uint8_t head[] = {tag,  tag >> 8,    tag >> 16,        0x9d,         0x01,
-                            0x2a, shape.width, shape.width >> 8, shape.height, shape.height >> 8};
-    memcpy(out, head, sizeof head);
-    writer = bool_writer_at(writer.at, writer.end);
-    for (int row = 0; row < frame->rows; row++) {
-        if (cancel_check(cancel, err))
-            return err->status;
-        tokens_put_row(frame, row, &chances, &writer);
-    }
-    bool_writer_finish(&writer);
-    *size = first_bytes > MAX_FIRST_BYTES || bool_writer_is_full(&writer) ? 0 : writer.at - out;
-    return STATUS_OK;
-}
-
-static Frame frame_for(Shape shape)
-{
-    return (Frame){div_up(shape.width, MACROBLOCK_SIDE), div_up(shape.height, MACROBLOCK_SIDE)};
-}
-
-static size_t frame_bytes(const Frame *frame)
-{
-    return (size_t)(frame->columns + 1) * (frame->rows + 1) * sizeof(Macroblock);
-}
-
-Cost vp8_encode_cost(Shape shape)
-{
-    Frame frame = frame_for(shape);
-    double work_ns =
-        (double)sweep_turns(&frame) * TURN_NS + (double)frame.columns * frame.rows * MACROBLOCK_NS;
-    return (Cost){work_ns, .library_bytes = frame_bytes(&frame)};
-}
-
-Status vp8_encode(const Image *planes, int quality, const Cancel *cancel, uint8_t *out, size_t *size,
-                  Error *err)
-{
-    Shape shape = planes[0].shape;
-    Frame frame = frame_for(shape);
-    set_quantisers(&frame, quality);
-    frame.macroblocks = calloc(1, frame_bytes(&frame));
-    if (!frame.macroblocks)
-        return error_set(err, STATUS_INTERNAL, "out of memory while writing the WebP");
-    int mode_bits =
-        max_i32(8 * (MAX_FIRST_BYTES - HEADER_BYTES) - PLAIN_BITS * frame.columns * frame.rows, 0);
-    Status status = sweep_frame(&frame, planes, mode_bits, cancel, err);
-    if (!status)
-        status = write_frame(&frame, shape, cancel, out, size, err);
-    free(frame.macroblocks);
-    return status;
+    const Vp8Outcome *outcome = (const Vp8Outcome *)output;
+    Vp8Sizes sizes = vp8_sizes(params);
+    Region coded = coded_macroblocks(params, &sizes, &outcome->changes);
+    int x = coded.x * MACROBLOCK_SIDE, y = coded.y * MACROBLOCK_SIDE;
+    int width = min_i32(coded.width * MACROBLOCK_SIDE, params->shape.width - x);
+    int height = min_i32(coded.height * MACROBLOCK_SIDE, params->shape.height - y);
+    size_t stride = (size_t)sizes.columns * MACROBLOCK_SIDE, tag = outcome->partition_bytes[0] << 5 | SHOWN;
+    *result = (Vp8Result){
+        .region = {x, y, width, height},
+        .must_replace = params->has_previous && outcome->changes.must_replace,
+        .head = {tag, tag >> 8, tag >> 16, 0x9d, 0x01, 0x2a, width, width >> 8, height,
+                 height >> 8}, /* 9.1 */
+        .partitions = {output + sizes.partitions_at,
+                       outcome->partition_bytes[0] + outcome->partition_bytes[1]},
+    };
+    if (vp8_has_alpha(params))
+        result->alpha = (Image){output + sizes.alpha_at + stride * y + x, stride, {width, height, 1}};
+    return outcome->partition_bytes[0] <= MAX_FIRST_BYTES && partitions_fit(&sizes, outcome);
 }

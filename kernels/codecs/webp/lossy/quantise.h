@@ -3,49 +3,83 @@
 #define KERNELS_CODECS_WEBP_LOSSY_QUANTISE_H
 
 #include "kernels/codecs/webp/lossy/lanes.h"
+#include "kernels/codecs/webp/lossy/setup.h"
 
-/* Rates are in eighths of a bit. A level's is estimated from its size alone. */
-enum { RATE_PER_BIT = 8, ZERO_RATE = 11, LEVEL_RATE = 20, RATE_PER_SIZE = 12, MAX_RATED_SIZE = 15 };
+/* A score is the weighted squared error of the coefficients plus the rate times its price, less this many
+ * bits. A block's squared coefficients sum to under 2^22, so its score is under 2^26, and a plane's under
+ * 2^30. */
+enum { SCORE_SHIFT = 2 };
+
+/* A level's rate is estimated from its size alone: the lesser of two lines, one for small and one for large.
+ */
+enum { ZERO_RATE = 11, SMALL_RATE = 20, SMALL_SLOPE = 12, LARGE_RATE = 60, LARGE_SLOPE = 2 };
 
 /* Just under a half, with 16 fraction bits. */
 enum { LEVEL_ROUNDING = 122 << 8 };
 
-/* A score is the squared error of the coefficients, shifted left, plus the rate times its price. With the
- * shifts of make_quantisers(), a macroblock's stays under 2^31. */
 typedef struct {
     Lanes steps[2], reciprocals[2]; /* for the first coefficient, and for the others */
-    Lanes price;
-    int error_shift;
+    Lanes weights[FREQUENCY_GROUPS];
+    Lanes price, guess_price;
+    Lanes head_start; /* makes up for the first coefficient of whole luma, which has no weight and no token */
 } Quantiser;
 
+INLINE_FN void quantiser_fill(Quantiser *quantiser, const SearchSetup *setup, int kind, Lanes segment)
+{
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        quantiser->steps[i] = look_up(setup->kinds[kind].steps[i], segment);
+        quantiser->reciprocals[i] = look_up(setup->kinds[kind].reciprocals[i], segment);
+    }
+    UNROLL
+    for (int i = 0; i < FREQUENCY_GROUPS; i++)
+        quantiser->weights[i] = all(setup->kinds[kind].weights[i]);
+    quantiser->price = look_up(setup->prices, segment);
+    quantiser->head_start = quantiser->price * (kind == KIND_LUMA_AC ? ZERO_RATE : 0);
+    quantiser->guess_price = look_up(setup->guess_prices, segment);
+}
+
 typedef struct {
-    Block levels; /* in the order of writing */
+    Block levels; /* in the order of writing; from `end` on they mean nothing */
     Lanes end;
 } Levels;
 
-static const uint8_t zigzag[BLOCK_SIZE] = {0, 1, 4, 8, 5, 2, 3, 6, 9, 12, 13, 10, 7, 11, 14, 15};
-
-/* Leaves the coefficients from `first` on as a decoder will have them, and returns their score. The block
- * ends where that is least. */
-ALWAYS_INLINE Lanes quantise(Block *block, int first, const Quantiser *quantiser, Levels *out)
+/* 13: the coefficient that is written at each position. */
+INLINE_FN int zigzag(int position)
 {
-    Lanes energy = {0}, gain = {0}, best_gain = {0}, end = {0};
-    for (int i = first; i < BLOCK_SIZE; i++) {
-        Lanes value = block->at[zigzag[i]], size = magnitude(value);
-        Lanes level = (size * quantiser->reciprocals[i > 0] + LEVEL_ROUNDING) >> 16;
+    return (int)(0xfeb7adc963258410 >> 4 * position & 15);
+}
+
+/* Returns the score. Each level is rounded or dropped, and the block ends where the score is least. */
+INLINE_FN Lanes quantise(const Block *coefficients, const Quantiser *quantiser, Levels *out)
+{
+    Lanes energy = all(0), gain = quantiser->head_start, best_gain = all(0), end = all(0);
+    Lanes gain_of_zero = -ZERO_RATE * quantiser->price;
+    UNROLL_EVERYWHERE
+    for (int i = 0; i < BLOCK_SIZE; i++) {
+        Lanes value = coefficients->at[zigzag(i)], size = magnitude(value);
+        Lanes weight = quantiser->weights[(i > 0) + (i > 2) + (i > 5)], weighted = size * size * weight;
+        Lanes level = (size * quantiser->reciprocals[i > 0] + (int)LEVEL_ROUNDING) >> 16;
         Lanes error = size - level * quantiser->steps[i > 0];
-        Lanes rated = pick(level > MAX_RATED_SIZE, all(MAX_RATED_SIZE), level);
-        Lanes rate = pick(level == 0, all(ZERO_RATE), LEVEL_RATE + RATE_PER_SIZE * rated);
-        energy += size * size;
-        gain += ((size * size - error * error) << quantiser->error_shift) - rate * quantiser->price;
+        Lanes rate =
+            lesser((int)SMALL_RATE + (int)SMALL_SLOPE * level, (int)LARGE_RATE + (int)LARGE_SLOPE * level);
+        Lanes gain_of_level = weighted - error * error * weight - rate * quantiser->price;
+        energy += weighted;
+        gain += greater(gain_of_level, gain_of_zero);
         end = pick(gain > best_gain, all(i + 1), end);
-        best_gain = pick(gain > best_gain, gain, best_gain);
-        out->levels.at[i] = pick(value < 0, -level, level);
+        best_gain = greater(gain, best_gain);
+        out->levels.at[i] = pick(gain_of_level > gain_of_zero, pick(value < 0, -level, level), all(0));
     }
-    for (int i = first; i < BLOCK_SIZE; i++)
-        block->at[zigzag[i]] = (out->levels.at[i] & (end > i)) * quantiser->steps[i > 0];
     out->end = end;
-    return (energy << quantiser->error_shift) - best_gain;
+    return (energy - best_gain) >> SCORE_SHIFT;
+}
+
+INLINE_FN void dequantise(const Levels *levels, const Quantiser *quantiser, Block *coefficients)
+{
+    UNROLL_EVERYWHERE
+    for (int i = 0; i < BLOCK_SIZE; i++)
+        coefficients->at[zigzag(i)] =
+            pick(levels->end > i, levels->levels.at[i], all(0)) * quantiser->steps[i > 0];
 }
 
 #endif

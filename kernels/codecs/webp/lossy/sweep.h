@@ -1,15 +1,19 @@
-/* Fills a frame's macroblocks from the picture. */
+/* Searches a frame's macroblocks. Each is predicted from its neighbours to the left, above, and above to the
+ * right, so rows are searched side by side, each two columns behind the one above. */
 #ifndef KERNELS_CODECS_WEBP_LOSSY_SWEEP_H
 #define KERNELS_CODECS_WEBP_LOSSY_SWEEP_H
 
-#include "kernels/codecs/webp/lossy/macroblock.h"
-#include "kernels/core/cancel.h"
+#include "kernels/codecs/webp/lossy/job.h"
 
-/* A turn takes up to eight macroblocks, in the same time however few they are. */
-int sweep_turns(const Frame *frame);
+enum { SWEEP_LAG = 2 };
 
-/* `planes` are luma and halved chroma, of one channel each. The block modes take at most `mode_bits` in all.
- */
-Status sweep_frame(const Frame *frame, const Image *planes, int mode_bits, const Cancel *cancel, Error *err);
+/* On the host a turn takes up to eight macroblocks, in the same time however few they are. */
+int sweep_turns(int columns, int rows);
+
+/* Stops early if the request is cancelled, and then returns false. */
+bool sweep_on_host(const Vp8Job *job, const Cancel *cancel);
+
+/* Takes its memory from the arena. Without a stream it does only that. */
+EXTERN_C void sweep_on_device(const Vp8Job *job, Arena *arena, Stream *stream);
 
 #endif

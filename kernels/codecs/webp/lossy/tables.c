@@ -125,7 +125,7 @@ const uint8_t vp8_update_chances[TOKEN_CHANCE_COUNT] = {
     254, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255,
 };
 
-const uint8_t vp8_block_mode_chances[BLOCK_MODE_COUNT * BLOCK_MODE_COUNT * (BLOCK_MODE_COUNT - 1)] = {
+const uint8_t vp8_block_mode_chances[MODE_CONTEXTS * BLOCK_MODE_FORKS] = {
     231, 120,  48,  89, 115, 113, 120, 152, 112, 152, 179,  64, 126, 170, 118,  46,  70,  95,
     175,  69, 143,  80,  85,  82,  72, 155, 103,  56,  58,  10, 171, 218, 189,  17,  13, 152,
     114,  26,  17, 163,  44, 195,  21,  10, 173, 121,  24,  80, 195,  26,  62,  44,  64,  85,

@@ -2,7 +2,19 @@
 #ifndef KERNELS_CODECS_WEBP_LOSSY_TABLES_H
 #define KERNELS_CODECS_WEBP_LOSSY_TABLES_H
 
-#include <stdint.h>
+#include "kernels/core/bits.h"
+
+/* For the encoder's inner functions, which both back ends specialise by their constant arguments. */
+#define INLINE_FN PIXEL_FN __attribute__((always_inline))
+
+/* The sanitizers' builds would take long over unrolled loops. */
+#if defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define UNROLL_EVERYWHERE UNROLL
+#define KEEP_LOOP UNROLL
+#else
+#define UNROLL_EVERYWHERE _Pragma("GCC unroll 16")
+#define KEEP_LOOP _Pragma("GCC unroll 1") /* the host then vectorises it */
+#endif
 
 /* 9.1 */
 enum { FRAME_HEADER_BYTES = 10, SHOWN = 1 << 4, MACROBLOCK_SIDE = 16 };
@@ -36,37 +48,41 @@ typedef enum {
 } BlockMode;
 
 /* 11.5. For each mode of the block above, for each of that to the left, for each fork. */
-extern const uint8_t vp8_block_mode_chances[BLOCK_MODE_COUNT * BLOCK_MODE_COUNT * (BLOCK_MODE_COUNT - 1)];
+enum { MODE_CONTEXTS = BLOCK_MODE_COUNT * BLOCK_MODE_COUNT, BLOCK_MODE_FORKS = BLOCK_MODE_COUNT - 1 };
+extern const uint8_t vp8_block_mode_chances[MODE_CONTEXTS * BLOCK_MODE_FORKS];
 
-/* 8.1. Forks are numbered depth first, and each is given by the first leaf on its side of 1. */
-typedef struct {
-    uint8_t leaf_count, forks[TOKEN_FORKS];
-} Tree;
+/* 11.2. That a macroblock has block modes, and for the forks of the whole planes' modes, a byte each. */
+enum {
+    SPLIT_CHANCE = 145,
+    LUMA_CHANCES = 156 | 163 << 8 | 128 << 16,
+    CHROMA_CHANCES = 142 | 114 << 8 | 183 << 16
+};
 
-static const Tree block_mode_tree = {BLOCK_MODE_COUNT, {1, 2, 3, 6, 4, 5, 7, 8, 9}};
-
-static inline const uint8_t *block_mode_chances(int above, int left)
-{
-    return vp8_block_mode_chances + (above * BLOCK_MODE_COUNT + left) * (BLOCK_MODE_COUNT - 1);
-}
+/* 8.1. Forks are numbered depth first. Each has a hexadecimal digit, from the right: the first leaf on its
+ * side of 1. */
+typedef uint64_t Tree;
+#define BLOCK_MODE_TREE 0x987546321
+enum { TREE_OF_PAIRS = 0x312, TREE_OF_STEPS = 0x321 }; /* with four leaves */
 
 /* The way to a leaf. Start with `high` at the tree's leaf count. */
 typedef struct {
     int fork, low, high;
 } Walk;
 
-static inline int walk_is_over(Walk walk)
+INLINE_FN bool walk_is_over(Walk walk)
 {
     return walk.high - walk.low == 1;
 }
 
 /* Takes the fork that the walk is at, and returns the bit for it. */
-static inline int walk_on(Walk *walk, const Tree *tree, int leaf)
+INLINE_FN bool walk_on(Walk *walk, Tree tree, int leaf)
 {
-    int middle = tree->forks[walk->fork];
-    *walk = leaf >= middle ? (Walk){walk->fork + middle - walk->low, middle, walk->high}
-                           : (Walk){walk->fork + 1, walk->low, middle};
-    return leaf >= middle;
+    int middle = (int)(tree >> 4 * walk->fork & 15);
+    bool bit = leaf >= middle;
+    walk->fork += bit ? middle - walk->low : 1;
+    walk->low = bit ? middle : walk->low;
+    walk->high = bit ? walk->high : middle;
+    return bit;
 }
 
 #endif

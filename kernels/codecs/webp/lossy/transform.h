@@ -12,7 +12,7 @@ typedef void Butterfly(Lanes *at, int step);
  * less one. Values stay within 2^15, so products stay within 2^31. */
 enum { COSINE = 20091, SINE = 35468 };
 
-ALWAYS_INLINE void cosine_forward(Lanes *at, int step)
+INLINE_FN void cosine_forward(Lanes *at, int step)
 {
     Lanes outer = at[0] + at[3 * step], inner = at[step] + at[2 * step];
     Lanes wide = at[0] - at[3 * step], narrow = at[step] - at[2 * step];
@@ -22,7 +22,7 @@ ALWAYS_INLINE void cosine_forward(Lanes *at, int step)
     at[3 * step] = ((wide * SINE - narrow * COSINE + (1 << 15)) >> 16) - narrow;
 }
 
-ALWAYS_INLINE void cosine_inverse(Lanes *at, int step)
+INLINE_FN void cosine_inverse(Lanes *at, int step)
 {
     Lanes outer = at[0] + at[2 * step], inner = at[0] - at[2 * step], low = at[step], high = at[3 * step];
     Lanes wide = low + (low * COSINE >> 16) + (high * SINE >> 16);
@@ -34,7 +34,7 @@ ALWAYS_INLINE void cosine_inverse(Lanes *at, int step)
 }
 
 /* It is its own inverse. */
-ALWAYS_INLINE void walsh(Lanes *at, int step)
+INLINE_FN void walsh(Lanes *at, int step)
 {
     Lanes outer = at[0] + at[3 * step], inner = at[step] + at[2 * step];
     Lanes wide = at[0] - at[3 * step], narrow = at[step] - at[2 * step];
@@ -45,12 +45,15 @@ ALWAYS_INLINE void walsh(Lanes *at, int step)
 }
 
 /* Columns, then rows, then (value + rounding) >> shift. */
-ALWAYS_INLINE void transform(Block *block, Butterfly *butterfly, int rounding, int shift)
+INLINE_FN void transform(Block *block, Butterfly *butterfly, int rounding, int shift)
 {
+    UNROLL
     for (int x = 0; x < 4; x++)
         butterfly(block->at + x, 4);
+    UNROLL
     for (int y = 0; y < 4; y++)
         butterfly(block->at + 4 * y, 1);
+    UNROLL
     for (int i = 0; i < BLOCK_SIZE; i++)
         block->at[i] = (block->at[i] + rounding) >> shift;
 }
