@@ -8,7 +8,7 @@ import zlib
 import image_files as files
 import numpy as np
 import pytest
-from harness import encode
+from harness import Server, encode
 from PIL import Image, ImageCms
 
 PACKBITS, JPEG, JBIG, WEBP = ({259: [number]} for number in (32773, 7, 34661, 50001))
@@ -163,3 +163,10 @@ def test_depth_is_the_files(cpu_server):
     ):
         got = about(cpu_server, data)
         assert (got["source"]["depth"], got["warnings"]) == (depth, ["depth_reduced"] if depth > 8 else [])
+
+
+def test_tiles_that_overhang_a_thin_image_count_as_work():
+    thin = np.zeros((65535, 1), "u1")
+    with Server("--max-work-seconds=1") as server:
+        assert "estimated" in server.filter("clahe:2,64/" * 32, thin).problem(413)["detail"]
+        assert server.filter("clahe:2,1/" * 32, thin).status == 200

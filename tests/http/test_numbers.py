@@ -142,7 +142,7 @@ def test_a_picture_and_its_numbers_from_one_upload(server, save):
         fileobj=io.BytesIO(server.send("/v1/multi?depth=16&a.npy&a.stats.json", body).body)
     ) as made:
         assert np.load(io.BytesIO(made.extractfile("a.npy").read())).tolist() == [[0, 32768, 65535]]
-        assert json.load(made.extractfile("a.stats.json"))["min"] == [-0.125]
+        assert made.extractfile("a.stats.json").read() == server.send("/v1/stats?depth=16", body).body
 
 
 @pytest.mark.parametrize(("kind", "values"), [("u1", [1, 2, 255]), ("u2", [1, 256, 257, 65535])])

@@ -183,3 +183,9 @@ def test_what_needs_8_bits_names_window(server):
         assert "window" in server.send(f"/v1/{path}depth=16", body).problem(422)["detail"]
     assert server.filter("window:0,4095/equalize?depth=16&format=jpeg", body).status == 200
     assert "255" in server.filter("threshold:256", body).problem(400)["detail"]
+
+
+@pytest.mark.parametrize("gamma", [0.01, 0.45, 2.2, 100])
+def test_gamma_of_every_level(server, gamma):
+    levels = np.arange(65536, dtype="u2").reshape(256, 256, 1)
+    assert_within(run(server, f"gamma:{gamma}", levels), 65535 * (levels / 65535) ** (1 / gamma), 0.001)
