@@ -118,7 +118,7 @@ def test_analysis(filterd, client):
     spots[1, 1] = spots[5:8, 5:9] = 255
     assert [blob["area"] for blob in client.blobs(spots, min_area=2)["blobs"]] == [12]
     (small,) = client.blobs(spots, max_area=1)["blobs"]
-    assert small["area"] == 1 and small.keys() == filterd.Blob.__annotations__.keys()
+    assert small["area"] == 1 and small.keys() == filterd.Blob.__annotations__.keys() - {"label"}
     assert len(client.hog(spots)["features"]) == 36
     assert "blur" in [op["name"] for op in client.ops()]
 

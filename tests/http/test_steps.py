@@ -86,7 +86,7 @@ def test_spellings_of_a_path(cpu_server, png, written, plain):
         ("/".join(["invert"] * 33), 33, ["at most 32"]),
         ("blur:%0a%ff" + "9" * 3000, 1, ["0.1 to 200"]),
         ("?fromat=png", None, ['"fromat"', "did you mean format?"]),
-        ("?format=gif", None, ["png, jpeg, webp", '"gif"']),
+        ("?format=bmp", None, ["png, jpeg, webp", '"bmp"']),
         ("?format=jpeg&format=webp", None, ["format twice"]),
         ("?format=jpeg&quality=0", None, ["1 to 100"]),
         ("?quality=50", None, ["format=jpeg"]),
