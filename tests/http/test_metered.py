@@ -26,17 +26,17 @@ def test_estimate_refuses_by_the_flag():
 
 def test_meter_stops_what_the_estimate_let_through():
     with Server(*FLAGS, "--max-work-seconds=0.3", **EMULATED) as server:
-        problem = server.filter("blur:1/" * 16 + "?frames=all&format=tiff", animation(400)).problem(413)
+        problem = server.filter("blur:1/" * 16 + "?frames=all&format=tiff", animation(900)).problem(413)
         assert problem["code"] == "too_much_work" and "has taken more than 0.3" in problem["detail"]
         assert server.filter("?format=npy", b"P5 1 1 255\n\x07").array().tolist() == [[7]]
 
 
 def test_jobs_that_outrun_their_estimate_leave_the_small_lane_and_still_finish():
-    upload, path = animation(40), "/v1/filter/" + "blur:1/" * 8 + "?frames=all&format=tiff"
+    upload, path = animation(900), "/v1/filter/" + "blur:1/" * 8 + "?frames=all&format=tiff"
     with Server(*FLAGS, "--workers=2", "--streams=2", **EMULATED) as server, contextlib.ExitStack() as stack:
         links = [stack.enter_context(connect(server, head(path, len(upload)) + upload)) for _ in range(2)]
         # There are two workers, so one can only be waiting for the long lane.
         until(lambda: metrics(server)["filterd_queue_depth"] == 1)
         assert is_inverted(server.filter("invert", PNG))
         first, second = (read_reply(link) for link in links)
-        assert first.body == second.body and Image.open(io.BytesIO(first.body)).n_frames == 40
+        assert first.body == second.body and Image.open(io.BytesIO(first.body)).n_frames == 900
