@@ -16,7 +16,7 @@ lint-c: $(TIDY_TARGETS) | lint-packages
 	@clang-format --dry-run -Werror $(C_FILES)
 
 tidy/%: FORCE | lint-packages
-	@out=$$(clang-tidy --quiet $* -- -std=c11 $(DEFINES) -DFILTERD_CUDA 2>&1) || { echo "$$out"; exit 1; }
+	@out=$$(clang-tidy --quiet $* -- -std=c11 $(DEFINES) $(INCLUDES) -DFILTERD_CUDA 2>&1) || { echo "$$out"; exit 1; }
 
 # Debian has no ruff: take conda-forge's where micromamba is installed, else its makers' wheel.
 build/ruff/bin/ruff:

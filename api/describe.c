@@ -8,7 +8,7 @@
 static const char *const type_names[] = {
     [PARAM_INT] = "int",     [PARAM_ODD] = "odd",       [PARAM_REAL] = "real", [PARAM_CHOICE] = "choice",
     [PARAM_SIZE] = "size",   [PARAM_COLOR] = "color",   [PARAM_LIST] = "list", [PARAM_PART] = "part",
-    [PARAM_RANGE] = "range", [PARAM_LAYOUT] = "layout", [PARAM_NAME] = "name",
+    [PARAM_RANGE] = "range", [PARAM_LAYOUT] = "layout", [PARAM_NAME] = "name", [PARAM_TEXT] = "text",
 
 };
 

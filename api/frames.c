@@ -41,8 +41,11 @@ static Status count_frames(Work *work, const Limits *limits, Error *err)
     Picture picture;
     Status status = picture_probe(work->sources[0].file, &decoding, &picture, err);
     picture_release(&picture);
+    /* format=auto keeps an animation whole unasked, but not the pages of a document. */
+    if (!request->options[OPTION_FRAMES].given && (status || picture.codec->paging != PAGING_CANVAS))
+        return STATUS_OK;
     if (status || picture.frames == 1 || picture.codec->paging == PAGING_NONE ||
-        !encoders[options_format(request, request->outputs, &picture)]->plan_frame)
+        !options_encoder(request, request->outputs, &picture, NULL)->plan_frame)
         return status;
     if (picture.frames > ANIMATION_MAX_FRAMES)
         return error_set(err, STATUS_IMAGE_TOO_LARGE,
@@ -152,7 +155,7 @@ static Status tally_frames(Work *work, const Lender *lender, Tally *tally, Error
     if (check_tally(work, tally, &lender->limits, err))
         return err->status;
     writer->room_bytes = tally->file_bytes;
-    if (encoders[options_format(work->request, work->request->outputs, picture)]->is_lossy)
+    if (options_encoder(work->request, work->request->outputs, picture, NULL)->is_lossy)
         writer->room_bytes = min_size(writer->room_bytes, LOSSY_ROOM_BYTES * lender->limits.max_pixels);
     task->least_need = tally->need;
     task->least_need.host_bytes += writer->room_bytes + SPARE_HOST_BYTES;
@@ -169,7 +172,8 @@ Status frames_run(Work *work, Lender *lender, Error *err)
 {
     FrameWriter *writer = &work->writer;
     Tally tally = {0};
-    if (work->request->options[OPTION_FRAMES].given &&
+    const Value *options = work->request->options;
+    if ((options[OPTION_FRAMES].given || (options_are_auto(work->request) && !options[OPTION_PAGE].given)) &&
         (count_frames(work, &lender->limits, err) ||
          (writer->count && tally_frames(work, lender, &tally, err))))
         return err->status;

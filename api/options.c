@@ -19,9 +19,10 @@ static const struct {
                         .type = PARAM_CHOICE,
                         .choices = encoder_formats,
                         .preset = "png",
-                        .help = "The answer's format. JPEG flattens alpha onto white. `same` is the source's "
-                                "format where that can be written, JPEG for HEIC, WebP for every frame of a "
-                                "PNG or AVIF, and else PNG."}},
+                        .help =
+                            "The answer's format. JPEG flattens alpha onto white. `same` is the source's "
+                            "format where that can be written, JPEG for HEIC, WebP for every frame of a "
+                            "PNG or AVIF, and else PNG. `auto` is the best that the Accept header names."}},
     [OPTION_QUALITY] = {FILTER | MULTI,
                         {.name = "quality",
                          .type = PARAM_INT,
@@ -265,6 +266,17 @@ Status options_check_result(const Request *request, const Output *output, Error 
         "the image is read once for all results, so depth=16, range, raw, axes and page go in the query");
 }
 
+bool options_are_auto(const Request *request)
+{
+    return !strcmp(encoder_formats[request->options[OPTION_FORMAT].choice], "auto");
+}
+
+/* NULL if it depends on the image. */
+static const Encoder *named_encoder(const Request *request, const Output *output)
+{
+    return options_are_auto(request) ? NULL : encoders[option_value(request, output, OPTION_FORMAT).choice];
+}
+
 Status options_check(const Request *request, Error *err)
 {
     if (request->route != ROUTE_FILTER)
@@ -272,35 +284,49 @@ Status options_check(const Request *request, Error *err)
     if (request->options[OPTION_PAGE].given && request->options[OPTION_FRAMES].given)
         return error_set(err, STATUS_BAD_REQUEST,
                          "page takes one frame and frames=all every one; keep one of them");
-    const Encoder *encoder = encoders[option_value(request, request->outputs, OPTION_FORMAT).choice];
+    const Encoder *encoder = named_encoder(request, request->outputs);
     for (Option option = 0; encoder && option < OPTION_COUNT; option++)
         if (request->options[option].given && options[option].flag & ~encoder->options)
             return refuse_for_format(encoder, option, err);
     return STATUS_OK;
 }
 
-int options_format(const Request *request, const Output *output, const Picture *source)
+const Encoder *options_encoder(const Request *request, const Output *output, const Picture *source,
+                               const Cursor *image)
 {
-    int format = option_value(request, output, OPTION_FORMAT).choice;
-    return encoders[format] ? format : encoder_like(source, request->options[OPTION_FRAMES].given);
+    if (options_are_auto(request))
+        return image ? auto_format_of_still(&request->accepted, image,
+                                            option_value(request, output, OPTION_LOSSLESS).choice)
+                     : auto_format_of_animation(&request->accepted);
+    const Encoder *named = named_encoder(request, output);
+    return named ? named : encoders[encoder_like(source, request->options[OPTION_FRAMES].given)];
 }
 
-EncodeOptions options_for_encoder(const Request *request, const Output *output, const Picture *source)
+static int quality_for(const Request *request, const Encoder *encoder, Value quality)
 {
-    const Encoder *encoder = encoders[options_format(request, output, source)];
+    if (!options_are_auto(request))
+        return quality.given ? (int)quality.number : encoder->default_quality;
+    return auto_format_quality(encoder, quality.given ? (int)quality.number : encoder_jpeg.default_quality);
+}
+
+EncodeOptions options_for_encoder(const Request *request, const Output *output, const Encoder *encoder,
+                                  const Picture *source)
+{
     Value depth = given_value(request, output, OPTION_DEPTH),
           quality = given_value(request, output, OPTION_QUALITY);
+    bool tries_harder = options_are_auto(request) && encoder == &encoder_jpeg &&
+                        !given_value(request, output, OPTION_EFFORT).given;
     return (EncodeOptions){
-        .quality = quality.given ? (int)quality.number : encoder->default_quality,
+        .quality = quality_for(request, encoder, quality),
         .allows_one_bit = !depth.given || depth.choice == SAMPLE_U16,
         .keeps_full_chroma = option_value(request, output, OPTION_SUBSAMPLING).choice,
-        .is_quality_given = quality.given,
+        .is_quality_given = quality.given || options_are_auto(request),
         .is_subsampling_given = given_value(request, output, OPTION_SUBSAMPLING).given,
         .is_progressive = option_value(request, output, OPTION_PROGRESSIVE).choice,
         .is_lossless = option_value(request, output, OPTION_LOSSLESS).choice,
         .colours = (int)given_value(request, output, OPTION_COLORS).number,
         .dithers = option_value(request, output, OPTION_DITHER).choice,
-        .effort = option_value(request, output, OPTION_EFFORT).choice,
+        .effort = tries_harder ? EFFORT_BEST : option_value(request, output, OPTION_EFFORT).choice,
         .credit =
             option_value(request, output, OPTION_METADATA).choice ? source->metadata.credit : (Credit){{0}},
     };

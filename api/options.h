@@ -35,9 +35,14 @@ DecodeOptions options_decoding(const Request *request, DecodeOptions limits);
 /* The result's own value, else the request's, else the default if there is one. */
 Value option_value(const Request *request, const Output *output, Option option);
 
-/* The index of the result's encoder. */
-int options_format(const Request *request, const Output *output, const Picture *source);
+/* Whether the format follows the caller's Accept, and so `accepted` must be set. */
+bool options_are_auto(const Request *request);
 
-EncodeOptions options_for_encoder(const Request *request, const Output *output, const Picture *source);
+/* `image` is the result's; NULL stands for all the frames of an animation. */
+const Encoder *options_encoder(const Request *request, const Output *output, const Picture *source,
+                               const Cursor *image);
+
+EncodeOptions options_for_encoder(const Request *request, const Output *output, const Encoder *encoder,
+                                  const Picture *source);
 
 #endif

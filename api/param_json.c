@@ -67,6 +67,8 @@ static json_t *type_schema(const Param *param)
     case PARAM_NAME:
         return json_pack("{ss ss si}", "type", "string", "pattern", "^[A-Za-z][A-Za-z0-9_]*$", "maxLength",
                          VALUE_MAX_PART_NAME);
+    case PARAM_TEXT:
+        return json_pack("{ss so}", "type", "string", "maxLength", plain_number(param->max));
     case PARAM_RANGE:
     case PARAM_LAYOUT:
         return json_pack("{ss}", "type", "string");

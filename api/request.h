@@ -2,10 +2,11 @@
 #ifndef API_REQUEST_H
 #define API_REQUEST_H
 
+#include "api/auto_format.h"
 #include "api/value.h"
 #include "kernels/ops/op.h"
 
-enum { REQUEST_MAX_JSON_BYTES = 256 << 10, REQUEST_MAX_OUTPUTS = 16, OUTPUT_MAX_NAME = 64 };
+enum { REQUEST_MAX_JSON_BYTES = 256 << 10, REQUEST_MAX_OUTPUTS = 32, OUTPUT_MAX_NAME = 64 };
 
 /* The table of named images has the upload, then the form parts and assets, then the names that `as` gives.
  */
@@ -65,12 +66,14 @@ typedef struct {
 
 typedef struct {
     Route route;
-    bool is_signed; /* It came by a signed link, so nothing in its body may change what is done. */
+    bool
+        is_signed; /* It came by a signed link or a preset, so nothing in its body may change what is done. */
     Step steps[PLAN_MAX_STEPS];
     int step_count;
     Name parts[REQUEST_MAX_PARTS], names[REQUEST_MAX_NAMES]; /* set by names_resolve() */
     int part_count, name_count;
     Value options[OPTION_COUNT];
+    AutoFormats accepted; /* what format=auto may pick for this caller */
     int output_count;
     Output outputs[REQUEST_MAX_OUTPUTS]; /* not cleared beyond output_count */
 } Request;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/base64url.h"
+
 const Op *step_find_op(Bytes name)
 {
     for (const OpFamily *family = op_families; family->name; family++)
@@ -53,10 +55,9 @@ static Status append_to_list(StepReader *reader, const Param *param, Value *valu
     return STATUS_OK;
 }
 
-static Status set_item(StepReader *reader, const Param *param, Bytes text, Error *err)
+static Status set_exactly(StepReader *reader, const Param *param, Bytes text, Error *err)
 {
     Value *value = value_of(reader, param);
-    text = word_trim(text);
     if (!value_parse(param, text, value))
         return value_refuse(param, text, STATUS_BAD_PIPELINE, err);
     if (param->type == PARAM_LIST)
@@ -64,6 +65,24 @@ static Status set_item(StepReader *reader, const Param *param, Bytes text, Error
     if (param_is_text(param) && !(value->text = strndup((const char *)text.data, text.size)))
         return error_set(err, STATUS_BUSY, "no memory is free for %s", param->name);
     return STATUS_OK;
+}
+
+/* Drops a first parenthesis and the last, if the one closes the other. */
+static Bytes unwrap(Bytes text)
+{
+    size_t end = 0, depth = 0;
+    if (!text.size || text.data[0] != '(')
+        return text;
+    do
+        depth += (text.data[end] == '(') - (text.data[end] == ')');
+    while (++end < text.size && depth);
+    return end == text.size && !depth ? (Bytes){text.data + 1, text.size - 2} : text;
+}
+
+static Status set_item(StepReader *reader, const Param *param, Bytes text, Error *err)
+{
+    text = word_trim(text);
+    return set_exactly(reader, param, param->type == PARAM_TEXT ? unwrap(text) : text, err);
 }
 
 /* A preset or a JSON string may hold a whole list, commas included. */
@@ -128,9 +147,36 @@ static Status set_side(StepReader *reader, const Param *size, bool is_width, Byt
     return STATUS_OK;
 }
 
+/* The text that `name` gives in base64url, or NULL. */
+static const Param *text_in_base64(const Op *op, Bytes name)
+{
+    if (name.size < 2 || memcmp(name.data + name.size - 2, "64", 2) != 0)
+        return NULL;
+    const Param *param = params_find(op->params, (Bytes){name.data, name.size - 2});
+    return param && param->type == PARAM_TEXT ? param : NULL;
+}
+
+static Status set_from_base64(StepReader *reader, const Param *param, Bytes digits, Error *err)
+{
+    if (value_of(reader, param)->given)
+        return refuse_repeat(param->name, err);
+    uint8_t *decoded = malloc(digits.size + 1);
+    if (!decoded)
+        return error_set(err, STATUS_BUSY, "no memory is free for %s", param->name);
+    Bytes text = {decoded};
+    Status status =
+        base64url_decode(word_trim(digits), decoded, digits.size, &text.size)
+            ? set_exactly(reader, param, text, err)
+            : error_set(err, STATUS_BAD_PIPELINE, "%s64 must be base64url, with - and _ for + and /, not %s",
+                        param->name, word_quote(digits).text);
+    free(decoded);
+    return status;
+}
+
 bool step_takes(const StepReader *reader, Bytes name)
 {
-    return params_find(reader->step->op->params, name) || size_with_side(reader->step->op, name);
+    return params_find(reader->step->op->params, name) || size_with_side(reader->step->op, name) ||
+           text_in_base64(reader->step->op, name);
 }
 
 Status step_add_named(StepReader *reader, Bytes name, Bytes text, Error *err)
@@ -143,6 +189,8 @@ Status step_add_named(StepReader *reader, Bytes name, Bytes text, Error *err)
                                               : set_value(reader, param, text, err);
     if (size)
         return set_side(reader, size, word_is(name, "width"), text, err);
+    if (text_in_base64(op, name))
+        return set_from_base64(reader, text_in_base64(op, name), text, err);
     Guess guess = params_guess(op->params, name);
     return error_set(err, STATUS_BAD_PIPELINE, "unknown argument %s%s: it takes %s", word_quote(name).text,
                      guess_phrase(&guess).text, op->params ? params_names(op->params).text : "none");

@@ -23,8 +23,9 @@ void text_separate(Text *text)
 void text_add_warnings(Text *text, unsigned warnings)
 {
     /* In the order of their bits. */
-    static const char *const codes[] = {"frames_dropped", "depth_reduced", "tone_mapped",  "repaired",
-                                        "clipped",        "bands_dropped", "not_deskewed", NULL};
+    static const char *const codes[] = {"frames_dropped", "depth_reduced",  "tone_mapped",
+                                        "repaired",       "clipped",        "bands_dropped",
+                                        "not_deskewed",   "glyphs_missing", NULL};
     text_add(text, "[");
     for (int bit = 0; codes[bit]; bit++) {
         if (warnings >> bit & 1) {

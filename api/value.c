@@ -1,6 +1,7 @@
 #include "api/value.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,18 @@ static bool is_new_name(Bytes text)
     return is_part_name(text);
 }
 
+/* jansson checks the UTF-8. */
+static bool is_text(const Param *param, Bytes text)
+{
+    size_t characters = 0;
+    for (size_t i = 0; i < text.size; i++)
+        characters += (text.data[i] & 0xc0) != 0x80;
+    json_t *string = text.size ? json_stringn((const char *)text.data, text.size) : NULL;
+    bool is_valid = !text.size || (string && !memchr(text.data, 0, text.size));
+    json_decref(string);
+    return is_valid && characters <= param->max;
+}
+
 bool value_parse(const Param *param, Bytes text, Value *value)
 {
     value->given = true;
@@ -123,6 +136,8 @@ bool value_parse(const Param *param, Bytes text, Value *value)
         return is_part_name(text);
     case PARAM_NAME:
         return is_new_name(text);
+    case PARAM_TEXT:
+        return is_text(param, text);
     case PARAM_RANGE:
         return value->choice >= 0 || parse_range(param, text, value);
     case PARAM_LAYOUT:
@@ -165,6 +180,9 @@ Phrase value_allowed(const Param *param)
         break;
     case PARAM_NAME:
         phrase_add(&phrase, "a letter and then letters, digits or _, at most %d in all", VALUE_MAX_PART_NAME);
+        break;
+    case PARAM_TEXT:
+        phrase_add(&phrase, "UTF-8 text of at most %.10g characters", param->max);
         break;
     case PARAM_RANGE:
         phrase_add(&phrase, "two different numbers (such as %s)", param->example);

@@ -9,7 +9,7 @@ enum { VALUE_MAX_PART_NAME = 64 };
 
 static inline bool param_is_text(const Param *param)
 {
-    return param->type == PARAM_PART || param->type == PARAM_NAME;
+    return param->type == PARAM_PART || param->type == PARAM_NAME || param->type == PARAM_TEXT;
 }
 
 /* False if `param` does not allow the text. For a list it reads one item into `number`; text it only judges.

@@ -82,8 +82,10 @@ static Status plan_measurement(const Work *work, const Output *output, Cursor *c
 
 static Status plan_file(Work *work, const Output *output, Cursor *cursor, Result *result, Error *err)
 {
-    const Encoder *encoder = encoders[options_format(work->request, output, &work->sources[0].picture)];
-    EncodeOptions options = options_for_encoder(work->request, output, &work->sources[0].picture);
+    const Picture *source = &work->sources[0].picture;
+    const Encoder *encoder =
+        options_encoder(work->request, output, source, work->writer.count ? NULL : cursor);
+    EncodeOptions options = options_for_encoder(work->request, output, encoder, source);
     *result = (Result){encoder->name, encoder->content_type};
     options.writer = work->writer.count ? &work->writer : NULL;
     Cursor without_profile = {.out = cursor->out};
@@ -99,7 +101,7 @@ static Status plan_result(Work *work, const Output *output, Cursor *cursor, Resu
     if (steps_plan(output->steps, output->step_count, cursor, err))
         return err->status;
     program->step = 0;
-    if (steps_finish(cursor, err))
+    if (output->kind == ROUTE_FILTER && steps_finish(cursor, err))
         return err->status;
     work->step_warnings[program->result - 1] |= cursor->warnings;
     BufferId first = program->count;

@@ -12,6 +12,7 @@ const WARNINGS = {
   repaired: "The file is damaged, and was read as viewers show it.",
   clipped: "Some samples lie outside 0 to 1, and were clipped. To keep them, set a range under Reading.",
   bands_dropped: "The file has bands beyond its colours and alpha, which were left out.",
+  glyphs_missing: "No font on the server has some of the letters, which are drawn as boxes.",
   not_deskewed: "The page is tilted by more than deskew's max, and was left alone.",
 };
 

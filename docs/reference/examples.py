@@ -36,6 +36,7 @@ JOBS = [
 STEPS = {
     "pad": "pad:260x180,color=357",
     "border": "border:6,6,30,color=357",
+    "text": "text:(Hello),size=48,color=fff,at=s,margin=8",
     "overlay": "overlay:logo,width=110,margin=6",
     "flatten": "flatten:357",
     "redact": "redact:60,20,110,70,blur",

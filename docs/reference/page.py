@@ -17,6 +17,8 @@ VALUES = {
     "color": "3, 4, 6 or 8 hex digits",
     "list": "numbers, each {min} to {max}",
     "part": "a form part's name",
+    "name": "a new name",
+    "text": "text, up to {max} characters",
     "choice": "",
 }
 

@@ -35,7 +35,7 @@ typedef struct {
 
 enum { ENCODER_MAX_ENDINGS = 2, ENCODER_MAX_COUNT = 8 };
 
-typedef struct {
+typedef struct Encoder {
     const char *name;                         /* as in format=NAME and X-Image */
     const char *endings[ENCODER_MAX_ENDINGS]; /* of a file's name, the usual one first */
     const char *content_type;
@@ -57,7 +57,8 @@ typedef struct {
 extern const Encoder encoder_png, encoder_jpeg, encoder_webp, encoder_avif, encoder_gif, encoder_npy,
     encoder_tiff;
 
-/* In the same order, the default first. The last name is "same", whose encoder is NULL; NULL follows it. */
+/* In the same order, the default first. NULL ends the encoders; the names go on with "same", "auto" and NULL.
+ */
 extern const Encoder *const encoders[];
 extern const char *encoder_formats[];
 

@@ -13,7 +13,7 @@ const Encoder *const encoders[] = {&encoder_png, &encoder_jpeg, &encoder_webp, &
 enum { ENCODER_COUNT = sizeof encoders / sizeof encoders[0] - 1 };
 _Static_assert((int)ENCODER_COUNT <= ENCODER_MAX_COUNT, "FormatNames holds every name");
 
-const char *encoder_formats[ENCODER_COUNT + 2] = {[ENCODER_COUNT] = "same"};
+const char *encoder_formats[ENCODER_COUNT + 3] = {[ENCODER_COUNT] = "same", "auto"};
 
 /* C has no way to copy the names from the encoders while compiling. */
 __attribute__((constructor)) static void name_formats(void)

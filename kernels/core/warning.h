@@ -10,6 +10,7 @@ enum {
     WARNING_CLIPPED = 1 << 4,
     WARNING_BANDS_DROPPED = 1 << 5,
     WARNING_NOT_DESKEWED = 1 << 6,
+    WARNING_GLYPHS_MISSING = 1 << 7,
 };
 
 #endif

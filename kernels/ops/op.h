@@ -21,6 +21,7 @@ typedef enum {
     PARAM_LIST,   /* reals, each min to max; takes every positional argument, so later ones go by name */
     PARAM_PART,   /* an image that has a name: one from `as`, a form part or an asset */
     PARAM_NAME,   /* a new name */
+    PARAM_TEXT,   /* up to max characters of UTF-8, perhaps in parentheses; NAME64 gives them in base64url */
     PARAM_RANGE,  /* LOW,HIGH: two different reals, each min to max; or one of `choices` */
     PARAM_LAYOUT, /* WxH,TYPE: both sides, each min to max, and one of `choices` */
 } ParamType;
@@ -46,7 +47,7 @@ typedef struct {
     double tuple[4];   /* TUPLE, as many as `list_count` */
     double *list;      /* owned by the request, like `text` */
     int list_count;
-    char *text;                /* PART, NAME */
+    char *text;                /* PART, NAME, TEXT */
     int part;                  /* their index into Cursor.parts, once the request's names are resolved */
     struct Formulas *formulas; /* owned by the request */
 } Value;

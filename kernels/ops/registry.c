@@ -2,8 +2,8 @@
 #include "kernels/ops/op.h"
 #include "kernels/passes/compose/unseen.h"
 
-extern const Op ops_resize[], ops_geometry[], ops_compose[], ops_tone[], ops_colour[], ops_profile[],
-    ops_histogram[], ops_blur[], ops_denoise[], ops_edge[], ops_morphology[], ops_straighten[],
+extern const Op ops_resize[], ops_geometry[], ops_compose[], ops_text[], ops_tone[], ops_colour[],
+    ops_profile[], ops_histogram[], ops_blur[], ops_denoise[], ops_edge[], ops_morphology[], ops_straighten[],
     ops_channels[], ops_arithmetic[], ops_names[];
 
 const OpFamily op_families[] = {
@@ -11,6 +11,7 @@ const OpFamily op_families[] = {
     {"geometry", ops_geometry},
     {"straighten", ops_straighten},
     {"compose", ops_compose},
+    {"text", ops_text},
     {"tone", ops_tone},
     {"colour", ops_colour},
     {"channel", ops_channels},

@@ -1,5 +1,6 @@
 #include "server/http/images.h"
 
+#include "api/options.h"
 #include "api/outputs.h"
 #include "kernels/codecs/encode.h"
 #include "kernels/core/clock.h"
@@ -89,8 +90,15 @@ static const char *body_type(const Exchange *exchange)
 /* Reads what Accept decides. */
 static void negotiate(Exchange *exchange)
 {
-    if (exchange->request.route == ROUTE_MULTI) {
-        exchange->varies_by_accept = true;
+    Request *request = &exchange->request;
+    exchange->varies_by_accept = options_are_auto(request) || request->route == ROUTE_MULTI;
+    const Encoder *const *offered = exchange->service->config->auto_formats.encoders;
+    for (int count = 0; options_are_auto(request) && *offered; offered++)
+        if (headers_accept(exchange->peer.link, (*offered)->content_type)) {
+            request->accepted.encoders[count++] = *offered;
+            caching_add(&exchange->caching, word_of((*offered)->name));
+        }
+    if (request->route == ROUTE_MULTI) {
         exchange->job.wants_form = headers_accept(exchange->peer.link, "multipart/form-data");
         caching_add(&exchange->caching, word_of(exchange->job.wants_form ? "form" : "tar"));
     }

@@ -206,6 +206,12 @@ static bool parse_public(const Setting *setting, const char *text, void *field)
     return *text;
 }
 
+static bool parse_auto_formats(const Setting *setting, const char *text, void *field)
+{
+    (void)setting;
+    return auto_formats_parse(word_of(text), field);
+}
+
 #define FIELD(name) offsetof(Config, name)
 
 static const Setting settings[] = {
@@ -258,6 +264,8 @@ static const Setting settings[] = {
      "Further presets, one a line; SIGHUP reads it again. Default: none."},
     {"public", "SOURCE,SOURCE:PRESET,...", parse_public, FIELD(public_sources), 0, 0, NULL,
      "Sources that anyone may read, through every preset or through that one. Default: none."},
+    {"auto-formats", "FORMAT,...", parse_auto_formats, FIELD(auto_formats), 0, 0, "avif,webp",
+     "What format=auto may pick, in order: avif, webp, both or none."},
     {"max-age", "SECONDS", parse_count, FIELD(max_age_seconds), 0, 1e9, "86400",
      "How long browsers and caches may keep an answer made from a source."},
     {"cors-origin", "ORIGIN,...", parse_origins, FIELD(cors_origins), 0, 0, NULL,

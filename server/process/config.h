@@ -2,6 +2,7 @@
 #ifndef SERVER_PROCESS_CONFIG_H
 #define SERVER_PROCESS_CONFIG_H
 
+#include "api/auto_format.h"
 #include "api/value.h"
 #include "kernels/core/error.h"
 
@@ -57,6 +58,7 @@ typedef struct {
     NamedList assets, sources, presets;
     char preset_file[CONFIG_TEXT_BYTES]; /* empty for none */
     NamedList public_sources;            /* each with its one preset, or with none for all */
+    AutoFormats auto_formats;
     int max_age_seconds;
     int log; /* a LogChoice */
 } Config;

@@ -79,13 +79,13 @@ def test_form_holds_the_same_files(server, cutout):
     assert [part.get_content_type() for part in parts[:3]] == ["application/json", "image/jpeg", "image/png"]
 
 
-def test_sixteen_full_chains_of_noise(server, rng):
+def test_thirty_two_full_chains_of_noise(server, rng):
     noise = encode(rng.integers(0, 256, (33, 47), "u1"))
     steps = "/".join(["threshold:otsu"] * 32)
     files = untar(
-        server.send("/v1/multi?" + "&".join(f"{'n' * 57}{i:03}.png={steps}" for i in range(16)), noise)
+        server.send("/v1/multi?" + "&".join(f"{'n' * 57}{i:03}.png={steps}" for i in range(32)), noise)
     )
-    assert [len(output["found"]) for output in json.loads(files.pop("manifest.json"))["outputs"]] == [32] * 16
+    assert [len(output["found"]) for output in json.loads(files.pop("manifest.json"))["outputs"]] == [32] * 32
     assert set(files.values()) == {server.filter(steps, noise).body}
 
 
@@ -126,7 +126,7 @@ def test_failure_names_its_result_and_step(cpu_server, cutout, steps, status, st
         ("a.exe", "must end in"),
         ("manifest.json", "must end in"),
         ("a.png&format=jpeg", "ends in its format"),
-        ("&".join(f"r{i}.png" for i in range(17)), "at most 16"),
+        ("&".join(f"r{i}.png" for i in range(33)), "at most 32"),
         ("a.png=" + "/".join(["invert"] * 33), "at most 32"),
     ],
 )

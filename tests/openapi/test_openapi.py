@@ -131,7 +131,7 @@ def test_the_ways_to_name_results(cpu_server, document, png):
         ([{"name": "a.jpg", "quality": 101}], 400),
         ([{"name": "a.jpg", "colour": 1}], 400),
         ([{"name": "../a.jpg"}], 400),
-        ([{"name": f"{n}.png"} for n in range(17)], 400),
+        ([{"name": f"{n}.png"} for n in range(33)], 400),
     ]:
         reply = cpu_server.send("/v1/multi", *form(image=png, outputs=json.dumps(outputs)))
         check_reply(document, "/v1/multi", "post", reply, status)

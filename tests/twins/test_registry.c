@@ -112,6 +112,9 @@ static void add_value(Path *path, Random *random, const Param *param, int specia
     case PARAM_NAME:
         path_add(path, "kept%zu", (size_t)path->size);
         break;
+    case PARAM_TEXT:
+        path_add(path, "%s", param->preset ? param->preset : param->example);
+        break;
     case PARAM_RANGE: /* only options have these two types */
     case PARAM_LAYOUT:
     case PARAM_PART:
