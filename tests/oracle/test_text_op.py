@@ -69,6 +69,13 @@ def test_wrapping(cpu_server, words, arguments, edge):
     assert edge - 60 < right <= edge and bottom - top > 50
 
 
+def test_long_line_of_small_letters_is_whole(cpu_server):
+    is_ink = (draw(cpu_server, "o " * 1000, ",size=16", np.full((30, 16000), 255, "u1")).pixels() < 160).any(
+        axis=0
+    )
+    assert np.count_nonzero(is_ink[1:] & ~is_ink[:-1]) == 1000
+
+
 def test_shaping(cpu_server):
     """Arabic letters join, and an accent lands on its letter."""
     assert (ink(draw(cpu_server, "سسس")).min(axis=0) < 200)[1:-1].all()

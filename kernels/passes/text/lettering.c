@@ -19,6 +19,12 @@ enum {
 static GQueue idle_contexts = G_QUEUE_INIT;
 G_LOCK_DEFINE_STATIC(idle_contexts);
 
+/* Fontconfig stores its pointers as offsets, so LeakSanitizer would take its configuration for lost. */
+const char *__lsan_default_suppressions(void) // NOLINT(bugprone-reserved-identifier)
+{
+    return "leak:libfontconfig";
+}
+
 static PangoContext *create_context(void)
 {
     PangoFontMap *fonts = pango_cairo_font_map_new();
@@ -88,6 +94,23 @@ Status lettering_check_font(const char *font, Error *err)
         font);
 }
 
+/* Chinese, Japanese and Korean share characters, but not their shapes or their fonts. Pango works out the
+ * language of other scripts by itself. */
+static PangoLanguage *guess_language(const char *words)
+{
+    const char *language = "en";
+    for (; *words; words = g_utf8_next_char(words)) {
+        GUnicodeScript script = g_unichar_get_script(g_utf8_get_char(words));
+        if (script == G_UNICODE_SCRIPT_HIRAGANA || script == G_UNICODE_SCRIPT_KATAKANA)
+            return pango_language_from_string("ja");
+        if (script == G_UNICODE_SCRIPT_HANGUL)
+            return pango_language_from_string("ko");
+        if (script == G_UNICODE_SCRIPT_HAN)
+            language = "zh-cn";
+    }
+    return pango_language_from_string(language);
+}
+
 /* Lengths are in Pango's units. */
 typedef struct {
     const Lettering *lettering;
@@ -101,8 +124,9 @@ static Block block_create(const Lettering *lettering)
     G_LOCK(idle_contexts);
     PangoContext *context = g_queue_pop_head(&idle_contexts);
     G_UNLOCK(idle_contexts);
-    Block block = {lettering, pango_layout_new(context ? context : create_context()),
-                   lettering->size / (LAYOUT_EM * PANGO_SCALE)};
+    context = context ? context : create_context();
+    pango_context_set_language(context, guess_language(lettering->words));
+    Block block = {lettering, pango_layout_new(context), lettering->size / (LAYOUT_EM * PANGO_SCALE)};
     PangoFontDescription *font = describe_font(lettering->font);
     pango_layout_set_font_description(block.layout, font);
     pango_font_description_free(font);
@@ -211,16 +235,17 @@ static void paint_colour_glyphs(cairo_t *pen, const PangoGlyphItem *item, const 
     }
 }
 
-/* The outlines are taken unscaled, for the same reason. */
+/* The outlines are traced unscaled for the same reason, on a surface without edges, since Cairo leaves out
+ * glyphs that lie far beyond one. */
 static void fill_outlines(cairo_t *pen, const PangoGlyphItem *item, const uint8_t colour[3])
 {
-    cairo_save(pen);
-    cairo_identity_matrix(pen);
-    cairo_move_to(pen, 0, 0);
-    pango_cairo_glyph_string_path(pen, item->item->analysis.font, item->glyphs);
-    cairo_path_t *outlines = cairo_copy_path(pen);
-    cairo_new_path(pen);
-    cairo_restore(pen);
+    cairo_surface_t *plane = cairo_recording_surface_create(CAIRO_CONTENT_ALPHA, NULL);
+    cairo_t *tracer = cairo_create(plane);
+    cairo_move_to(tracer, 0, 0);
+    pango_cairo_glyph_string_path(tracer, item->item->analysis.font, item->glyphs);
+    cairo_path_t *outlines = cairo_copy_path(tracer);
+    cairo_destroy(tracer);
+    cairo_surface_destroy(plane);
     cairo_append_path(pen, outlines);
     cairo_path_destroy(outlines);
     set_colour(pen, colour);
