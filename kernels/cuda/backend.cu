@@ -8,7 +8,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <new>
+#include <shared_mutex>
 
 #include "kernels/core/arena.h"
 #include "kernels/core/clock.h"
@@ -27,8 +29,22 @@ struct SlotStream {
     int device;
     Stream stream;
     Graphs graphs;
+    unsigned drops;            /* that its graphs have seen */
     volatile uint64_t *stamps; /* pinned: the device's time at the start of each span, and at the end */
 };
+
+/* A graph cannot be updated once memory that it copied has been freed, so each drop() outdates them all. */
+static unsigned drops;
+static std::shared_mutex drops_lock;
+
+static void flush(SlotStream *slot)
+{
+    std::shared_lock<std::shared_mutex> reading(drops_lock);
+    if (slot->drops != drops)
+        graphs_release(&slot->graphs);
+    slot->drops = drops;
+    graphs_flush(&slot->graphs, &slot->stream);
+}
 
 /* These refuse one call and leave the context sound. Any other error may have lost it for every stream. */
 static bool is_harmless(cudaError_t error)
@@ -143,6 +159,10 @@ static Status keep(int device, Bytes content, uint8_t **memory, Error *err)
 
 static void drop(int device, uint8_t *memory, size_t)
 {
+    {
+        std::lock_guard<std::shared_mutex> writing(drops_lock);
+        drops++;
+    }
     cudaSetDevice(device);
     cudaFree(memory);
 }
@@ -200,7 +220,7 @@ static cudaError_t enqueue(SlotStream *slot, const Program *program, Spans *span
         entry->node.kernel->on_device(&io, entry->node.params, stream);
 #ifndef __CUDACC__
         if (emulator::fences_each_node())
-            graphs_flush(&slot->graphs, stream);
+            flush(slot);
 #endif
     }
 #ifndef __CUDACC__
@@ -208,7 +228,7 @@ static cudaError_t enqueue(SlotStream *slot, const Program *program, Spans *span
 #endif
     slot->stamps[spans->count] = 0;
     launch(stamp_kernel, 1, 1, 0, stream, slot->stamps + spans->count);
-    graphs_flush(&slot->graphs, stream);
+    flush(slot);
     return stream->error;
 }
 

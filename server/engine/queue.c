@@ -21,7 +21,7 @@ struct Queue {
     QueueLimits limits;
     atomic_int free_workers, free_streams;
     int free_long_places, free_video_places;
-    size_t free_library_bytes;
+    size_t library_bytes[2];      /* held by small jobs, and by the others */
     _Atomic int64_t mean_busy_ns; /* a moving average, which stands in for the arrivals' needs */
     Line arrivals, deferred;
 };
@@ -33,8 +33,7 @@ Queue *queue_create(const QueueLimits *limits)
         return NULL;
     *queue = (Queue){PTHREAD_MUTEX_INITIALIZER, *limits,
                      limits->workers,           limits->slots->pool_count * limits->slots->streams,
-                     limits->long_places,       limits->video_places,
-                     limits->library_bytes};
+                     limits->long_places,       limits->video_places};
     TAILQ_INIT(&queue->arrivals.tickets);
     TAILQ_INIT(&queue->deferred.tickets);
     return queue;
@@ -67,9 +66,12 @@ int64_t queue_backlog_ns(const Queue *queue)
            queue->deferred.busy_ns / queue->limits.long_places;
 }
 
-static void line_add(Line *line, Ticket *ticket)
+static void line_add(Line *line, Ticket *ticket, bool goes_first)
 {
-    TAILQ_INSERT_TAIL(&line->tickets, ticket, link);
+    if (goes_first)
+        TAILQ_INSERT_HEAD(&line->tickets, ticket, link);
+    else
+        TAILQ_INSERT_TAIL(&line->tickets, ticket, link);
     line->count++;
     line->busy_ns += (int64_t)ticket->claim.need.busy_ns;
     ticket->line = line;
@@ -91,16 +93,20 @@ static unsigned large_needs(const QueueLimits *limits, const Need *need)
            (need->slot_bytes > slots_largest_bytes(limits->slots) / SMALL_ARENA_FRACTION) * MEMORY_ARENA;
 }
 
+static size_t large_library_share(const QueueLimits *limits)
+{
+    return limits->library_bytes - limits->library_bytes / LIBRARY_RESERVE_FRACTION;
+}
+
 /* Grants all of the claim, or none of it and says what is lacking, so that jobs cannot deadlock. */
 static unsigned meet_claim(Queue *queue, Ticket *ticket)
 {
     const QueueLimits *limits = &queue->limits;
     const Claim *claim = &ticket->claim;
-    size_t library_bytes = claim->need.library_bytes;
-    bool leaves_reserve =
-        library_bytes && (claim->is_long || large_needs(limits, &claim->need) & MEMORY_LIBRARIES);
-    if (library_bytes + leaves_reserve * (limits->library_bytes / LIBRARY_RESERVE_FRACTION) >
-        queue->free_library_bytes)
+    size_t *held = queue->library_bytes, library_bytes = claim->need.library_bytes;
+    ticket->is_large = claim->is_long || large_needs(limits, &claim->need) & MEMORY_LIBRARIES;
+    if (held[false] + held[true] + library_bytes > limits->library_bytes ||
+        (ticket->is_large && held[true] + library_bytes > large_library_share(limits)))
         return MEMORY_LIBRARIES;
     if (!(ticket->block = heap_take(limits->heap, claim->need.host_bytes)).data)
         return MEMORY_HOST;
@@ -111,7 +117,7 @@ static unsigned meet_claim(Queue *queue, Ticket *ticket)
     queue->free_streams--;
     queue->free_long_places -= claim->is_long;
     queue->free_video_places -= claim->is_video;
-    queue->free_library_bytes -= library_bytes;
+    held[ticket->is_large] += library_bytes;
     ticket->is_met = true;
     return 0;
 }
@@ -124,8 +130,8 @@ static void call(Queue *queue, Ticket *ticket)
     pthread_cond_signal(&ticket->is_called);
 }
 
-/* A job that waits for its lane holds nobody back. One that waits for memory holds back those that need much
- * of the same kind. */
+/* A job that waits for its lane holds nobody back. One that waits for memory holds back long jobs that need
+ * much of the same kind; and short ones too once no long job runs, since its wait is then short. */
 static void call_deferred(Queue *queue)
 {
     unsigned awaited = 0;
@@ -133,9 +139,10 @@ static void call_deferred(Queue *queue)
     while (next && queue->free_workers && queue->free_streams) {
         Ticket *ticket = next;
         const Claim *claim = &ticket->claim;
+        bool is_held_back = claim->is_long || queue->free_long_places == queue->limits.long_places;
         next = TAILQ_NEXT(ticket, link);
         if (claim->is_long > queue->free_long_places || claim->is_video > queue->free_video_places ||
-            (awaited && awaited & large_needs(&queue->limits, &claim->need)))
+            (is_held_back && awaited && awaited & large_needs(&queue->limits, &claim->need)))
             continue;
         awaited |= meet_claim(queue, ticket);
         if (ticket->is_met)
@@ -158,7 +165,7 @@ bool queue_join(Queue *queue, Ticket *ticket)
     pthread_mutex_lock(&queue->lock);
     bool has_room = queue_has_room(queue);
     if (has_room)
-        line_add(&queue->arrivals, ticket);
+        line_add(&queue->arrivals, ticket, false);
     call_waiters_and_unlock(queue);
     return has_room;
 }
@@ -191,7 +198,7 @@ static void lock_and_give_back(Queue *queue, Ticket *ticket, Bytes kept)
 {
     heap_keep(queue->limits.heap, &ticket->block, kept);
     lock_and_give_back_slot(queue, ticket);
-    queue->free_library_bytes += ticket->is_met ? ticket->claim.need.library_bytes : 0;
+    queue->library_bytes[ticket->is_large] -= ticket->is_met ? ticket->claim.need.library_bytes : 0;
     queue->free_workers += ticket->has_worker;
     queue->free_long_places += ticket->has_worker && ticket->claim.is_long;
     ticket->is_met = ticket->has_worker = false;
@@ -201,8 +208,7 @@ Verdict queue_claim(Queue *queue, Ticket *ticket, Claim claim)
 {
     const QueueLimits *limits = &queue->limits;
     const Claim old = ticket->claim;
-    claim.need.library_bytes = min_size(
-        claim.need.library_bytes, limits->library_bytes - limits->library_bytes / LIBRARY_RESERVE_FRACTION);
+    claim.need.library_bytes = min_size(claim.need.library_bytes, large_library_share(limits));
     claim.need = need_max(claim.need, old.need);
     claim.is_long |= old.is_long;
     if (ticket->slot && claim.need.host_bytes == old.need.host_bytes &&
@@ -213,7 +219,7 @@ Verdict queue_claim(Queue *queue, Ticket *ticket, Claim claim)
     lock_and_give_back(queue, ticket, (Bytes){0});
     ticket->claim = claim;
     queue->mean_busy_ns = (3 * queue->mean_busy_ns + (int64_t)claim.need.busy_ns) / 4;
-    line_add(&queue->deferred, ticket);
+    line_add(&queue->deferred, ticket, old.is_long); /* A long job has waited for its place once. */
     call_deferred(queue);
     Verdict verdict = ticket->is_met ? CLAIM_GRANTED : CLAIM_DEFERRED;
     bool is_small = !claim.is_long && !(large_needs(limits, &claim.need) & ~MEMORY_ARENA);

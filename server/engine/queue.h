@@ -33,10 +33,10 @@ typedef struct {
 /* A job's place in the queue. It starts zeroed. */
 typedef struct Ticket {
     Claim claim;
-    Block block; /* of the host's memory, once the claim is met */
-    Slot *slot;  /* likewise, until queue_leave_slot() */
-    bool has_worker, is_met;
-    struct Line *line; /* NULL unless it is waiting */
+    Block block;                       /* of the host's memory, once the claim is met */
+    Slot *slot;                        /* likewise, until queue_leave_slot() */
+    bool has_worker, is_met, is_large; /* the last as to the memory for libraries */
+    struct Line *line;                 /* NULL unless it is waiting */
     pthread_cond_t is_called;
     TAILQ_ENTRY(Ticket) link;
 } Ticket;

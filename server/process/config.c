@@ -223,8 +223,7 @@ static const Setting settings[] = {
     {"devices", "N,N...", parse_devices, FIELD(devices), 0, 0, "all",
      "The GPUs, with one pool of streams per entry; an entry may repeat."},
     {"streams", "N", parse_count, FIELD(streams), 1, CONFIG_MAX_STREAMS, NULL,
-     "Streams per device. Default: 16 on a GPU, or 32 from a budget of 16384; the cores plus one on the "
-     "CPU."},
+     "Streams per device. Default: 32 on a GPU; the cores plus one on the CPU."},
     {"workers", "N", parse_count, FIELD(workers), 1, 4096, NULL,
      "Requests worked on at once. Default: one per stream, and with a GPU one more per core."},
     {"queue", "N", parse_count, FIELD(queue), 0, 65536, NULL,

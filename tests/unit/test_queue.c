@@ -103,8 +103,10 @@ static void test_waiting_for_memory(void)
 static void test_library_memory_and_growing_needs(void)
 {
     start(8, 3);
-    CHECK(arrive(0, (Claim){{1, 0, 10 * LIBRARY_BYTES}}) == CLAIM_GRANTED,
-          "a job over the bound cannot run alone");
+    CHECK(arrive(3, (Claim){{1, 0, 10}}) == CLAIM_GRANTED &&
+              arrive(0, (Claim){{1, 0, 10 * LIBRARY_BYTES}}) == CLAIM_GRANTED,
+          "a job over the bound cannot run beside a small one");
+    leave(3);
     CHECK(arrive(1, (Claim){{1, 0, 20}}) == CLAIM_DEFERRED, "a large job took the reserve");
     CHECK(arrive(2, (Claim){{HEAP_PAGE_BYTES, 0, 10}}) == CLAIM_GRANTED, "a small job found no reserve");
     CHECK(queue_claim(queue, &tickets[2], (Claim){{1}}) == CLAIM_HELD, "a smaller need lost its block");
@@ -147,6 +149,20 @@ static void test_arena(void)
     finish();
 }
 
+static void test_short_jobs_pass_those_that_wait_for_a_long_one(void)
+{
+    const Claim most = {{1, 40 * MIB}, .is_long = true}, photo = {{1, 4 * MIB}};
+    start(8, 6);
+    CHECK(arrive(0, most) == CLAIM_GRANTED && arrive(1, most) == CLAIM_DEFERRED, "both fit");
+    CHECK(arrive(2, (Claim){{1, 30 * MIB}}) == CLAIM_DEFERRED, "there is no room");
+    CHECK(arrive(3, photo) == CLAIM_GRANTED, "a short job waits for as long as a long one runs");
+    CHECK(arrive(4, (Claim){photo.need, .is_long = true}) == CLAIM_DEFERRED,
+          "a long job passed an earlier one");
+    leave(0);
+    CHECK(runs(1), "the earlier long job was not served");
+    finish();
+}
+
 static void test_streams(void)
 {
     start_pools(8, 8, 2, 2);
@@ -177,6 +193,7 @@ static void test_job_that_outruns_its_estimate(void)
 int main(void)
 {
     test_arena();
+    test_short_jobs_pass_those_that_wait_for_a_long_one();
     test_streams();
     test_job_that_outruns_its_estimate();
     test_order_and_bound();
