@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 import pytest
 import skimage.data
@@ -71,7 +72,52 @@ def test_colours_survive_beside_their_opposites(cpu_server, rng):
     assert np.abs(got[8::16, 8::16].astype(int) - colours).max() <= 10
 
 
+@pytest.mark.slow
 def test_modes_fit_the_first_partition_of_a_large_noisy_picture(cpu_server, rng):
     """Unchecked, these modes would pass the 512 kB that the format has for them."""
     noise = rng.integers(0, 256, (7000, 7000), "u1")
     assert worst_error(written(cpu_server, encode(noise, "BMP"), 100), noise) <= 8
+
+
+def mean_decibels_over_libwebp(server, sources):
+    """One such picture may fall on a level by luck, so errors have a floor, and many are averaged."""
+
+    def error(file, source):
+        return 1 + np.mean((decoded(file) - np.array(Image.fromarray(source).convert("RGB"), float)) ** 2)
+
+    ratios = [
+        error(encode(source, "WEBP", quality=quality), source)
+        / error(written(server, source, quality), source)
+        for source in sources
+        for quality in (1, 10, 25, 40)
+    ]
+    return np.mean(10 * np.log10(ratios))
+
+
+def test_flat_colour_at_low_quality_is_as_true_as_in_libwebp(cpu_server, rng):
+    sheets = [np.full((48, 64, 3), colour, "u1") for colour in rng.integers(0, 256, (12, 3))]
+    assert mean_decibels_over_libwebp(cpu_server, sheets) > 0
+
+
+@pytest.mark.parametrize("side", [1, 2, 3, 4, 8, 16])
+def test_a_checkerboard_at_low_quality_is_as_true_as_in_libwebp(cpu_server, side):
+    squares = (np.indices((48, 64)) // side).sum(0) % 2
+    boards = [np.uint8(levels)[squares] for levels in ((0, 255), (40, 200), (100, 150), (204, 255))]
+    assert mean_decibels_over_libwebp(cpu_server, boards) > -0.5
+
+
+def test_best_effort_keeps_coloured_text_sharp(server):
+    """Red on blue has edges in light that halved chroma takes away."""
+    banner = np.full((61, 301, 3), (20, 40, 160), "u1")
+    cv2.putText(banner, "Half price", (5, 45), cv2.FONT_HERSHEY_SIMPLEX, 1.7, (240, 30, 30), 2, cv2.LINE_AA)
+
+    def brightness(pixels):
+        return (pixels**2.2 @ (0.2126, 0.7152, 0.0722)) ** (1 / 2.2)
+
+    fast, best = (
+        np.std(
+            brightness(server.filter(f"?format=webp&effort={effort}", banner).pixels()) - brightness(banner)
+        )
+        for effort in ("fast", "best")
+    )
+    assert best < fast / 2

@@ -24,11 +24,12 @@ VECTORISED static void sharpen(const NodeIo *io, const Vp8Job *job)
 VECTORISED static void survey(const NodeIo *io, const Vp8Job *job)
 {
     FOR_EACH(survey_at, Vp8Job, io, job, job->sizes.columns + 1, job->sizes.rows + 1);
+    FOR_EACH(sort_at, Vp8Job, io, job, job->sizes.columns, job->sizes.rows);
 }
 
 void vp8_code_on_host(const NodeIo *io, Vp8Job *job)
 {
-    job->outcome->changes = (Changes){0};
+    *job->outcome = (Vp8Outcome){0};
     if (job->params.has_previous)
         FOR_EACH(find_changes_at, Vp8Job, io, job, job->sizes.columns, job->sizes.rows);
     split_planes(io, job);
@@ -90,7 +91,7 @@ bool vp8_result(const Vp8Params *params, uint8_t *output, Vp8Result *result)
     size_t stride = (size_t)sizes.columns * MACROBLOCK_SIDE, tag = outcome->partition_bytes[0] << 5 | SHOWN;
     *result = (Vp8Result){
         .region = {x, y, width, height},
-        .must_replace = params->has_previous && outcome->changes.must_replace,
+        .must_replace = outcome->changes.must_replace,
         .head = {tag, tag >> 8, tag >> 16, 0x9d, 0x01, 0x2a, width, width >> 8, height,
                  height >> 8}, /* 9.1 */
         .partitions = {output + sizes.partitions_at,

@@ -21,16 +21,16 @@ static void code_frame(const NodeIo *io, const void *params, Stream *stream)
     Arena arena = {io->dst.pixels, 0};
     Vp8Job job = lay_out((const Vp8Params *)params, io->tables, &arena);
     int columns = job.sizes.columns, rows = job.sizes.rows;
-    if (job.params.has_previous) {
-        stream_zero(stream, &job.outcome->changes, sizeof(Changes));
+    stream_zero(stream, job.outcome, sizeof(Vp8Outcome));
+    if (job.params.has_previous)
         launch_each<Vp8Job, find_changes_at>(io, &job, columns, rows, stream);
-    }
     launch_each<Vp8Job, split_planes_at>(io, &job, 8 * columns, 8 * rows, stream);
     for (int round = sharpen_rounds(&job.params); round; round--) {
         launch_each<Vp8Job, sharpen_at>(io, &job, 8 * columns, 8 * rows, stream);
         swap_planes(&job);
     }
     launch_each<Vp8Job, survey_at>(io, &job, columns + 1, rows + 1, stream);
+    launch_each<Vp8Job, sort_at>(io, &job, columns, rows, stream);
     sweep_on_device(&job, &arena, stream);
     partitions_write_on_device(&job, &arena, stream);
 }

@@ -37,9 +37,11 @@ static inline bool vp8_has_alpha(const Vp8Params *params)
     return params->has_previous || shape_has_alpha(params->shape);
 }
 
-/* The node's output starts with this. The alpha plane follows, if there is one, and then the partitions. */
+/* The node's output starts with this, which is zeroed first. The alpha plane follows, if there is one, and
+ * then the partitions. */
 typedef struct {
     Changes changes;
+    uint64_t grades; /* how many macroblocks are not flat, above 32 bits with the sum of their grades */
     uint64_t partition_bytes[2];
 } Vp8Outcome;
 

@@ -4,7 +4,10 @@
 
 #include "kernels/codecs/webp/lossy/tables.h"
 
-enum { SEGMENT_COUNT = 4, YCBCR_PLANES = 3 };
+/* Each has a coarser quantiser than the one before. */
+enum { SEGMENT_FLAT, SEGMENT_SMOOTH, SEGMENT_DETAILED, SEGMENT_BUSY, SEGMENT_COUNT };
+
+enum { YCBCR_PLANES = 3 };
 
 /* Blocks have 4 by 4 samples: 16 of luma, 4 of each chroma plane, and one of the luma blocks' means. */
 enum { BLOCK_SIZE = 16, FIRST_CB = 16, FIRST_CR = 20, MEANS_BLOCK = 24, BLOCK_COUNT = 25 };
@@ -36,7 +39,9 @@ typedef struct __attribute__((aligned(16))) {
         int16_t levels[BLOCK_COUNT][BLOCK_SIZE]; /* after it: in the order of writing */
     };
     uint32_t hidden; /* a bit for each block that no one will see */
-    int32_t segment;
+    int16_t grade;   /* of its detail */
+    bool is_drawn;
+    uint8_t segment;
     Choices chosen; /* zeros outside the frame */
 } Macroblock;
 

@@ -10,22 +10,31 @@
  * segment, 1 for being empty and 8 for its modes at worst. */
 enum { HEADER_BYTES = 4096, PLAIN_BITS = 11 };
 
-/* A unit of rate costs PRICE 256ths of the squared step in a score, and half the step in a guess. The loop
- * filter's level is FILTER_SHARE 64ths of the step. */
-enum { PRICE = 16, FILTER_SHARE = 8, FAST_TRIES = 2 };
+enum { FAST_TRIES = 2 };
 
-/* On a photograph a quality gives about the look that it does in libwebp. */
-static void set_quantisers(Setup *setup, int quality)
+/* On a photograph a quality gives about the look that it does in libwebp. The score would have the loop
+ * filter weaker still, but then smooth areas show their blocks at low qualities. */
+static void set_quantisers(Setup *setup, int quality, bool is_thorough)
 {
-    static const double powers[SEGMENT_COUNT] = {0.63, 0.83, 0.96, 1.16};
-    static const double finer[OFFSET_COUNT] = {0.3, 0.2, 0.2, 0.6, 0.3};
+    static const struct {
+        double power, share, filter;
+    } segments[SEGMENT_COUNT] = {
+        [SEGMENT_FLAT] = {0.82, 0.4, 0.38},
+        [SEGMENT_SMOOTH] = {0.82, 1, 0.25},
+        [SEGMENT_DETAILED] = {1.12, 1, 0.16},
+        [SEGMENT_BUSY] = {1.3, 1, 0.13},
+    };
+    static const double finer[OFFSET_COUNT] = {0.5, 0.2, 0.2, 0.6, 0.3};
     double fraction = quality / 100.0, fineness = cbrt(fraction < 0.75 ? fraction * 2 / 3 : 2 * fraction - 1);
+    if (is_thorough) /* it gets more from a quantiser, and spends some of that on a smaller file */
+        fineness = pow(fineness, 1.05);
     for (int i = 0; i < SEGMENT_COUNT; i++) {
-        setup->quantisers[i] = (uint8_t)((QUANTISER_COUNT - 1) * (1 - pow(fineness, powers[i])));
-        setup->filter_levels[i] = min_i32(vp8_ac_steps[setup->quantisers[i]] * FILTER_SHARE / 64, 63);
+        int index = (int)((QUANTISER_COUNT - 1) * segments[i].share * (1 - pow(fineness, segments[i].power)));
+        setup->quantisers[i] = index;
+        setup->filter_levels[i] = min_i32((int)(vp8_ac_steps[index] * segments[i].filter), 63);
     }
     for (int i = 0; i < OFFSET_COUNT; i++)
-        setup->offsets[i] = (int8_t)clamp_i32((int)lround(-finer[i] * setup->quantisers[1]), -15, 15);
+        setup->offsets[i] = (int8_t)-min_i32((int)lround(finer[i] * setup->quantisers[SEGMENT_SMOOTH]), 15);
 }
 
 static void set_steps(KindSetup *kind, int segment, int first, int others)
@@ -48,7 +57,7 @@ static void set_segment(Setup *setup, int segment)
     set_steps(&search->kinds[KIND_CHROMA], segment,
               min_i32(vp8_dc_steps[at[OFFSET_CHROMA_DC]], MAX_CHROMA_DC_STEP),
               vp8_ac_steps[at[OFFSET_CHROMA_AC]]);
-    search->prices[segment] = div_up(step * step * PRICE, 256);
+    search->prices[segment] = max_i32(step * (step - 1) / 14, 1);
     search->guess_prices[segment] = step / 2;
 }
 
@@ -57,10 +66,10 @@ static void set_segment(Setup *setup, int segment)
 static void set_weights(SearchSetup *search)
 {
     static const int32_t weights[KIND_COUNT][FREQUENCY_GROUPS] = {
-        [KIND_LUMA] = {28, 12, 8, 6},
-        [KIND_LUMA_AC] = {0, 12, 8, 6},
-        [KIND_MEANS] = {8, 6, 5, 5},
-        [KIND_CHROMA] = {38, 20, 16, 16},
+        [KIND_LUMA] = {28, 13, 10, 8},
+        [KIND_LUMA_AC] = {0, 13, 10, 8},
+        [KIND_MEANS] = {8, 6, 7, 7},
+        [KIND_CHROMA] = {44, 20, 16, 16},
     };
     for (int kind = 0; kind < KIND_COUNT; kind++)
         memcpy(search->kinds[kind].weights, weights[kind], sizeof weights[kind]);
@@ -98,7 +107,7 @@ void setup_fill(Setup *setup, int quality, bool is_thorough, int macroblock_coun
     memcpy(setup->block_mode_chances, vp8_block_mode_chances, sizeof setup->block_mode_chances);
     for (int chance = 1; chance < 256; chance++)
         setup->costs[chance] = (uint16_t)lround(256 * (8 - log2(chance)));
-    set_quantisers(setup, quality);
+    set_quantisers(setup, quality, is_thorough);
     for (int segment = 0; segment < SEGMENT_COUNT; segment++)
         set_segment(setup, segment);
     set_weights(&setup->search);

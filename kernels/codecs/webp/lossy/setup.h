@@ -11,7 +11,7 @@ enum { RATE_PER_BIT = 8, FREQUENCY_GROUPS = 4 };
 enum { OFFSET_LUMA_DC, OFFSET_MEANS_DC, OFFSET_MEANS_AC, OFFSET_CHROMA_DC, OFFSET_CHROMA_AC, OFFSET_COUNT };
 
 /* 15.2: the more, the less the loop filter touches detail. */
-enum { FILTER_SHARPNESS = 4 };
+enum { FILTER_SHARPNESS = 3 };
 
 /* The first partition's size has 19 bits. */
 enum { MAX_FIRST_BYTES = (1 << 19) - 1 };
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     SearchSetup search;
-    uint8_t quantisers[SEGMENT_COUNT], filter_levels[SEGMENT_COUNT]; /* from the smoothest to the busiest */
+    uint8_t quantisers[SEGMENT_COUNT], filter_levels[SEGMENT_COUNT];
     int8_t offsets[OFFSET_COUNT];
     uint16_t costs[256]; /* of a 0 at each chance, in 256ths of a bit */
     uint8_t default_chances[TOKEN_CHANCE_COUNT], update_chances[TOKEN_CHANCE_COUNT];

@@ -9,7 +9,7 @@
 
 #include "kernels/codecs/webp/lossy/planes.h"
 
-enum { ROUNDS = 4 };
+enum { ROUNDS = 3 };
 
 static inline int sharpen_rounds(const Vp8Params *params)
 {

@@ -1,9 +1,10 @@
-/* Readies a macroblock for the search: gathers its blocks, fills in their hidden samples, and gives it a
- * segment. */
+/* Readies the macroblocks for the search: gathers their blocks, fills in hidden samples, and sorts them into
+ * segments by their detail, in which errors show least. */
 #ifndef KERNELS_CODECS_WEBP_LOSSY_SURVEY_H
 #define KERNELS_CODECS_WEBP_LOSSY_SURVEY_H
 
 #include "kernels/codecs/webp/lossy/job.h"
+#include "kernels/core/atomic.h"
 
 INLINE_FN bool has_hidden_sample(uint32_t row)
 {
@@ -36,35 +37,43 @@ INLINE_FN int rough_log2(int value)
 /* Variances count sixteen times, and have these added. The coarse one makes up COARSE_SHARE 16ths of a grade.
  */
 enum { LEAST_FINE = 32, LEAST_COARSE = 100, COARSE_SHARE = 7 };
+/* The highest grade of each segment, in a picture whose mean grade is the usual one. */
+enum { FLAT_GRADE = 92, SMOOTH_GRADE = 140, DETAILED_GRADE = 172, USUAL_GRADE = 150 };
 
 /* Over the luma blocks that show. */
 typedef struct {
     int count, fine; /* the sum of the logarithms of their variances */
     int sums, squared_sums;
+    bool is_drawn; /* none has more than two levels */
 } Detail;
 
 INLINE_FN void add_detail(Detail *detail, const uint32_t rows[4])
 {
     const uint8_t *samples = (const uint8_t *)rows;
     int sum = 0, squares = 0;
+    uint8_t least = 255, most = 0;
     KEEP_LOOP
-    for (int i = 0; i < BLOCK_SIZE; i++)
+    for (int i = 0; i < BLOCK_SIZE; i++) {
         sum += samples[i], squares += samples[i] * samples[i];
+        least = samples[i] < least ? samples[i] : least;
+        most = samples[i] > most ? samples[i] : most;
+    }
+    /* This is the sum of (most - sample) * (sample - least). */
+    detail->is_drawn &= (most + least) * sum - squares - BLOCK_SIZE * most * least == 0;
     detail->count++;
     detail->fine += rough_log2(squares - (sum * sum >> 4) + LEAST_FINE);
     detail->sums += sum;
     detail->squared_sums += sum * sum;
 }
 
-/* Errors show least in detail, so the segment rises with the variance within the blocks and among them. */
-INLINE_FN int segment_for(Detail detail)
+/* It rises with the variance within the blocks and among them. */
+INLINE_FN int grade_of(Detail detail)
 {
     if (!detail.count)
         return 0;
     int mean = detail.sums / detail.count;
     int coarse = rough_log2((detail.squared_sums / detail.count - mean * mean) / 16 + LEAST_COARSE);
-    int grade = (detail.fine / detail.count * (16 - COARSE_SHARE) + coarse * COARSE_SHARE) / 16;
-    return (grade > 112) + (grade > 130) + (grade > 172);
+    return (detail.fine / detail.count * (16 - COARSE_SHARE) + coarse * COARSE_SHARE) / 16;
 }
 
 /* For each macroblock of the picture, after a row and a column that stay blank. */
@@ -76,7 +85,7 @@ INLINE_FN void survey_at(const NodeIo *io, const Vp8Job *job, int x, int y)
     macroblock->chosen = blank;
     if (!x || !y)
         return;
-    Detail detail = {0, 0, 0, 0};
+    Detail detail = {0, 0, 0, 0, true};
     uint32_t hidden = 0;
     for (int b = 0; b < MEANS_BLOCK; b++) {
         BlockPlace place = place_of(b);
@@ -98,7 +107,24 @@ INLINE_FN void survey_at(const NodeIo *io, const Vp8Job *job, int x, int y)
             macroblock->source[b][i] = rows[i];
     }
     macroblock->hidden = hidden;
-    macroblock->segment = segment_for(detail);
+    macroblock->grade = (int16_t)grade_of(detail);
+    macroblock->is_drawn = detail.is_drawn;
+    if (macroblock->grade > FLAT_GRADE)
+        atomic_add_64(&job->outcome->grades, (uint64_t)1 << 32 | macroblock->grade);
+}
+
+/* For each macroblock, once all have been surveyed. The segments follow the picture's mean grade most of the
+ * way, so that a quality spends about as much on it as libwebp does. A drawing's clean edges hide no error.
+ */
+INLINE_FN void sort_at(const NodeIo *io, const Vp8Job *job, int column, int row)
+{
+    (void)io;
+    Macroblock *macroblock = &job->macroblocks[(size_t)(row + 1) * (job->sizes.columns + 1) + column + 1];
+    int mean = (int32_t)job->outcome->grades / max_i32((int)(job->outcome->grades >> 32), 1);
+    int grade = macroblock->grade - (mean - USUAL_GRADE) * 7 / 8;
+    int segment =
+        SEGMENT_SMOOTH + (macroblock->is_drawn ? 0 : (grade > SMOOTH_GRADE) + (grade > DETAILED_GRADE));
+    macroblock->segment = (uint8_t)(macroblock->grade > FLAT_GRADE ? segment : SEGMENT_FLAT);
 }
 
 #endif
