@@ -15,14 +15,18 @@ function common.open(name)
    return file or common.fail(problem)
 end
 
+function common.authorize()
+   local token = os.getenv("FILTERD_TOKEN")
+   wrk.headers["Authorization"] = token and "Bearer " .. token
+end
+
 -- Sets the method, body and token of wrk's default request.
 function common.upload(image)
    local file = common.open(image)
    wrk.method = "POST"
    wrk.body = file:read("*a") or common.fail(image .. " is not a file")
    file:close()
-   local token = os.getenv("FILTERD_TOKEN")
-   wrk.headers["Authorization"] = token and "Bearer " .. token
+   common.authorize()
 end
 
 local function header(headers, wanted)

@@ -1,5 +1,6 @@
 -- Posts images in turn at the least cost to wrk, and ends with a line of JSON. With no response() hook wrk
 -- keeps no answer. One image needs no request() hook either, and then wrk runs no Lua while it measures.
+-- With no image it sends GET, for an address that names a stored picture.
 local common = dofile(debug.getinfo(1, "S").source:match("^@(.-)[^/]*$") .. "common.lua")
 
 local thread_count = 0
@@ -10,12 +11,13 @@ function setup(thread)
 end
 
 function init(args)
+   common.authorize()
    local requests = {}
-   for i = 1, math.max(#args, 1) do
-      common.upload(args[i] or common.fail("usage: wrk -s throughput.lua URL -- IMAGE..."))
+   for i = 1, #args do
+      common.upload(args[i])
       requests[i] = wrk.format()
    end
-   if #requests == 1 then return end
+   if #requests <= 1 then return end
    function request()
       turn = turn % #requests + 1
       return requests[turn]

@@ -15,15 +15,16 @@ from pathlib import Path
 
 from inputs import Inputs
 from jobs import JOBS, Job
-from load import Load, measure
+from load import SOURCE, Load, measure
 from report import markdown
 from results import BASELINE, BASELINE_CPU, CPU, FILTERD, NVJPEG, PEERS, Results
 from servers import BenchError, Server, running
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
-SECTIONS = ("jobs", "latency", "streams")
+SECTIONS = ("jobs", "stored", "latency", "streams")
 RIVALS = ("cpu", "nvjpeg", *PEERS)
+STORED_JOBS = ("shop", "shop-webp")
 NVJPEG_JOBS = ("photo", "small", "phone")
 
 
@@ -54,7 +55,7 @@ def parse_options() -> argparse.Namespace:
     add(
         "--cpu-jobs", type=names_from(JOBS), default="photo,photo-jpeg,heic", help="of --jobs, for server cpu"
     )
-    add("--sections", type=names_from(SECTIONS), default=",".join(SECTIONS), help="all but jobs need a GPU")
+    add("--sections", type=names_from(SECTIONS), default=",".join(SECTIONS), help="the last two need a GPU")
     add("--streams", default="1,4,16,32", help="for the streams section")
     add("--seconds", type=int, default=2, help="for each run of filterd")
     add("--peer-seconds", type=int, default=3, help="for each run of a peer, or of server cpu")
@@ -158,6 +159,9 @@ class Bench:
             gpu = first_line("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader")
             self.results.setup["GPU"] = gpu.replace(", ", ", driver ")
         self.measure("jobs", server, self.jobs, self.options.seconds)
+        if "stored" in self.options.sections:
+            stored = [JOBS[name] for name in STORED_JOBS if name in self.options.jobs]
+            self.measure("stored", server, stored, self.options.seconds)
         if on_gpu and "latency" in self.options.sections:
             for name, clients in (("photo", 1), ("small", 1), ("small", 4)):
                 self.measure("latency", server, [JOBS[name]], self.options.seconds, clients)
@@ -192,7 +196,9 @@ def main() -> int:
     options = parse_options()
     with contextlib.ExitStack() as whole_run, contextlib.ExitStack() as first_run:
         folder = Path(whole_run.enter_context(tempfile.TemporaryDirectory()))
-        filterd = first_run.enter_context(running(FILTERD, [options.binary, *options.flags]))
+        filterd = first_run.enter_context(
+            running(FILTERD, [options.binary, *options.flags, f"--source={SOURCE}={folder}"])
+        )
         on_host = [
             (whole_run.enter_context(running(name, command)), jobs)
             for name, command, jobs in host_servers(options)

@@ -17,6 +17,7 @@ from results import FILTERD, NVJPEG, PEERS, Run
 from servers import BenchError, Server
 
 SCRIPT = Path(__file__).resolve().parents[2] / "clients/wrk/throughput.lua"
+SOURCE = "inputs"
 TIMING_SAMPLES = 5
 SAMPLE_PAUSE_SECONDS = 0.15
 # A run lasts at least this many times its warm-up, or the requests in flight at its end would decide it.
@@ -101,7 +102,10 @@ def measure(section: str, server: Server, job: Job, inputs: Inputs, load: Load) 
     run = Run(section, job.name, server.name, load.connections, server.name in job.peers, job.required)
     try:
         images = inputs.files(job)
-        bodies = [image.read_bytes() for image in images]
+        posted = images
+        if section == "stored":  # The server has the inputs' folder as a source.
+            job, posted = replace(job, steps=f"{job.steps}&src={SOURCE}/{images[0].name}"), []
+        bodies = [image.read_bytes() for image in posted] or [b""]
         began = time.monotonic()
         with ThreadPoolExecutor(load.cores) as pool:  # Warms a process, thread or stream for each core.
             turns = (bodies * load.cores)[: max(load.cores, len(bodies))]
@@ -114,7 +118,7 @@ def measure(section: str, server: Server, job: Job, inputs: Inputs, load: Load) 
                 raise BenchError(f"{image.name}: {fault}")
         if server.name == FILTERD and section == "jobs":
             run.timing_alone = typical(timings_alone(server, job.path, bodies[0]))
-        run_wrk(run, server, job, images, replace(load, seconds=seconds))
+        run_wrk(run, server, job, posted, replace(load, seconds=seconds))
     except BenchError as error:
         run.failure = str(error)
     server.settle()

@@ -36,6 +36,15 @@ def job_table(results: Results) -> list[str]:
     return table("Throughput", ["Job", "Server"], [*FIGURES, *headings], rows)
 
 
+def stored_table(results: Results) -> list[str]:
+    posted = {run.job: run.rate for run in results.section("jobs") if run.server == FILTERD}
+    rows = [
+        [run.job, *figures(run), f"{run.rate / posted[run.job]:.2f}" if run.job in posted else ""]
+        for run in results.section("stored")
+    ]
+    return table("By GET from a folder", ["Job"], [*FIGURES, "Times the rate by POST"], rows)
+
+
 def latency_table(results: Results) -> list[str]:
     runs = results.section("latency")
     alone = {run.job: run.p50_ms for run in runs if run.connections == 1}
@@ -64,7 +73,8 @@ def timing_samples(results: Results) -> list[str]:
 
 def markdown(results: Results) -> str:
     lines = [f"- {name}: {value}" for name, value in results.setup.items()]
-    lines += timing_samples(results) + job_table(results) + latency_table(results) + stream_table(results)
+    lines += timing_samples(results) + job_table(results) + stored_table(results)
+    lines += latency_table(results) + stream_table(results)
     lines += [f"\nFAILED: {run.job} on {run.server}: {run.failure}" for run in results.runs if run.failure]
     return "\n".join(lines)
 
