@@ -11,6 +11,7 @@ from wire import ONE_WORKER, PNG, await_metric, connect, head, is_inverted, metr
 LEFT = 'filterd_requests_total{route="filter",status="499"}'
 SLOW_WEBP = "/v1/filter/resize:2000x2000,nearest?format=webp&quality=100"
 SLOWER_WEBP = SLOW_WEBP.replace("2000x2000", "4000x4000")
+SLOW_AVIF = "/v1/filter/resize:4000x4000,nearest?format=avif&effort=best"
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_unread_replies_leave_workers_and_memory(rng):
 
 
 @pytest.mark.parametrize(
-    "path", ["/v1/filter" + "/bilateral:8,30" * 32, SLOWER_WEBP, SLOWER_WEBP + "&effort=best"]
+    "path", ["/v1/filter" + "/bilateral:8,30" * 32, SLOWER_WEBP, SLOWER_WEBP + "&effort=best", SLOW_AVIF]
 )
 def test_running_job_stops_when_its_client_leaves(noise, path):
     with Server(*ONE_WORKER) as server:

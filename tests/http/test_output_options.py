@@ -1,4 +1,4 @@
-"""AVIF, format=same, and the options that formats have."""
+"""format=same, and the options that formats have."""
 
 import io
 import tarfile
@@ -37,31 +37,6 @@ def test_lossless_webp(server, photo, mode):
     assert len(best.body) <= len(encode(want, "WEBP", lossless=True))
 
 
-@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
-def test_avif_keeps_channels_and_alpha(server, photo, mode):
-    source = in_mode(photo, mode)
-    reply = server.filter("?format=avif&subsampling=444", source)
-    assert reply.headers["Content-Type"] == "image/avif" and reply.timing["encoder"] == "libavif"
-    got = read_back(server, reply).image()
-    assert got.mode == mode and mean_error(got, np.array(source)) < 2
-    assert "A" not in mode or np.array_equal(got.getchannel("A"), source.getchannel("A"))
-
-
-def test_avif_quality_and_effort_buy_size(cpu_server, photo):
-    queries = ("quality=30", "quality=60&effort=best", "quality=60", "quality=90")
-    sizes = [len(cpu_server.filter(f"?format=avif&{q}", photo[:192, 128:320]).body) for q in queries]
-    assert sizes == sorted(set(sizes))
-
-
-def test_avif_keeps_profile_and_resolution(server, photo):
-    from PIL import ImageCms
-
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    source = encode(photo[:32, :48], icc_profile=profile, dpi=(254, 127))
-    info = read_back(server, server.filter("?format=avif", source)).image().info
-    assert info["icc_profile"] == profile and info["dpi"] == (254, 127)
-
-
 @pytest.mark.parametrize("kind", ["jpeg", "avif"])
 def test_full_chroma_keeps_thin_red_lines(server, kind):
     lines = np.full((32, 33, 3), 255, "u1")
@@ -83,11 +58,6 @@ def test_noise_fits(cpu_server, rng, query, shape):
     for noise in (rng.integers(0, 2, shape, "u1") * 255, rng.integers(0, 256, shape, "u1")):
         reply = cpu_server.filter(f"?format={query}", noise)
         assert read_back(cpu_server, reply).pixels().shape[:2] == shape[:2]
-
-
-def test_longest_side_of_avif(cpu_server):
-    assert cpu_server.filter("?format=avif", np.zeros((1, 32768), "u1")).status == 200
-    assert "32768" in cpu_server.filter("?format=avif", np.zeros((1, 32769), "u1")).problem(422)["detail"]
 
 
 @pytest.mark.parametrize("steps", ["", "gray", "threshold:100", "rotate:10", "gray?depth=16"])

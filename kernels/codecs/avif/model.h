@@ -1,0 +1,48 @@
+/* What the search weighs its choices with. A cost is squared error plus BIT_COST for each bit, where the
+ * error is scaled by how much it shows: one step of a quantiser that suits the place and the frequency is
+ * STEP_ERROR. The bits are estimated from the default CDFs. */
+#ifndef KERNELS_CODECS_AVIF_MODEL_H
+#define KERNELS_CODECS_AVIF_MODEL_H
+
+#include "kernels/codecs/avif/frame.h"
+
+enum { STEP_ERROR = 64, BIT_COST = 512, SCALE_BITS = 13, MAX_SCALE = 1 << 17, SENSITIVITY_BITS = 7 };
+enum { TX_POSITIONS = 16 + 64 + 256 + 1024 };
+
+/* A block's grade says how well its content hides errors. Each one allows 2^(1/8) times the error of the
+ * last. */
+enum { GRADES = 12, GRADES_PER_OCTAVE = 8 };
+
+typedef struct {
+    uint16_t all_zero[2], eob_pt[11]; /* the latter with its extra bits */
+    uint16_t base_eob[SIG_COEF_CONTEXTS_EOB][4], base[SIG_COEF_CONTEXTS_2D][4]; /* with the sign */
+    uint16_t br[LEVEL_CONTEXTS][COEFF_BASE_RANGE + 1];
+} LevelCosts;
+
+typedef struct {
+    int32_t scale; /* turns a coefficient into an error, with SCALE_BITS fraction bits */
+    uint16_t dc_step, ac_step;
+} Quantiser;
+
+/* A coefficient's position is column * side + row, after those of the smaller sizes. */
+typedef struct {
+    uint16_t scan[TX_POSITIONS], place_in_scan[TX_POSITIONS];
+    /* For luma, for chroma, and flat ones for IDTX. */
+    uint8_t matrix[PLANE_TYPES + 1][TX_POSITIONS], sensitivity[PLANE_TYPES + 1][TX_POSITIONS];
+    LevelCosts levels[TX_SIZES][PLANE_TYPES];
+    uint16_t y_mode[INTRA_MODE_CONTEXTS][INTRA_MODE_CONTEXTS][INTRA_MODES];
+    uint16_t uv_mode[INTRA_MODES][UV_INTRA_MODES];
+    uint16_t angle_delta[PREDICTORS];
+    Quantiser quantisers[GRADES][MAX_PLANES];
+    uint8_t segments[GRADES];
+} Model;
+
+PIXEL_FN int first_position(int log2_side)
+{
+    return ((1 << 2 * log2_side) - 16) / 3;
+}
+
+/* Sets the frame's quantisers and filters for a quality of 1 to 100, and fills its model. */
+void av1_model_fit(Frame *frame, int quality, Model *model);
+
+#endif

@@ -1,0 +1,196 @@
+/* Chooses a transform block's levels and its end for the least cost. Each level is chosen on its own, in the
+ * context that plain rounding of its neighbours gives, so that all can be chosen at once. */
+#ifndef KERNELS_CODECS_AVIF_QUANTISE_H
+#define KERNELS_CODECS_AVIF_QUANTISE_H
+
+#include "kernels/codecs/avif/model.h"
+#include "kernels/codecs/avif/predict.h"
+
+/* Magnitudes up to GOLOMB_LEVEL, with two more rows and columns of zeros. */
+typedef union {
+    uint8_t levels[(UNIT_SIDE + 2) * (UNIT_SIDE + 4)];
+    uint32_t words[(UNIT_SIDE + 2) * (UNIT_SIDE + 4) / 4];
+} LevelMap;
+
+/* The model's tables for one transform block. */
+typedef struct {
+    const Model *model;
+    Quantiser quantiser;
+    int log2_side, plane_type;
+    int matrix; /* index of Model.matrix */
+} Quantising;
+
+typedef struct {
+    int cost, eob;
+} Quantised;
+
+/* q2 of 7.12.3 */
+WARP_FN int step_at(const Quantising *q, int position)
+{
+    int step = q->quantiser.ac_step + !position * (q->quantiser.dc_step - q->quantiser.ac_step);
+    return round2(step * q->model->matrix[q->matrix][first_position(q->log2_side) + position], 5);
+}
+
+/* Undoes dqDenom. */
+WARP_FN int magnitude_of(const Quantising *q, int coefficient)
+{
+    return abs_i32(coefficient) << (q->log2_side == 5);
+}
+
+/* Below 2^18, as a sensitivity is below 2. */
+WARP_FN uint32_t weight_at(const Quantising *q, int position)
+{
+    int sensitivity = q->model->sensitivity[q->matrix][first_position(q->log2_side) + position];
+    return (uint32_t)(sensitivity * q->quantiser.scale) >> SENSITIVITY_BITS;
+}
+
+/* Below 2^10, so that a block's squares sum to less than 2^30. An error that is cut to that is still never
+ * worth making. */
+WARP_FN int error_of(int difference, uint32_t weight)
+{
+    return min_i32((int)((uint32_t)min_i32(abs_i32(difference), (1 << 14) - 1) * weight >> SCALE_BITS), 1023);
+}
+
+WARP_FN int error_cost(int difference, uint32_t weight)
+{
+    int error = error_of(difference, weight);
+    return error * error;
+}
+
+/* Guesses what quantise() would find, at a fraction of the work. A small coefficient costs its square, and a
+ * larger one its bits, whose curve is taken as two lines. */
+WARP_ROUTINE int estimate_cost(Quantising quantising, const int16_t *coefficients)
+{
+    int sum = 0;
+    FOR_LANES (position, 1 << 2 * quantising.log2_side) {
+        int size =
+            error_of(magnitude_of(&quantising, coefficients[position]), weight_at(&quantising, position));
+        sum += min_i32(size * size, min_i32(1800 + 22 * size, 4000 + 6 * size));
+    }
+    return warp_sum(sum);
+}
+
+WARP_FN int map_index(int position, int n)
+{
+    return position + 4 * (position >> n);
+}
+
+WARP_FN void map_clear(LevelMap *map, int n)
+{
+    FOR_LANES (i, ((1 << n) + 2) * ((1 << n) + 4) / 4)
+        map->words[i] = 0;
+}
+
+/* Those of coeff_base and coeff_br in 8.3.2, for TX_CLASS_2D. They are the same for the transposed block. */
+WARP_FN LevelWord contexts_at(const LevelMap *map, int position, int n)
+{
+    int stride = (1 << n) + 4, x = position & ((1 << n) - 1), y = position >> n;
+    const uint8_t *at = map->levels + map_index(position, n);
+    int near = at[1] + at[stride] + at[stride + 1];
+    int capped = min_i32(at[1], 3) + min_i32(at[stride], 3) + min_i32(at[stride + 1], 3) + min_i32(at[2], 3) +
+                 min_i32(at[2 * stride], 3);
+    int base = min_i32((capped + 1) >> 1, 4) + 1 + 5 * (x + y >= 2) + 15 * (x + y >= 4);
+    int br = min_i32((near + 1) >> 1, 6) + 7 * (position > 0) + 7 * ((x | y) >= 2);
+    LevelWord word = {0, (uint8_t)(position ? base : 0), (uint8_t)br};
+    return word;
+}
+
+/* What follows coeff_base. */
+WARP_FN int high_level_cost(const LevelCosts *costs, int context, int level)
+{
+    if (level <= NUM_BASE_LEVELS)
+        return 0;
+    int golomb_bits = level < GOLOMB_LEVEL ? 0 : 2 * highest_one(level - GOLOMB_LEVEL + 1) + 1;
+    return costs->br[context][min_i32(level, GOLOMB_LEVEL) - NUM_BASE_LEVELS - 1] + BIT_COST * golomb_bits;
+}
+
+/* Writes the first `eob` levels, in the order of the scan. */
+WARP_ROUTINE Quantised quantise(Quantising quantising, const int16_t *coefficients, LevelMap *map,
+                                int16_t *levels)
+{
+    const Quantising *q = &quantising;
+    int n = q->log2_side, dropped = 0, end = 0;
+    const LevelCosts *costs = &q->model->levels[n - 2][q->plane_type];
+    const uint16_t *scan = q->model->scan + first_position(n),
+                   *places = q->model->place_in_scan + first_position(n);
+    /* No block ends on a coefficient under 5/8 of a step, and one that far above a level is likely rounded
+     * up. */
+    FOR_LANES (position, 1 << 2 * n) {
+        int magnitude = magnitude_of(q, coefficients[position]);
+        dropped += error_cost(magnitude, weight_at(q, position));
+        end = max_i32(end, (places[position] + 1) & -(8 * magnitude >= 5 * step_at(q, position)));
+    }
+    dropped = warp_sum(dropped);
+    end = warp_max(end);
+    Quantised none = {dropped + costs->all_zero[1], 0};
+    if (!end)
+        return none;
+
+    map_clear(map, n);
+    FOR_LANES (c, end) {
+        int position = scan[c], step = step_at(q, position),
+            magnitude = magnitude_of(q, coefficients[position]);
+        int nearest = (int)((uint32_t)(magnitude + step / 2) / (uint32_t)step);
+        int likely = nearest - (8 * (nearest * step - magnitude) > 3 * step);
+        levels[c] = (int16_t)nearest;
+        map->levels[map_index(position, n)] = (uint8_t)min_i32(likely, GOLOMB_LEVEL);
+    }
+
+    /* `change` is what coding a coefficient adds to the cost of dropping it. */
+    int changes = 0, least = INT32_MAX, eob = 0;
+    FOR_LANES (lane_c, warp_whole_rounds(end)) {
+        int c = min_i32(lane_c, end - 1), position = scan[c], level = lane_c < end ? levels[c] : 0;
+        LevelWord contexts = contexts_at(map, position, n);
+        const uint16_t *base = costs->base[contexts.base_context];
+        int change = 0;
+        if (level) {
+            int step = step_at(q, position), magnitude = magnitude_of(q, coefficients[position]);
+            uint32_t weight = weight_at(q, position);
+            int kept = error_cost(magnitude - level * step, weight) +
+                       high_level_cost(costs, contexts.br_context, level);
+            int lowered = error_cost(magnitude - (level - 1) * step, weight) +
+                          high_level_cost(costs, contexts.br_context, level - 1);
+            bool is_lowered = lowered + base[min_i32(level - 1, 3)] < kept + base[min_i32(level, 3)];
+            change = (is_lowered ? lowered : kept) - error_cost(magnitude, weight);
+            level -= is_lowered;
+            levels[c] = (int16_t)(coefficients[position] < 0 ? -level : level);
+        }
+        int before = warp_running_sum(&changes, change + base[min_i32(level, 3)]);
+        if (level) {
+            int as_last = before + change + costs->base_eob[coeff_base_eob_context(c, n)][min_i32(level, 3)] +
+                          costs->eob_pt[eob_pt_of(c + 1) - 1];
+            eob = as_last < least ? c + 1 : eob;
+            least = min_i32(least, as_last);
+        }
+    }
+    int best = warp_min(least);
+    if (best >= costs->all_zero[1] - costs->all_zero[0])
+        return none;
+    Quantised some = {dropped + best + costs->all_zero[0], warp_min(least == best ? eob : INT32_MAX)};
+    return some;
+}
+
+/* Writes the levels' words, and the coefficients that the decoder makes of them (7.12.3). */
+WARP_ROUTINE void dequantise(Quantising quantising, const int16_t *levels, int eob, LevelMap *map,
+                             Word *words, int16_t *coefficients)
+{
+    int n = quantising.log2_side;
+    const uint16_t *scan = quantising.model->scan + first_position(n);
+    map_clear(map, n);
+    FOR_LANES (position, 1 << 2 * n)
+        coefficients[position] = 0;
+    FOR_LANES (c, eob) {
+        int position = scan[c], level = abs_i32(levels[c]);
+        int magnitude = level * step_at(&quantising, position) >> (n == 5);
+        coefficients[position] = (int16_t)clamp_16_bits(levels[c] < 0 ? -magnitude : magnitude);
+        map->levels[map_index(position, n)] = (uint8_t)min_i32(level, GOLOMB_LEVEL);
+    }
+    FOR_LANES (c, eob) {
+        Word word;
+        word.level = contexts_at(map, scan[c], n);
+        word.level.level = levels[c];
+        words[c].bits = word.bits;
+    }
+}
+
+#endif

@@ -1,0 +1,128 @@
+/* What the search learns of a unit from its luma before any trial: how much each cell's errors show, and
+ * which way its edges run. */
+#ifndef KERNELS_CODECS_AVIF_SURVEY_H
+#define KERNELS_CODECS_AVIF_SURVEY_H
+
+#include "kernels/codecs/avif/unit.h"
+
+/* A patch is 4x4 pixels. Those of the unit and of one cell all round it are measured. */
+enum { PATCH_SIDE = 4, PATCH_SPAN = 2 * (UNIT_SPAN + 2), FULL_WEIGHT_LOG2 = 16 };
+
+typedef struct {
+    uint16_t sums[PATCH_SPAN * PATCH_SPAN], variances[PATCH_SPAN * PATCH_SPAN];
+    /* For each cell in coding order: the weight of its squared errors, and its structure tensor as the sums
+     * of gx^2 - gy^2 and 2 gx gy. */
+    int weights[UNIT_CELLS], tensors[UNIT_CELLS][2];
+} Survey;
+
+/* These two have 4 fraction bits in the logarithm, and are straight between powers of two. */
+WARP_FN int rough_log2(int value)
+{
+    int whole = highest_one(value);
+    return 16 * (whole - 1) + (int)((uint32_t)value << 4 >> whole);
+}
+
+WARP_FN int rough_exp2(int log)
+{
+    return (16 + (log & 15)) << (log >> 4) >> 4;
+}
+
+WARP_FN void measure_patch(Survey *survey, Plane luma, Site site, int patch)
+{
+    int left = site.column * UNIT_SIDE - CELL_SIDE + patch % PATCH_SPAN * PATCH_SIDE;
+    int top = site.row * UNIT_SIDE - CELL_SIDE + patch / PATCH_SPAN * PATCH_SIDE, sum = 0, squares = 0;
+    WARP_UNROLL
+    for (int i = 0; i < PATCH_SIDE * PATCH_SIDE; i++) {
+        int sample = plane_at(luma, left + i % PATCH_SIDE, top + i / PATCH_SIDE);
+        sum += sample;
+        squares += sample * sample;
+    }
+    survey->sums[patch] = (uint16_t)sum;
+    survey->variances[patch] = (uint16_t)((16 * squares - sum * sum) >> 8);
+}
+
+/* The variance of the means of the patches that lie up to `reach` patches from a cell, whose own start at
+ * `first`. The means have 2 fraction bits, so the products stay below (36 * 1020)^2 < 2^31. */
+WARP_FN int contrast_around(const Survey *survey, int first, int reach)
+{
+    int span = 2 + 2 * reach, count = span * span, sum = 0, squares = 0;
+    for (int y = -reach; y < 2 + reach; y++)
+        for (int x = -reach; x < 2 + reach; x++) {
+            int mean = survey->sums[first + y * PATCH_SPAN + x] >> 2;
+            sum += mean;
+            squares += mean * mean;
+        }
+    return (count * squares - sum * sum) / (16 * count * count);
+}
+
+/* Errors hide among the contrast around a cell, and in its own texture. The weight falls with the power 7/32
+ * of their variances, once those pass that of a faint texture. */
+WARP_FN int masked_weight(const Survey *survey, int x, int y)
+{
+    enum { FAINT = 64 };
+    int first = 2 * ((y + 1) * PATCH_SPAN + x + 1);
+    int variance = FAINT + contrast_around(survey, first, 1) + contrast_around(survey, first, 2);
+    for (int i = 0; i < 4; i++)
+        variance += survey->variances[first + i / 2 * PATCH_SPAN + i % 2];
+    return rough_exp2(16 * FULL_WEIGHT_LOG2 - (rough_log2(variance) - rough_log2(FAINT)) * 7 / 32);
+}
+
+/* `luma` is the unit's. Each sum stays within 64 * 510^2 < 2^24. */
+WARP_FN void measure_tensor(const uint8_t *luma, int x, int y, int *tensor)
+{
+    int straight = 0, slanted = 0;
+    for (int row = y * CELL_SIDE; row < min_i32((y + 1) * CELL_SIDE, UNIT_SIDE - 1); row++)
+        for (int i = 0; i < CELL_SIDE; i++) {
+            const uint8_t *at =
+                luma + row * UNIT_SIDE + min_i32(x * CELL_SIDE, UNIT_SIDE - CELL_SIDE - 1) + i;
+            int falling = at[UNIT_SIDE + 1] - at[0], rising = at[1] - at[UNIT_SIDE];
+            int gx = falling + rising, gy = falling - rising;
+            straight += gx * gx - gy * gy;
+            slanted += 2 * gx * gy;
+        }
+    tensor[0] = straight;
+    tensor[1] = slanted;
+}
+
+WARP_ROUTINE void survey_unit(Survey *survey, const Unit *unit, Plane luma, Site site)
+{
+    FOR_LANES (patch, PATCH_SPAN * PATCH_SPAN)
+        measure_patch(survey, luma, site, patch);
+    FOR_LANES (order, UNIT_CELLS) {
+        int x = cell_x_of(order), y = cell_y_of(order);
+        survey->weights[order] = masked_weight(survey, x, y);
+        measure_tensor(unit->windows[0].samples, x, y, survey->tensors[order]);
+    }
+}
+
+/* A block's errors spread over all its cells, so it has their mean weight. */
+WARP_FN int survey_grade(const Survey *survey, int order, int span_log2)
+{
+    int sum = 0;
+    FOR_LANES (i, 1 << 2 * span_log2)
+        sum += survey->weights[order + i];
+    int log = rough_log2(warp_sum(sum) >> 2 * span_log2);
+    return clamp_i32((16 * FULL_WEIGHT_LOG2 - log) * GRADES_PER_OCTAVE / 32, 0, GRADES - 1);
+}
+
+/* The direction along which the block's luma changes least. */
+WARP_FN int survey_direction(const Survey *survey, int order, int span_log2)
+{
+    int straight = 0, slanted = 0, least = INT32_MAX;
+    FOR_LANES (i, 1 << 2 * span_log2) {
+        straight += survey->tensors[order + i][0];
+        slanted += survey->tensors[order + i][1];
+    }
+    straight = warp_sum(straight);
+    slanted = warp_sum(slanted);
+    /* Cut to 11 bits, so that the change and its direction fit one word. */
+    int excess = max_i32(highest_one(abs_i32(straight) | abs_i32(slanted) | 1) - 10, 0);
+    FOR_LANES (direction, DIRECTIONS) {
+        int doubled = (directions[direction].angle * 256 + 90) / 180;
+        int change = (straight >> excess) * cos128(doubled) - (slanted >> excess) * cos128(doubled - 64);
+        least = min_i32(least, change * 64 + direction);
+    }
+    return warp_min(least) & 63;
+}
+
+#endif
