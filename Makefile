@@ -86,6 +86,9 @@ $(BUILD)/settings: build-packages
 $(BUILD)/cuda-settings: build-packages
 	@$(call record,$(CUDA_COMPILE))
 
+# Formulas read neither errno nor the exception flags. Saying so changes no result, and lets their loops vectorise.
+$(BUILD)/obj/kernels/passes/formula/calc.c.o: private ALL_CFLAGS += -fno-math-errno -fno-trapping-math
+
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D) && echo "  CC   $<"
 	@$(CC) $(ALL_CFLAGS) $(INCLUDES) -MMD -MP -c -o $@ $<

@@ -54,13 +54,13 @@ static void add_sources(Text *text, const Work *work, int result)
     text_add(text, "%s", count ? "}" : "");
 }
 
-static void add_finding(Text *text, int step, const Op *op, const Kernel *kernel, const int32_t *found)
+static void add_finding(Text *text, int step, const Op *op, const char *const *names, const int32_t *found)
 {
-    double unit = pow(10, op->survey ? op->survey->decimals : 0);
+    double unit = pow(10, op->survey ? op->survey->decimals : op->decimals);
     text_separate(text);
     text_add(text, "{\"step\":%d,\"op\":\"%s\"", step, op->name);
-    for (int i = 0; i < NODE_MAX_FOUND && kernel->found[i]; i++)
-        text_add(text, ",\"%s\":%.10g", kernel->found[i], found[i] / unit);
+    for (int i = 0; i < NODE_MAX_FOUND && names[i]; i++)
+        text_add(text, ",\"%s\":%.10g", names[i], found[i] / unit);
     text_add(text, "}");
 }
 
@@ -73,12 +73,13 @@ static void add_found(Text *text, const Work *work, int result)
     for (int i = 0; i < request->step_count + output->step_count; i++) {
         int owner = i < request->step_count ? 0 : result;
         const Op *op = owner ? output->steps[i - request->step_count].op : request->steps[i].op;
-        if (op->survey)
-            add_finding(text, i + 1, op, op->survey->kernel, work->facts[owner][i].found);
+        if (op->survey || op->found)
+            add_finding(text, i + 1, op, op->found ? op->found : op->survey->kernel->found,
+                        work->facts[owner][i].found);
         for (BufferId id = 0; id < program->count; id++) {
             const Entry *entry = &program->entries[id];
             if (entry->step == i + 1 && entry->result == owner && entry->node.kernel->found[0])
-                add_finding(text, i + 1, op, entry->node.kernel, program_report(program, id)->found);
+                add_finding(text, i + 1, op, entry->node.kernel->found, program_report(program, id)->found);
         }
     }
     text_add(text, "]");

@@ -11,6 +11,7 @@
 #include "kernels/passes/analysis/hog.h"
 #include "kernels/passes/analysis/labels.h"
 #include "kernels/passes/analysis/stats_16.h"
+#include "kernels/passes/analysis/stats_float.h"
 
 /* The most that each can take, with its comma. A real is at worst -1.23456789e-100. */
 enum {
@@ -175,9 +176,32 @@ static char *put_levels(char *at, const uint32_t *levels, int count, Units units
     return close_list(at, "],");
 }
 
+static char *put_numbers(char *at, const double *numbers, int count)
+{
+    at = put_text(at, "[");
+    for (int i = 0; i < count; i++)
+        at = put_text(put_real(at, numbers[i]), ",");
+    return close_list(at, "],");
+}
+
+static char *put_float_stats(char *at, int channels, const FloatStats *stats)
+{
+    at = put_real(put_text(at, ",\"bin_start\":"), stats->bin_start);
+    at = put_real(put_text(at, ",\"bin_width\":"), stats->bin_width);
+    at = put_numbers(put_text(at, ",\"min\":"), stats->min, channels);
+    at = put_numbers(put_text(at, "\"max\":"), stats->max, channels);
+    at = put_text(put_numbers(put_text(at, "\"mean\":"), stats->mean, channels), "\"histogram\":[");
+    for (int i = 0; i < channels; i++)
+        at = put_counts(at, stats->histograms[i], STATS_LEVELS);
+    at = close_list(at, "],\"covariance\":[");
+    for (int i = 0; i < channels; i++)
+        at = put_numbers(at, stats->covariances + i * channels, channels);
+    return at;
+}
+
 static char *put_stats(char *at, const Analysis *analysis, Shape shape, const uint8_t *result)
 {
-    size_t left_out = analysis->left_out;
+    size_t left_out = analysis->left_out ? *analysis->left_out : 0;
     Units units = units_of(analysis);
     const uint32_t *histograms = (const uint32_t *)result;
     Moments moments;
@@ -185,9 +209,6 @@ static char *put_stats(char *at, const Analysis *analysis, Shape shape, const ui
         find_moments_16(result, shape, left_out, &moments);
     else
         find_moments(histograms, shape, left_out, &moments);
-    at = put_member(at, "{\"width\":", shape.width);
-    at = put_member(at, ",\"height\":", shape.height);
-    at = put_member(at, ",\"channels\":", shape.channels);
     if (shape.sample == SAMPLE_U16) {
         at = put_number(put_text(at, ",\"bin_start\":"), units.start);
         at = put_number(put_text(at, ",\"bin_width\":"),
@@ -338,7 +359,11 @@ size_t analysis_json_write(const Analysis *analysis, Shape shape, const uint8_t 
     char *at = text;
     switch (analysis->kind) {
     case ANALYSIS_STATS:
-        at = put_stats(at, analysis, shape, result);
+        at = put_member(at, "{\"width\":", shape.width);
+        at = put_member(at, ",\"height\":", shape.height);
+        at = put_member(at, ",\"channels\":", shape.channels);
+        at = shape.sample == SAMPLE_F32 ? put_float_stats(at, shape.channels, (const FloatStats *)result)
+                                        : put_stats(at, analysis, shape, result);
         break;
     case ANALYSIS_BLOBS:
         at = put_blobs(at, shape, result);

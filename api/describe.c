@@ -6,15 +6,18 @@
 #include "api/value.h"
 
 static const char *const type_names[] = {
-    [PARAM_INT] = "int",     [PARAM_ODD] = "odd",       [PARAM_REAL] = "real", [PARAM_CHOICE] = "choice",
-    [PARAM_SIZE] = "size",   [PARAM_COLOR] = "color",   [PARAM_LIST] = "list", [PARAM_PART] = "part",
-    [PARAM_RANGE] = "range", [PARAM_LAYOUT] = "layout", [PARAM_NAME] = "name", [PARAM_TEXT] = "text",
+    [PARAM_INT] = "int",           [PARAM_ODD] = "odd",   [PARAM_REAL] = "real",
+    [PARAM_CHOICE] = "choice",     [PARAM_SIZE] = "size", [PARAM_COLOR] = "color",
+    [PARAM_LIST] = "list",         [PARAM_PART] = "part", [PARAM_RANGE] = "range",
+    [PARAM_LAYOUT] = "layout",     [PARAM_NAME] = "name", [PARAM_TUPLE] = "tuple",
+    [PARAM_FORMULAS] = "formulas", [PARAM_TEXT] = "text",
 
 };
 
 static json_t *describe_param(const Param *param)
 {
-    bool has_range = param->type != PARAM_CHOICE && param->type != PARAM_COLOR && !param_is_text(param);
+    bool has_range = param->type != PARAM_CHOICE && param->type != PARAM_FORMULAS &&
+                     param->type != PARAM_COLOR && !param_is_text(param);
     return json_pack("{ss ss sb so* so* so* ss* ss* ss*}", "name", param->name, "type",
                      type_names[param->type], "required", param->required, "min",
                      has_range ? plain_number(param->min) : NULL, "max",

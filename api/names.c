@@ -4,10 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The upload's name, and the words of formulas. */
-static const char *const reserved[] = {"image", "x",     "col",  "row",   "width", "height", "abs",   "min",
-                                       "max",   "clamp", "sqrt", "pow",   "exp",   "log",    "floor", "round",
-                                       "hypot", "sin",   "cos",  "atan2", "if",    NULL};
+#include "kernels/ops/formula.h"
 
 Status names_refuse(const Name *name, Error *err, const char *format, ...)
 {
@@ -51,10 +48,7 @@ static int find(const Request *request, const Name *use)
 
 static Status give(Request *request, const Name *name, int *place, Error *err)
 {
-    bool is_taken = find(request, name) >= 0;
-    for (int i = 0; reserved[i]; i++)
-        is_taken |= !strcmp(reserved[i], name->name);
-    if (is_taken)
+    if (find(request, name) >= 0 || formula_reserves(name->name))
         return names_refuse(name, err, "the name '%s' is taken, by an image or by formulas; choose another",
                             name->name);
     if (request->name_count == REQUEST_MAX_NAMES)
@@ -78,6 +72,17 @@ static Status use(Request *request, const Name *name, int *place, Error *err)
     return STATUS_OK;
 }
 
+static Status resolve(Request *request, Name name, ParamType type, int *place, unsigned *files_named,
+                      Error *err)
+{
+    if ((type == PARAM_NAME ? give : use)(request, &name, place, err))
+        return err->status;
+    *files_named |= *place < REQUEST_MAX_FILES ? 1U << *place : 0;
+    if (*place && *place < REQUEST_MAX_FILES)
+        request->parts[*place - 1].is_numbers |= name.is_numbers;
+    return STATUS_OK;
+}
+
 static Status resolve_steps(Request *request, Step *steps, int count, int result, unsigned *files_named,
                             Error *err)
 {
@@ -86,12 +91,16 @@ static Status resolve_steps(Request *request, Step *steps, int count, int result
         for (int i = 0; op->params && op->params[i].name; i++) {
             Value *value = &steps[at].args[i];
             ParamType type = op->params[i].type;
-            Name name = {value->text, op->name, (result ? request->step_count : 0) + at + 1, result};
-            if (!value->given || (type != PARAM_NAME && type != PARAM_PART))
-                continue;
-            if ((type == PARAM_NAME ? give : use)(request, &name, &value->part, err))
+            Name name = {value->text, op->name, (result ? request->step_count : 0) + at + 1, result,
+                         op->names_numbers};
+            if (value->given && (type == PARAM_NAME || type == PARAM_PART) &&
+                resolve(request, name, type, &value->part, files_named, err))
                 return err->status;
-            *files_named |= value->part < REQUEST_MAX_FILES ? 1U << value->part : 0;
+            for (int n = 0; value->formulas && n < value->formulas->name_count; n++) {
+                name.name = value->formulas->names[n];
+                if (resolve(request, name, PARAM_PART, &value->formulas->parts[n], files_named, err))
+                    return err->status;
+            }
         }
     }
     return STATUS_OK;

@@ -82,6 +82,35 @@ static const struct {
                           .preset = "none",
                           .help = "`credit` keeps EXIF's Artist and Copyright."},
                          TAKES_METADATA},
+    [OPTION_LAYOUT] = {FILTER | MULTI,
+                       {.name = "layout",
+                        .type = PARAM_CHOICE,
+                        .choices = NAMES("hwc", "chw"),
+                        .preset = "hwc",
+                        .help = "chw puts the channels first; grey is then (1, H, W)."},
+                       TAKES_TENSOR},
+    [OPTION_DTYPE] = {FILTER | MULTI,
+                      {.name = "dtype",
+                       .type = PARAM_CHOICE,
+                       .choices = NAMES("float32", "float16"),
+                       .help = "Gives (x / white - mean) / std. White is 1 for floats."},
+                      TAKES_TENSOR},
+    [OPTION_MEAN] = {FILTER | MULTI,
+                     {.name = "mean",
+                      .type = PARAM_TUPLE,
+                      .min = -1e30,
+                      .max = 1e30,
+                      .example = "0.485,0.456,0.406",
+                      .help = "One number, or one for each channel; by default 0. Implies float32."},
+                     TAKES_TENSOR},
+    [OPTION_STD] = {FILTER | MULTI,
+                    {.name = "std",
+                     .type = PARAM_TUPLE,
+                     .min = 1e-30,
+                     .max = 1e30,
+                     .example = "0.229,0.224,0.225",
+                     .help = "Likewise; by default 1."},
+                    TAKES_TENSOR},
     [OPTION_PAGE] = {DECODING,
                      {.name = "page",
                       .type = PARAM_INT,
@@ -98,9 +127,9 @@ static const struct {
     [OPTION_DEPTH] = {DECODING,
                       {.name = "depth",
                        .type = PARAM_CHOICE,
-                       .choices = (const char *const[]){[SAMPLE_U8] = "8", [SAMPLE_U16] = "16", NULL},
-                       .help =
-                           "16 works on 16-bit samples. 8 keeps a mask from being written as a 1-bit PNG."}},
+                       .choices = NAMES([SAMPLE_U8] = "8", [SAMPLE_U16] = "16", [SAMPLE_F32] = "float"),
+                       .help = "16 works on 16-bit samples, and float on the file's own numbers. 8 keeps a "
+                               "mask from being written as a 1-bit PNG."}},
     [OPTION_MIN_AREA] = {BLOBS | MULTI,
                          {.name = "min_area",
                           .type = PARAM_INT,
@@ -241,12 +270,22 @@ static Status refuse_for_format(const Encoder *encoder, Option option, Error *er
                      name, encoder->name, value_allowed(&takers).text, name);
 }
 
+DecodeOptions options_as_numbers(DecodeOptions decoding)
+{
+    decoding.sample = SAMPLE_F32;
+    decoding.range_kind = RANGE_GIVEN;
+    decoding.range = (Range){0, sample_white(SAMPLE_F32)};
+    return decoding;
+}
+
 DecodeOptions options_decoding(const Request *request, DecodeOptions limits)
 {
     const Value *range = &request->options[OPTION_RANGE], *raw = &request->options[OPTION_RAW];
     limits.sample = request->options[OPTION_DEPTH].choice;
     limits.range_kind = !range->given ? RANGE_OF_TYPE : range->choice < 0 ? RANGE_GIVEN : RANGE_AUTO;
     limits.range = (Range){range->number, range->high};
+    if (limits.sample == SAMPLE_F32 && !range->given)
+        limits = options_as_numbers(limits);
     limits.page = request->options[OPTION_PAGE].given ? (int)request->options[OPTION_PAGE].number - 1 : 0;
     limits.asks_for_frames = request->options[OPTION_PAGE].given || request->options[OPTION_FRAMES].given;
     limits.raw = (RawRows){raw->width, raw->height, raw->choice};
@@ -261,9 +300,9 @@ Status options_check_result(const Request *request, const Output *output, Error 
     if (!own[OPTION_RANGE].given && !own[OPTION_RAW].given && !own[OPTION_AXES].given &&
         !own[OPTION_PAGE].given && own[OPTION_DEPTH].choice <= request->options[OPTION_DEPTH].choice)
         return STATUS_OK;
-    return error_set(
-        err, STATUS_BAD_REQUEST,
-        "the image is read once for all results, so depth=16, range, raw, axes and page go in the query");
+    return error_set(err, STATUS_BAD_REQUEST,
+                     "the image is read once for all results, so depth=16 or float, range, raw, axes and "
+                     "page go in the query");
 }
 
 bool options_are_auto(const Request *request)
@@ -309,16 +348,23 @@ static int quality_for(const Request *request, const Encoder *encoder, Value qua
     return auto_format_quality(encoder, quality.given ? (int)quality.number : encoder_jpeg.default_quality);
 }
 
+static PerChannel per_channel(const Request *request, const Output *output, Option option)
+{
+    const Value *value = output->options[option].given ? &output->options[option] : &request->options[option];
+    return (PerChannel){value->tuple, value->list_count};
+}
+
 EncodeOptions options_for_encoder(const Request *request, const Output *output, const Encoder *encoder,
                                   const Picture *source)
 {
     Value depth = given_value(request, output, OPTION_DEPTH),
-          quality = given_value(request, output, OPTION_QUALITY);
+          quality = given_value(request, output, OPTION_QUALITY),
+          dtype = given_value(request, output, OPTION_DTYPE);
     bool tries_harder = options_are_auto(request) && encoder == &encoder_jpeg &&
                         !given_value(request, output, OPTION_EFFORT).given;
     return (EncodeOptions){
         .quality = quality_for(request, encoder, quality),
-        .allows_one_bit = !depth.given || depth.choice == SAMPLE_U16,
+        .allows_one_bit = !depth.given || depth.choice != SAMPLE_U8,
         .keeps_full_chroma = option_value(request, output, OPTION_SUBSAMPLING).choice,
         .is_quality_given = quality.given || options_are_auto(request),
         .is_subsampling_given = given_value(request, output, OPTION_SUBSAMPLING).given,
@@ -327,6 +373,10 @@ EncodeOptions options_for_encoder(const Request *request, const Output *output, 
         .colours = (int)given_value(request, output, OPTION_COLORS).number,
         .dithers = option_value(request, output, OPTION_DITHER).choice,
         .effort = tries_harder ? EFFORT_BEST : option_value(request, output, OPTION_EFFORT).choice,
+        .is_planar = option_value(request, output, OPTION_LAYOUT).choice,
+        .float_bits = dtype.given ? 32 >> dtype.choice : 0,
+        .mean = per_channel(request, output, OPTION_MEAN),
+        .std = per_channel(request, output, OPTION_STD),
         .credit =
             option_value(request, output, OPTION_METADATA).choice ? source->metadata.credit : (Credit){{0}},
     };

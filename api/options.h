@@ -32,6 +32,9 @@ Status options_check_result(const Request *request, const Output *output, Error 
 /* The server's limits, with what the options ask of the main image's decoder. */
 DecodeOptions options_decoding(const Request *request, DecodeOptions limits);
 
+/* Makes them ask for floats that are the file's own numbers. */
+DecodeOptions options_as_numbers(DecodeOptions decoding);
+
 /* The result's own value, else the request's, else the default if there is one. */
 Value option_value(const Request *request, const Output *output, Option option);
 

@@ -7,7 +7,8 @@
 
 json_t *plain_number(double number)
 {
-    return number == floor(number) ? json_integer((json_int_t)number) : json_real(number);
+    return number == floor(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
+                                                            : json_real(number);
 }
 
 json_t *param_choices(const Param *param)
@@ -45,13 +46,12 @@ static json_t *type_schema(const Param *param)
 {
     switch (param->type) {
     case PARAM_INT:
-        if (param->choices)
-            return json_pack("{s[oo]}", "oneOf", range_schema("integer", param), choice_schema(param));
-        return range_schema("integer", param);
+    case PARAM_REAL: {
+        json_t *number = range_schema(param->type == PARAM_INT ? "integer" : "number", param);
+        return param->choices ? json_pack("{s[oo]}", "oneOf", number, choice_schema(param)) : number;
+    }
     case PARAM_ODD:
         return odd_schema(param);
-    case PARAM_REAL:
-        return range_schema("number", param);
     case PARAM_CHOICE:
         return choice_schema(param);
     case PARAM_SIZE:
@@ -69,6 +69,10 @@ static json_t *type_schema(const Param *param)
                          VALUE_MAX_PART_NAME);
     case PARAM_TEXT:
         return json_pack("{ss so}", "type", "string", "maxLength", plain_number(param->max));
+    case PARAM_FORMULAS:
+        return json_pack("{s[{ss}{ss s{ss} si si}]}", "oneOf", "type", "string", "type", "array", "items",
+                         "type", "string", "minItems", 1, "maxItems", 4);
+    case PARAM_TUPLE:
     case PARAM_RANGE:
     case PARAM_LAYOUT:
         return json_pack("{ss}", "type", "string");

@@ -19,6 +19,7 @@ static void release_steps(Step *steps, int count)
         for (Value *value = steps[i].args; value < steps[i].args + OP_MAX_PARAMS; value++) {
             free(value->list);
             free(value->text);
+            free(value->formulas);
         }
 }
 

@@ -35,6 +35,10 @@ typedef enum {
     OPTION_DITHER,
     OPTION_EFFORT,
     OPTION_METADATA,
+    OPTION_LAYOUT,
+    OPTION_DTYPE,
+    OPTION_MEAN,
+    OPTION_STD,
     OPTION_PAGE,
     OPTION_FRAMES,
     OPTION_DEPTH,
@@ -62,6 +66,7 @@ typedef struct {
 typedef struct {
     const char *name, *op;
     int step, result; /* as in an Error */
+    bool is_numbers;  /* as Op.names_numbers, of any step that names it */
 } Name;
 
 typedef struct {

@@ -25,8 +25,10 @@ static Status read_item(StepReader *reader, Bytes name, const json_t *item, bool
 {
     Phrase room;
     Bytes text = request_json_text(item, &room);
-    if (is_first && text.size && memchr(text.data, ',', text.size)) /* It would pass for a whole list. */
-        return value_refuse(params_find(reader->step->op->params, name), text, STATUS_BAD_PIPELINE, err);
+    const Param *param = params_find(reader->step->op->params, name);
+    if (is_first && param->type == PARAM_LIST && text.size &&
+        memchr(text.data, ',', text.size)) /* It would pass for a whole list. */
+        return value_refuse(param, text, STATUS_BAD_PIPELINE, err);
     return is_first ? step_add_named(reader, name, text, err) : step_add_positional(reader, text, err);
 }
 
@@ -54,7 +56,7 @@ static Status read_member(StepReader *reader, Bytes name, const json_t *value, E
     const Param *param = params_find(reader->step->op->params, name);
     if (json_is_null(value) && step_takes(reader, name)) /* how serialisers write an unset field */
         return STATUS_OK;
-    if (param && param->type == PARAM_LIST && json_array_size(value))
+    if (param && (param->type == PARAM_LIST || param->type == PARAM_FORMULAS) && json_array_size(value))
         return read_list(reader, param, value, err);
     Phrase room;
     Bytes text = request_json_text(value, &room);

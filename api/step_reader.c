@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/base64url.h"
+#include "kernels/ops/formula.h"
 
 const Op *step_find_op(Bytes name)
 {
@@ -55,6 +56,14 @@ static Status append_to_list(StepReader *reader, const Param *param, Value *valu
     return STATUS_OK;
 }
 
+static Status append_formulas(StepReader *reader, const Param *param, Value *value, Bytes text, Error *err)
+{
+    if (!value->formulas && !(value->formulas = calloc(1, sizeof *value->formulas)))
+        return error_set(err, STATUS_BUSY, "no memory is free for %s", param->name);
+    reader->open_list = param;
+    return formulas_add(value->formulas, text, err);
+}
+
 static Status set_exactly(StepReader *reader, const Param *param, Bytes text, Error *err)
 {
     Value *value = value_of(reader, param);
@@ -62,6 +71,8 @@ static Status set_exactly(StepReader *reader, const Param *param, Bytes text, Er
         return value_refuse(param, text, STATUS_BAD_PIPELINE, err);
     if (param->type == PARAM_LIST)
         return append_to_list(reader, param, value, err);
+    if (param->type == PARAM_FORMULAS)
+        return append_formulas(reader, param, value, text, err);
     if (param_is_text(param) && !(value->text = strndup((const char *)text.data, text.size)))
         return error_set(err, STATUS_BUSY, "no memory is free for %s", param->name);
     return STATUS_OK;

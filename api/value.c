@@ -67,6 +67,17 @@ static bool parse_layout(const Param *param, Bytes text, Value *value)
     return value->width && value->height && value->choice >= 0;
 }
 
+static bool parse_tuple(const Param *param, Bytes text, Value *value)
+{
+    for (bool more = true; more;) {
+        Bytes item;
+        more = word_cut(&text, ',', &item);
+        if (value->list_count == 4 || !parse_real(param, word_trim(item), &value->tuple[value->list_count++]))
+            return false;
+    }
+    return true;
+}
+
 static int hex_digit(int letter)
 {
     return isdigit(letter) ? letter - '0' : tolower(letter) - 'a' + 10;
@@ -125,7 +136,7 @@ bool value_parse(const Param *param, Bytes text, Value *value)
         return parse_whole(param, text, &value->number) && (long)value->number % 2;
     case PARAM_REAL:
     case PARAM_LIST:
-        return parse_real(param, text, &value->number);
+        return value->choice >= 0 || parse_real(param, text, &value->number);
     case PARAM_CHOICE:
         return value->choice >= 0;
     case PARAM_SIZE:
@@ -142,6 +153,10 @@ bool value_parse(const Param *param, Bytes text, Value *value)
         return value->choice >= 0 || parse_range(param, text, value);
     case PARAM_LAYOUT:
         return parse_layout(param, text, value);
+    case PARAM_TUPLE:
+        return parse_tuple(param, text, value);
+    case PARAM_FORMULAS:
+        return true; /* Their own parser judges them. */
     }
     return false;
 }
@@ -168,6 +183,12 @@ Phrase value_allowed(const Param *param)
         break;
     case PARAM_LIST:
         ranged = "a list of numbers";
+        break;
+    case PARAM_TUPLE:
+        ranged = "one to four numbers";
+        break;
+    case PARAM_FORMULAS:
+        phrase_add(&phrase, "one to four formulas");
         break;
     case PARAM_SIZE:
         ranged = "WxH (such as 640x480, 640x or x480) with sides";

@@ -10,11 +10,13 @@
 
 enum { RESULTS_PIXEL_FACTOR = 4 }; /* the results together may have this many times the pixel limit */
 
-/* Such a result is of the file's bands, less its no-data pixels, and not of the picture that they make. */
-static bool measures_bands(const Request *request, const Output *output)
+static Reading reading_of(const Request *request, const Output *output)
 {
     bool reads_labels = output->kind == ROUTE_BLOBS && option_value(request, output, OPTION_LABELS).choice;
-    return (output->kind == ROUTE_STATS || reads_labels) && !request->step_count && !output->step_count;
+    if (request->step_count || output->step_count)
+        return (request->step_count ? request->steps : output->steps)->op->takes_bands ? READ_BANDS
+                                                                                       : READ_PICTURE;
+    return output->kind == ROUTE_STATS || reads_labels ? READ_MEASURES : READ_PICTURE;
 }
 
 unsigned work_warnings(const Work *work, int result)
@@ -22,9 +24,7 @@ unsigned work_warnings(const Work *work, int result)
     const Request *request = work->request;
     unsigned warnings = 0;
     for (int i = result ? result - 1 : 0; i < (result ? result : request->output_count); i++)
-        warnings |=
-            work->step_warnings[i] |
-            (measures_bands(request, &request->outputs[i]) ? work->measured : work->sources)->warnings;
+        warnings |= work->step_warnings[i] | work->read[reading_of(request, &request->outputs[i])]->warnings;
     return warnings;
 }
 
@@ -41,10 +41,8 @@ static Status write_json(const NodeIo *io, const void *params, Error *err)
     Text text = {(char *)io->dst.pixels, io->dst_bytes};
     Analysis analysis = measured->analysis;
     const Work *work = measured->work;
-    if (measures_bands(work->request, &work->request->outputs[measured->result - 1])) {
-        analysis.left_out = work->measured->no_data_pixels;
-        analysis.units = work->measured->units;
-    }
+    if (analysis.left_out)
+        analysis.units = work->read[READ_MEASURES]->units;
     if (analysis_check_units(&analysis, err))
         return err->status;
     text.size = analysis_json_write(&analysis, measured->shape, io->src.pixels, text.data);
@@ -71,6 +69,8 @@ static Status plan_measurement(const Work *work, const Output *output, Cursor *c
                          .max_area = (int)option_value(work->request, output, OPTION_MAX_AREA).number};
     if (analysis.kind == ANALYSIS_BLOBS && option_value(work->request, output, OPTION_LABELS).choice)
         analysis.kind = ANALYSIS_LABELS;
+    if (reading_of(work->request, output) == READ_MEASURES)
+        analysis.left_out = &work->read[READ_MEASURES]->no_data_pixels;
     if (analysis_plan(&analysis, cursor, err))
         return err->status;
     Measurement measured = {analysis, cursor->out, work, cursor->program->result};
@@ -127,9 +127,10 @@ static bool needs_survey(const Work *work, int result)
     return false;
 }
 
+/* `shared` has the image after the request's own steps, for each Reading. */
 static Cursor branch_for(Work *work, const Cursor *shared, int result)
 {
-    Cursor cursor = plan_branch(shared);
+    Cursor cursor = plan_branch(&shared[reading_of(work->request, &work->request->outputs[result - 1])]);
     cursor.facts = work->facts[result];
     cursor.program->step = work->request->step_count;
     cursor.program->result = result;
@@ -153,13 +154,12 @@ static Status plan_surveys(Work *work, const Cursor *shared, Error *err)
     return STATUS_OK;
 }
 
-static Status plan_results(Work *work, const Cursor *shared, const Cursor *bands, Error *err)
+static Status plan_results(Work *work, const Cursor *shared, Error *err)
 {
     const Request *request = work->request;
     size_t pixels = 0, max_pixels = RESULTS_PIXEL_FACTOR * shared->program->limits.max_pixels;
     for (int i = 0; i < request->output_count; i++) {
-        Cursor cursor =
-            branch_for(work, measures_bands(request, &request->outputs[i]) ? bands : shared, i + 1);
+        Cursor cursor = branch_for(work, shared, i + 1);
         Status status = plan_result(work, &request->outputs[i], &cursor, &work->results[i], err);
         pixels += shape_pixels(cursor.out);
         if (!status && pixels > max_pixels)
@@ -175,24 +175,27 @@ static Status plan_results(Work *work, const Cursor *shared, const Cursor *bands
     return STATUS_OK;
 }
 
-static int count_measures_of_bands(const Request *request)
+static DecodeOptions decoding_as(Reading reading, DecodeOptions decoding)
 {
-    int count = 0;
-    for (int i = 0; i < request->output_count; i++)
-        count += measures_bands(request, &request->outputs[i]);
-    return count;
+    decoding.allow_bands = reading != READ_PICTURE;
+    decoding.is_for_steps = reading == READ_BANDS;
+    return decoding;
 }
 
-/* Decodes the upload a second time if some results need its picture and others its bands, and those differ.
- */
-static Status plan_bands(Work *work, DecodeOptions decoding, Cursor *cursor, Error *err)
+/* Decodes the upload again for each of these Readings, given as bits, that differs from the first. */
+static Status plan_readings(Work *work, unsigned readings, DecodeOptions decoding, Cursor *shared, Error *err)
 {
-    if (decoding.allow_bands || !work->sources[0].picture.differs_as_bands ||
-        !count_measures_of_bands(work->request))
-        return STATUS_OK;
-    decoding.allow_bands = true;
-    work->measured = &work->bands;
-    return source_plan(&work->bands, &decoding, &work->task.program, cursor, err);
+    for (Reading reading = 0; reading < READ_COUNT && work->sources[0].picture.differs_as_bands; reading++) {
+        DecodeOptions own = decoding_as(reading, decoding);
+        if (!(readings >> reading & 1))
+            continue;
+        work->read[reading] = &work->again[reading];
+        Cursor *parts = shared[reading].parts;
+        if (source_plan(&work->again[reading], &own, &work->task.program, &shared[reading], err))
+            return err->status;
+        shared[reading].parts = parts;
+    }
+    return STATUS_OK;
 }
 
 /* Until the main image's extremes are known its decode ends the program, before any part's. */
@@ -216,7 +219,7 @@ static Status plan_source(Work *work, int index, const DecodeOptions *options, C
     if (!asset || !asset_pixels_for(asset, options))
         return source_plan(&work->sources[index], options, &work->task.program, cursor, err);
     work->sources[index].warnings =
-        asset->depths[asset->picture.depth > 8 && options->sample == SAMPLE_U16].warnings;
+        asset->depths[asset->picture.depth > 8 && options->sample != SAMPLE_U8].warnings;
     *cursor = (Cursor){&work->task.program};
     return asset_plan(asset, options, cursor, err);
 }
@@ -227,29 +230,36 @@ static Status plan(Task *task, Error *err)
     const Request *request = work->request;
     DecodeOptions decoding = options_decoding(
         request, (DecodeOptions){task->program.limits.max_pixels, .cancel = task->program.limits.cancel});
-    decoding.allow_bands = count_measures_of_bands(request) == request->output_count;
+    unsigned readings = 0;
+    for (int i = 0; i < request->output_count; i++)
+        readings |= 1U << reading_of(request, &request->outputs[i]);
     if (work->writer.count) {
         decoding.page = work->writer.index;
         decoding.reader = &work->writer.reader;
     }
     Cursor named[REQUEST_MAX_FILES + REQUEST_MAX_NAMES];
     for (int i = 0; i <= request->part_count; i++) {
-        DecodeOptions own = i ? decoding_of_parts(decoding, &work->sources[0]) : decoding;
+        DecodeOptions own = i ? decoding_of_parts(decoding, &work->sources[0])
+                              : decoding_as(__builtin_ctz(readings), decoding);
+        if (i && request->parts[i - 1].is_numbers)
+            own = options_as_numbers(own);
         if (plan_source(work, i, &own, &named[i], err))
             return err->status;
     }
-    Cursor shared = named[0], bands = named[0];
+    Cursor shared = named[0];
     for (int i = 0; i < request->output_count; i++) /* No step may change a node that `image` stands for. */
         shared = request->outputs[i].files_named & 1 ? plan_branch(named) : shared;
     shared.parts = named;
     shared.facts = work->facts[0];
-    if (plan_bands(work, decoding, &bands, err) ||
-        steps_plan(request->steps, request->step_count, &shared, err))
+    if (steps_plan(request->steps, request->step_count, &shared, err))
+        return err->status;
+    Cursor starts[READ_COUNT] = {shared, shared, shared};
+    if (plan_readings(work, readings & (readings - 1), decoding, starts, err))
         return err->status;
     work->awaited = shared.awaited;
-    if (!work->awaited && plan_surveys(work, &shared, err))
+    if (!work->awaited && plan_surveys(work, starts, err))
         return err->status;
-    return work->awaited ? STATUS_OK : plan_results(work, &shared, &bands, err);
+    return work->awaited ? STATUS_OK : plan_results(work, starts, err);
 }
 
 static void unplan(Task *task)
@@ -258,12 +268,17 @@ static void unplan(Task *task)
     /* While a frame reader is open, the upload's probe holds for every frame. */
     for (int i = work->writer.reader.state ? 1 : 0; i <= work->request->part_count; i++)
         picture_release(&work->sources[i].picture);
-    picture_release(&work->bands.picture);
+    for (Reading reading = 0; reading < READ_COUNT; reading++)
+        picture_release(&work->again[reading].picture);
 }
 
 void work_init(Work *work, const Request *request, const Bytes *files)
 {
-    *work = (Work){{plan, unplan}, request, .bands = {files[0]}, .measured = work->sources};
+    *work = (Work){{plan, unplan}, request};
+    for (Reading reading = 0; reading < READ_COUNT; reading++) {
+        work->again[reading].file = files[0];
+        work->read[reading] = work->sources;
+    }
     for (int i = 0; i <= request->part_count; i++)
         work->sources[i] = (Source){files[i], i ? request->parts[i - 1].name : NULL};
 }

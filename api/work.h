@@ -15,13 +15,16 @@ typedef struct {
     BufferId bytes;
 } Result;
 
+/* What a result takes from the upload: its picture, all its bands, or those less its no-data pixels. */
+typedef enum { READ_PICTURE, READ_BANDS, READ_MEASURES, READ_COUNT } Reading;
+
 typedef struct {
     Task task;
     const Request *request;
     Source sources[REQUEST_MAX_FILES];      /* in the order of the table of named images */
     const Asset *assets[REQUEST_MAX_FILES]; /* set by the caller where one stands for a source's file */
-    Source bands;                           /* the upload again, if its bands are not its picture */
-    const Source *measured;                 /* the one that step-less measurements read */
+    Source again[READ_COUNT];       /* the upload, where a result needs another reading than the first */
+    const Source *read[READ_COUNT]; /* the one that serves each */
     Result results[REQUEST_MAX_OUTPUTS];
     unsigned step_warnings[REQUEST_MAX_OUTPUTS];         /* of each result, in any frame */
     Fact facts[1 + REQUEST_MAX_OUTPUTS][PLAN_MAX_STEPS]; /* of the shared steps, then of each result's */

@@ -2,9 +2,9 @@
 export type Source = Blob | ArrayBuffer | ArrayBufferView;
 
 /** `"blur:2/sobel"`, or `[{ op: "blur", sigma: 2 }, { op: "sobel" }]`. */
-export type Steps = string | { op: string; [argument: string]: string | number | number[] }[];
+export type Steps = string | { op: string; [argument: string]: string | number | number[] | string[] }[];
 
-export type Format = "png" | "jpeg" | "webp" | "avif" | "gif" | "tiff" | "npy" | "same";
+export type Format = "png" | "jpeg" | "webp" | "avif" | "gif" | "tiff" | "npy" | "same" | "auto";
 
 export interface ClientOptions {
   /** The server's `--token`. */
@@ -28,8 +28,8 @@ export interface CallOptions {
 
 /** How the upload is read. */
 export interface DecodeOptions {
-  /** 16 works on 16-bit samples. 8 keeps a mask from being written as a 1-bit PNG. */
-  depth?: 8 | 16;
+  /** 16 and `float` work on such samples. 8 keeps a mask from being written as a 1-bit PNG. */
+  depth?: 8 | 16 | "float";
   /** The file's values that become black and white. */
   range?: [low: number, high: number] | "auto";
   /** The image is bare rows, such as `"640x480,rgba8"` for a canvas's `ImageData.data`. */
@@ -58,6 +58,13 @@ export interface EncodeOptions {
   effort?: "fast" | "best";
   /** `credit` keeps EXIF's Artist and Copyright. */
   metadata?: "none" | "credit";
+  /** For npy. `chw` puts the channels first. */
+  layout?: "hwc" | "chw";
+  /** For npy: (x / white - mean) / std. */
+  dtype?: "float32" | "float16";
+  /** One number, or one for each channel. */
+  mean?: number | number[];
+  std?: number | number[];
 }
 
 export interface BlobOptions {
@@ -124,7 +131,8 @@ export type Warning =
   | "repaired"
   | "clipped"
   | "bands_dropped"
-  | "not_deskewed";
+  | "not_deskewed"
+  | "glyphs_missing";
 
 /** The members of `X-Image`. */
 export interface About extends Picture {
@@ -185,7 +193,21 @@ export interface Hog {
 
 export interface Param {
   name: string;
-  type: "int" | "odd" | "real" | "choice" | "size" | "color" | "list" | "part" | "name" | "range" | "layout";
+  type:
+    | "int"
+    | "odd"
+    | "real"
+    | "choice"
+    | "size"
+    | "color"
+    | "list"
+    | "part"
+    | "name"
+    | "text"
+    | "range"
+    | "layout"
+    | "tuple"
+    | "formulas";
   required?: boolean;
   min?: number;
   max?: number;

@@ -28,10 +28,11 @@ const ENCODING = [
   "effort",
   "metadata",
 ];
+const TENSOR = ["layout", "dtype", "mean", "std"];
 const BLOBS = ["minArea", "maxArea", "limit", "labels"];
 const QUERY = {
-  filter: [...DECODING, "format", "frames", ...ENCODING],
-  multi: [...DECODING, ...ENCODING, ...BLOBS],
+  filter: [...DECODING, "format", "frames", ...ENCODING, ...TENSOR],
+  multi: [...DECODING, ...ENCODING, ...TENSOR, ...BLOBS],
   stats: DECODING,
   blobs: [...DECODING, ...BLOBS],
   hog: DECODING,

@@ -26,17 +26,29 @@ export function withValues(steps, index, values) {
   );
 }
 
+/** A separator inside parentheses belongs to the argument. @param {string} text @param {string} separator */
+function splitOutside(text, separator) {
+  const pieces = [""];
+  let depth = 0;
+  for (const letter of text) {
+    depth += letter === "(" ? 1 : letter === ")" && depth ? -1 : 0;
+    if (letter === separator && !depth) pieces.push("");
+    else pieces[pieces.length - 1] += letter;
+  }
+  return pieces;
+}
+
 /** @param {string} text @param {Op[]} ops @returns {Step} */
 function parseStep(text, ops) {
   const [, name, rest] = /^([^:]*):?(.*)$/s.exec(text) ?? [];
   const op = ops.find((known) => known.name === name.toLowerCase().replace("grey", "gray"));
   if (!op) return { text };
 
-  const list = op.params.find((param) => param.type === "list");
+  const list = op.params.find((param) => param.type === "list" || param.type === "formulas");
   /** @type {Record<string, string>} */
   const values = {};
-  for (const argument of rest ? rest.split(",") : []) {
-    const [, key, value] = /^(?:([^=]*)=)?(.*)$/s.exec(argument) ?? [];
+  for (const argument of rest ? splitOutside(rest, ",") : []) {
+    const [, key, value] = /^(?:([^=(]*)=)?(.*)$/s.exec(argument) ?? [];
     const next = list ?? op.params.find((p) => !(p.name in values));
     const param = key ? op.params.find((p) => p.name === key.toLowerCase()) : next;
     if (!param || (param.name in values && param !== list)) return { text };
@@ -69,7 +81,7 @@ export function parseAddress(address, catalogue) {
   const [path, search] = address.split("?");
   // Unlike decodeURIComponent, this leaves a stray % in place instead of throwing.
   const decoded = new URLSearchParams(`p=${path.replace(/[+&]/g, encodeURIComponent)}`).get("p") ?? "";
-  const steps = decoded.split("/").filter(Boolean);
+  const steps = splitOutside(decoded, "/").filter(Boolean);
   const options = [...new URLSearchParams(search)]
     .filter(([name]) => catalogue.options.some((option) => option.name === name))
     .map(([name, value]) => [name, value.toLowerCase().replace(/^jpg$/, "jpeg").replace(/^tif$/, "tiff")]);
@@ -78,7 +90,8 @@ export function parseAddress(address, catalogue) {
 
 /** The options that the chosen format has. @param {Pipeline} pipeline @param {Catalogue} catalogue */
 export function suitableOptions({ options: { format = "png" } }, catalogue) {
-  return catalogue.options.filter(({ formats }) => !formats || format === "same" || formats.includes(format));
+  const isOpen = ["same", "auto"].includes(format);
+  return catalogue.options.filter(({ formats }) => !formats || isOpen || formats.includes(format));
 }
 
 /**

@@ -5,7 +5,7 @@ from typing import Any
 
 Op = dict[str, Any]
 HOST = "localhost:8080"
-PARTS = ["logo", "golden", "flat", "region"]
+PARTS = ["logo", "golden", "flat", "region", "basis"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ STEPS = {
     "sharpen": "sharpen:1.5,2",
     "fillholes": "threshold:130/fillholes",
     "divide": "divide:flat",
+    "float": "float/calc:(log(1+x))/window:2,6",
+    "project": "project:basis/window:0,600",
 }
 SOURCES = {
     "absdiff": "scratched.png",

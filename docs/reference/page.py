@@ -18,8 +18,14 @@ VALUES = {
     "list": "numbers, each {min} to {max}",
     "part": "a form part's name",
     "name": "a new name",
-    "text": "text, up to {max} characters",
+    "text": "text",
+    "formulas": "one to four [formulas](formulas.md)",
     "choice": "",
+}
+DEPTHS = {
+    8: "",
+    16: " Also at [16 bits](depth.md).",
+    32: " Also at [16 bits](depth.md) and on [floats](formulas.md#floats).",
 }
 
 
@@ -40,9 +46,7 @@ def op_section(op: Op) -> str:
     pictures = f"![Before](gallery/before-{before}.webp) ![After](gallery/{shown.name}.webp) `{shown.steps}`"
     header = ["| Argument | Values | Default | Meaning |", "|---|---|---|---|"]
     table = "\n".join([*header, *map(param_row, op["params"])]) if op["params"] else ""
-    summary = op["summary"].replace("*", r"\*") + (
-        " Also at [16 bits](depth.md)." if 16 in op["depths"] else ""
-    )
+    summary = op["summary"].replace("*", r"\*") + DEPTHS[max(op["depths"])]
     return "\n\n".join(filter(None, [f"### {op['name']}", summary, table, pictures]))
 
 

@@ -65,6 +65,7 @@ def inspected(photo: Image.Image) -> dict[str, Image.Image]:
         "flat.png": 255 * light,
         "shaded.png": pixels * light[..., None],
         "region.png": 255 * (np.hypot(x - 115, y - 65) < 60),
+        "basis.png": np.array([[0, 1, 2], [1, 1, 1], [3, 1, 0]]),
         "mosaic.png": pixels[y, x, x % 2 + y % 2],
     }
     return {name: Image.fromarray(array.astype(np.uint8)) for name, array in arrays.items()}

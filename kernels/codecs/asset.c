@@ -99,9 +99,7 @@ Status asset_plan(const Asset *asset, const DecodeOptions *options, Cursor *curs
         return STATUS_OK;
     double white = sample_white(shape.sample);
     double unit = picture_level_unit(picture) * sample_white(picture->raster.shape.sample) / white;
-    Range range = options->range_kind == RANGE_OF_TYPE
-                      ? (Range){0, white}
-                      : (Range){options->range.low / unit, options->range.high / unit};
-    return ramp_append(cursor, ramp_between(range.low, range.high, shape.sample, options->sample), false,
-                       err);
+    if (options->range_kind == RANGE_OF_TYPE)
+        return ramp_append_range(cursor, 1, 0, white, options->sample, err);
+    return ramp_append_range(cursor, unit, options->range.low, options->range.high, options->sample, err);
 }

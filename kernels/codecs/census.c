@@ -3,9 +3,10 @@
 void census_offer_numbers(Picture *picture)
 {
     const DecodeOptions *options = &picture->options;
-    bool would_keep = options->sample == SAMPLE_U16 && options->range_kind == RANGE_OF_TYPE;
+    bool would_keep = options->sample == SAMPLE_F32 ||
+                      (options->sample == SAMPLE_U16 && options->range_kind == RANGE_OF_TYPE);
     picture->differs_as_bands |= would_keep;
-    picture->keeps_numbers = would_keep && options->allow_bands;
+    picture->keeps_numbers = would_keep && options->allow_bands && !options->is_for_steps;
 }
 
 static bool lies_within(Range range, double low, double high)
@@ -37,6 +38,9 @@ void census_choose_range(const Census *census, CensusKind kind, Shape shape, Pic
     bool is_exact = false;
     if (picture->options.range_kind == RANGE_AUTO) {
         picture->range = extremes;
+        is_exact = shape.sample == SAMPLE_F32;
+    } else if (shape.sample == SAMPLE_F32) { /* Only the pixels without data were wanted. */
+        is_exact = true;
     } else if (picture->keeps_numbers) {
         Units units = picture->units = units_for(census);
         picture->range = (Range){units.start, units.start + white * units.step};

@@ -4,7 +4,7 @@
 
 Status encode_plan(const Encoder *encoder, const EncodeOptions *options, Cursor *cursor, Error *err)
 {
-    if (!encoder->takes_16_bits && plan_require_8_bits(cursor, encoder->name, err))
+    if (plan_require_depth(cursor, encoder->deepest, encoder->name, err))
         return err->status;
     return (options->writer ? encoder->plan_frame : encoder->plan)(options, cursor, err);
 }

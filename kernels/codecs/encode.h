@@ -17,7 +17,14 @@ enum {
     TAKES_METADATA = 1 << 5,
     TAKES_FRAMES = 1 << 6,
     TAKES_PALETTE = 1 << 7,
+    TAKES_TENSOR = 1 << 8,
 };
+
+/* `count` is 0 if none was given, and 1 if it serves for all. */
+typedef struct {
+    const double *numbers; /* borrowed */
+    int count;
+} PerChannel;
 
 /* Each encoder reads those that it takes. */
 typedef struct {
@@ -29,6 +36,9 @@ typedef struct {
     int colours; /* the most in a palette; 0 if not given */
     bool dithers;
     Effort effort;
+    bool is_planar;
+    int float_bits; /* 0 if not given */
+    PerChannel mean, std;
     Credit credit;       /* borrowed */
     FrameWriter *writer; /* for plan_frame() */
 } EncodeOptions;
@@ -41,7 +51,7 @@ typedef struct Encoder {
     const char *content_type;
     unsigned options; /* TAKES_ flags */
     int default_quality;
-    bool takes_16_bits;
+    SampleType deepest;
     bool holds_only_srgb;        /* it has no place for a profile, so the caller converts the image first */
     bool is_lossy;               /* so its files are far smaller than their bound */
     int scratch_bytes_per_pixel; /* the most that its nodes need in a slot at once, beside two images */

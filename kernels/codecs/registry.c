@@ -112,7 +112,7 @@ bool picture_seeks_range(const Picture *picture)
 {
     RangeKind kind = picture->options.range_kind;
     if (kind != RANGE_OF_TYPE || !picture->array.numbers.size)
-        return kind == RANGE_AUTO;
+        return kind == RANGE_AUTO || (picture->keeps_numbers && picture->array.numbers.size);
     return picture->keeps_numbers || number_needs_census(picture->array.layout.type);
 }
 

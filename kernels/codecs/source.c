@@ -79,7 +79,7 @@ static Status plan_levels(const Source *source, Cursor *cursor, Error *err)
         return STATUS_OK;
     double unit = picture_level_unit(picture);
     Range range = range_in_use(source, (Range){0, unit * sample_white(in)});
-    return ramp_append(cursor, ramp_between(range.low / unit, range.high / unit, in, out), false, err);
+    return ramp_append_range(cursor, unit, range.low, range.high, out, err);
 }
 
 static Status plan_on_host(Source *source, Cursor *cursor, Error *err)

@@ -6,6 +6,7 @@
 #include "kernels/passes/analysis/hog.h"
 #include "kernels/passes/analysis/labels.h"
 #include "kernels/passes/analysis/stats.h"
+#include "kernels/passes/analysis/stats_float.h"
 
 static Status hog_check(Shape shape, Error *err)
 {
@@ -40,7 +41,10 @@ Status analysis_plan(const Analysis *analysis, Cursor *cursor, Error *err)
                          "the image has %d bands; /v1/stats takes up to %d, and the other routes up to 4",
                          shape.channels, IMAGE_MAX_BANDS);
     if (analysis->kind == ANALYSIS_STATS)
-        return stats_append(cursor, err);
+        return shape.sample == SAMPLE_F32 ? stats_float_append(cursor, analysis->left_out, err)
+                                          : stats_append(cursor, err);
+    if (analysis->kind != ANALYSIS_HOG && plan_require_depth(cursor, SAMPLE_U16, "blobs", err))
+        return err->status;
     if (analysis->kind == ANALYSIS_BLOBS)
         return blobs_append(cursor, (BlobChoice){analysis->min_area, analysis->limit, analysis->max_area},
                             err);

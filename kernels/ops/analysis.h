@@ -18,10 +18,10 @@ typedef enum { ANALYSIS_STATS, ANALYSIS_BLOBS, ANALYSIS_HOG, ANALYSIS_LABELS } A
 
 typedef struct {
     AnalysisKind kind;
-    int min_area, limit; /* blobs and labels */
-    size_t left_out;     /* stats: this many pixels that are 0 in every channel are no data */
-    int max_area;        /* blobs and labels; 0 for any */
-    Units units;         /* stats and labels */
+    int min_area, limit;    /* blobs and labels */
+    const size_t *left_out; /* stats, once the file is read: so many pixels of zeros are no data; or NULL */
+    int max_area;           /* blobs and labels; 0 for any */
+    Units units;            /* stats and labels */
 } Analysis;
 
 /* Refuses an image that the analysis does not suit. Its result is the same bytes on both back ends. */

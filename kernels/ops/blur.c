@@ -149,12 +149,12 @@ static Status emboss_plan(const Value *args, Cursor *cursor, Error *err)
 }
 
 const Op ops_blur[] = {
-    {"blur", "Gaussian blur.", blur_params, blur_plan, .depths = DEPTHS_8_AND_16, .clears_unseen = true},
-    {"box", "Mean of a square.", box_params, box_plan, .depths = DEPTHS_8_AND_16, .clears_unseen = true},
+    {"blur", "Gaussian blur.", blur_params, blur_plan, .depths = DEPTHS_ALL, .clears_unseen = true},
+    {"box", "Mean of a square.", box_params, box_plan, .depths = DEPTHS_ALL, .clears_unseen = true},
     {"sharpen", "Unsharp mask: x + amount * (x - blur).", sharpen_params, sharpen_plan,
      .depths = DEPTHS_8_AND_16, .clears_unseen = true},
     {"conv", "Apply your own kernel, as OpenCV's filter2D. Alpha changes only if the kernel is an average.",
-     conv_params, conv_plan, conv_check, DEPTHS_8_AND_16, .clears_unseen = true},
+     conv_params, conv_plan, conv_check, DEPTHS_ALL, .clears_unseen = true},
     {"emboss", "Relief effect: conv:-2,-1,0,-1,1,1,0,1,2.", NULL, emboss_plan, .clears_unseen = true},
     {0},
 };

@@ -5,6 +5,7 @@
 
 #include "kernels/ops/op.h"
 #include "kernels/passes/colour/demosaic.h"
+#include "kernels/passes/formula/bands.h"
 #include "kernels/passes/geometry/remap.h"
 
 static const Param channel_params[] = {
@@ -20,10 +21,20 @@ static const Param channel_params[] = {
     {0},
 };
 
+/* Letters count the channels too, since none is alpha. */
+static Status float_channel_plan(const Value *args, Cursor *cursor, Error *err)
+{
+    bool is_grey = cursor->out.channels == 1 && args[0].choice >= 0 && args[0].choice != RGBA_ALPHA;
+    int number = is_grey ? 0 : args[0].choice < 0 ? (int)args[0].number : args[0].choice;
+    return bands_append(cursor, (Bands){{number}}, 1, err);
+}
+
 static Status channel_plan(const Value *args, Cursor *cursor, Error *err)
 {
     Shape in = cursor->out;
     int picked = args[0].choice;
+    if (in.sample == SAMPLE_F32)
+        return float_channel_plan(args, cursor, err);
     if (picked < 0) {
         int number = (int)args[0].number;
         if (number >= in.channels)
@@ -103,7 +114,7 @@ static Status demosaic_plan(const Value *args, Cursor *cursor, Error *err)
 }
 
 const Op ops_channels[] = {
-    {"channel", "Keep one channel, as grey.", channel_params, channel_plan, .depths = DEPTHS_8_AND_16},
+    {"channel", "Keep one channel, as grey.", channel_params, channel_plan, .depths = DEPTHS_ALL},
     {"rgb", "Give a grey image three equal channels. Keeps alpha.", NULL, rgb_plan,
      .depths = DEPTHS_8_AND_16},
     {"hsv", "Hue from 0 to 179, saturation and value in place of red, green and blue, as OpenCV has them.",

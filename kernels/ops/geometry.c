@@ -7,6 +7,8 @@
 #include "kernels/ops/profile.h"
 #include "kernels/passes/geometry/warp.h"
 
+const char *const corner_names[NODE_MAX_FOUND] = {"x", "y"};
+
 Status crop_append(Region region, Cursor *cursor, Error *err)
 {
     if (region.width == cursor->out.width && region.height == cursor->out.height)
@@ -80,6 +82,31 @@ static Status crop_plan(const Value *args, Cursor *cursor, Error *err)
     return crop_append(region, cursor, err);
 }
 
+static const Param centercrop_params[] = {
+    {.name = "size",
+     .type = PARAM_SIZE,
+     .min = 1,
+     .max = IMAGE_MAX_SIDE,
+     .required = true,
+     .example = "96x96",
+     .help = "The region; a side left out stays as it is."},
+    {0},
+};
+
+static Status centercrop_plan(const Value *args, Cursor *cursor, Error *err)
+{
+    Shape in = cursor->out;
+    int width = args[0].width ? args[0].width : in.width,
+        height = args[0].height ? args[0].height : in.height;
+    if (width > in.width || height > in.height)
+        return error_set(err, STATUS_CANNOT_APPLY,
+                         "the %dx%d image is smaller than %dx%d; put shorter:%d first", in.width, in.height,
+                         width, height, max_i32(width, height));
+    Region region = {(int)rint((in.width - width) / 2.0), (int)rint((in.height - height) / 2.0), width,
+                     height};
+    return crop_append(region, cursor, err);
+}
+
 enum { FLIP_HORIZONTAL, FLIP_VERTICAL };
 static const Param flip_params[] = {
     {.name = "dir",
@@ -130,13 +157,14 @@ static Status pad_plan(const Value *args, Cursor *cursor, Error *err)
             err, STATUS_CANNOT_APPLY,
             "a %dx%d canvas cannot hold the %dx%d image; ask for at least that, or put fit:%dx%d first",
             out.width, out.height, in.width, in.height, out.width, out.height);
-    if (out.width == in.width && out.height == in.height)
-        return STATUS_OK;
     Remap remap = {.x0 = -(int)anchor_left(args[PAD_AT].choice, out.width - in.width),
                    .y0 = -(int)anchor_top(args[PAD_AT].choice, out.height - in.height),
                    .x_step = 1,
                    .y_step = 1,
                    .outside = colour};
+    *plan_fact(cursor) = (Fact){.found = {-remap.x0, -remap.y0}};
+    if (out.width == in.width && out.height == in.height)
+        return STATUS_OK;
     return remap_append(cursor, remap, out, err);
 }
 
@@ -228,10 +256,12 @@ static Status rotate_plan(const Value *args, Cursor *cursor, Error *err)
 }
 
 const Op ops_geometry[] = {
-    {"crop", "Keep a region, which must lie inside the image.", crop_params, crop_plan,
-     .depths = DEPTHS_8_AND_16},
-    {"flip", "Mirror the image.", flip_params, flip_plan, .depths = DEPTHS_8_AND_16},
-    {"pad", "Place the image on a larger canvas.", pad_params, pad_plan, .depths = DEPTHS_8_AND_16},
+    {"crop", "Keep a region, which must lie inside the image.", crop_params, crop_plan, .depths = DEPTHS_ALL},
+    {"centercrop", "Keep the middle, as torchvision's CenterCrop: half a pixel rounds to even.",
+     centercrop_params, centercrop_plan, .depths = DEPTHS_ALL},
+    {"flip", "Mirror the image.", flip_params, flip_plan, .depths = DEPTHS_ALL},
+    {"pad", "Place the image on a larger canvas.", pad_params, pad_plan, .depths = DEPTHS_8_AND_16,
+     .found = corner_names},
     {"border", "Add margins.", border_params, border_plan, .depths = DEPTHS_8_AND_16},
     {"rotate",
      "Turn clockwise on a canvas that grows to fit. Quarter turns are exact; other angles are bilinear.",

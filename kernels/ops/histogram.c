@@ -2,34 +2,46 @@
 #include "kernels/core/sample.h"
 #include "kernels/ops/op.h"
 #include "kernels/passes/colour/levels.h"
+#include "kernels/passes/colour/ramp.h"
 #include "kernels/passes/colour/tone.h"
 
-static Status fixed_threshold_plan(int level, Cursor *cursor, Error *err)
+/* So steep a ramp that the least float above the level is white. */
+static Status float_threshold_plan(const Value *level, Cursor *cursor, Error *err)
 {
-    if (level > sample_white(cursor->out.sample))
+    Ramp step = ramp_between(0, 1, SAMPLE_F32, SAMPLE_U8);
+    step.colour = (Line){(float)level->number, 1e50, 255};
+    return level->choice < 0 ? ramp_append(cursor, step, true, err)
+                             : plan_require_depth(cursor, SAMPLE_U16, "otsu", err);
+}
+
+static Status fixed_threshold_plan(double level, Cursor *cursor, Error *err)
+{
+    int white = sample_white(cursor->out.sample);
+    if (level < 0 || level > white || level != (int)level)
         return error_set(err, STATUS_BAD_PIPELINE,
-                         "level must be a whole number from 0 to 255 or otsu on an 8-bit image, not %d; "
-                         "depth=16 allows more",
-                         level);
+                         "level must be a whole number from 0 to %d or otsu on %s image, not %.10g; "
+                         "depth=16 and floats allow more",
+                         white, white == 255 ? "an 8-bit" : "a 16-bit", level);
     return tone_append(cursor, TONE_THRESHOLD, level, err);
 }
 
 static const Param threshold_params[] = {
     {.name = "level",
-     .type = PARAM_INT,
-     .min = 0,
-     .max = WHITE_16,
+     .type = PARAM_REAL,
+     .min = -3.4e38,
+     .max = 3.4e38,
      .choices = (const char *const[]){"otsu", NULL},
      .preset = "otsu",
-     .help = "The lightest luma that turns black, at most 255 at 8 bits; otsu finds the one that best splits "
-             "the image."},
+     .help = "The lightest luma that turns black: a whole level, or any number for floats. otsu finds the "
+             "level that best splits the image."},
     {0},
 };
 
 static Status threshold_plan(const Value *args, Cursor *cursor, Error *err)
 {
-    Status status = args[0].choice < 0 ? fixed_threshold_plan((int)args[0].number, cursor, err)
-                                       : levels_append(cursor, LEVELS_OTSU, 1, 0, err);
+    Status status = cursor->out.sample == SAMPLE_F32 ? float_threshold_plan(args, cursor, err)
+                    : args[0].choice < 0             ? fixed_threshold_plan(args[0].number, cursor, err)
+                                                     : levels_append(cursor, LEVELS_OTSU, 1, 0, err);
     cursor->is_mask = cursor->out.channels == 1;
     return status;
 }
@@ -70,7 +82,7 @@ static Status clahe_plan(const Value *args, Cursor *cursor, Error *err)
 
 const Op ops_histogram[] = {
     {"threshold", "Make a mask: white where the luma is above the level, else black.", threshold_params,
-     threshold_plan, .depths = DEPTHS_8_AND_16},
+     threshold_plan, .depths = DEPTHS_ALL},
     {"normalize", "Stretch every channel so that the luma's 1st and 99th percentiles become black and white.",
      NULL, normalize_plan, .depths = DEPTHS_8_AND_16},
     {"equalize", "Flatten the luma's histogram, keeping the colour.", NULL, equalize_plan},

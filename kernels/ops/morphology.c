@@ -88,9 +88,9 @@ static Status fillholes_plan(const Value *args, Cursor *cursor, Error *err)
 
 const Op ops_morphology[] = {
     {"erode", "Minimum under the element, on every channel: shrinks white.", morphology_params, erode_plan,
-     .depths = DEPTHS_8_AND_16},
+     .depths = DEPTHS_ALL},
     {"dilate", "Maximum under the element, on every channel: grows white.", morphology_params, dilate_plan,
-     .depths = DEPTHS_8_AND_16},
+     .depths = DEPTHS_ALL},
     {"open", "Erode, then dilate: removes bright specks.", morphology_params, open_plan,
      .depths = DEPTHS_8_AND_16},
     {"close", "Dilate, then erode: fills dark gaps.", morphology_params, close_plan,

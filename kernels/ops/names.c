@@ -38,8 +38,8 @@ static Status from_plan(const Value *args, Cursor *cursor, Error *err)
 }
 
 const Op ops_names[] = {
-    {"as", "Name the image as it is here, and pass it on.", as_params, as_plan, .depths = DEPTHS_8_AND_16},
+    {"as", "Name the image as it is here, and pass it on.", as_params, as_plan, .depths = DEPTHS_ALL},
     {"from", "Go on from a named image, with its profile and resolution.", from_params, from_plan,
-     .depths = DEPTHS_8_AND_16, .mixes_depths = true},
+     .depths = DEPTHS_ALL, .mixes_depths = true},
     {0},
 };

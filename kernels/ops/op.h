@@ -12,9 +12,9 @@ extern "C" {
 enum { OP_MAX_PARAMS = 9, OP_MAX_LIST = 15 * 15 };
 
 typedef enum {
-    PARAM_INT,    /* min to max, or one of `choices` if there are any (threshold:otsu) */
+    PARAM_INT,    /* min to max, or one of `choices` if there are any (channel:r) */
     PARAM_ODD,    /* an odd integer, min to max */
-    PARAM_REAL,   /* min to max */
+    PARAM_REAL,   /* min to max, or one of `choices` */
     PARAM_CHOICE, /* one of `choices` */
     PARAM_SIZE,   /* WxH, Wx or xH, each side min to max; a side left out is 0 */
     PARAM_COLOR,  /* 3, 4, 6 or 8 hex digits */
@@ -24,6 +24,8 @@ typedef enum {
     PARAM_TEXT,   /* up to max characters of UTF-8, perhaps in parentheses; NAME64 gives them in base64url */
     PARAM_RANGE,  /* LOW,HIGH: two different reals, each min to max; or one of `choices` */
     PARAM_LAYOUT, /* WxH,TYPE: both sides, each min to max, and one of `choices` */
+    PARAM_TUPLE,  /* one to four reals, each min to max */
+    PARAM_FORMULAS, /* one to four; takes every positional argument */
 } ParamType;
 
 typedef struct {
@@ -79,6 +81,7 @@ typedef struct {
     bool takes_bands;         /* more than four channels; as the first step, it gets all of a file's */
     bool names_numbers;       /* the file that it names is read as floats, whatever the request's depth */
     const char *const *found; /* NODE_MAX_FOUND names for what plan() leaves at plan_fact(), for X-Image */
+    int decimals;             /* in the numbers that its nodes find */
 } Op;
 
 typedef struct {

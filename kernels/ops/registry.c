@@ -4,7 +4,7 @@
 
 extern const Op ops_resize[], ops_geometry[], ops_compose[], ops_text[], ops_tone[], ops_colour[],
     ops_profile[], ops_histogram[], ops_blur[], ops_denoise[], ops_edge[], ops_morphology[], ops_straighten[],
-    ops_channels[], ops_arithmetic[], ops_names[];
+    ops_channels[], ops_arithmetic[], ops_calc[], ops_names[];
 
 const OpFamily op_families[] = {
     {"resize", ops_resize},
@@ -16,6 +16,7 @@ const OpFamily op_families[] = {
     {"colour", ops_colour},
     {"channel", ops_channels},
     {"arithmetic", ops_arithmetic},
+    {"formula", ops_calc},
     {"profile", ops_profile},
     {"histogram", ops_histogram},
     {"blur", ops_blur},
@@ -30,8 +31,11 @@ static Status check_named_depths(const Step *step, const Cursor *cursor, Error *
 {
     for (int i = 0; step->op->params && step->op->params[i].name; i++) {
         const Value *named = &step->args[i];
-        if (step->op->params[i].type == PARAM_PART && named->given &&
-            cursor->parts[named->part].out.sample != cursor->out.sample)
+        if (step->op->params[i].type != PARAM_PART || !named->given)
+            continue;
+        if (plan_require_depth(&cursor->parts[named->part], SAMPLE_F32, "a part", err))
+            return err->status;
+        if (cursor->parts[named->part].out.sample != cursor->out.sample)
             return error_set(
                 err, STATUS_CANNOT_APPLY,
                 "the part has %d bits and the image at this step %d; put this step before the one "

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import stand_ins
-from jobs import Job, Pixels
+from jobs import MEAN, STD, Job, Pixels
 from PIL import Image, ImageOps, ImageSequence
 from servers import BenchError, running
 
@@ -20,6 +20,7 @@ CUTS: dict[str, tuple[str, tuple[int, int] | None, str, dict[str, object]]] = {
     "1080p.jpg": ("RGB", (1920, 1080), "JPEG", USUAL_JPEG),
     "vga.jpg": ("RGB", (640, 480), "JPEG", USUAL_JPEG),
     "tiny.jpg": ("RGB", (224, 224), "JPEG", USUAL_JPEG),
+    "imagenet.jpg": ("RGB", (500, 375), "JPEG", USUAL_JPEG),
     "studio.jpg": ("RGB", None, "JPEG", {"quality": 98, "subsampling": "4:4:4"}),
     "progressive.jpg": ("RGB", (2048, 1536), "JPEG", {**USUAL_JPEG, "quality": 85, "progressive": True}),
     "camera.bmp": ("L", (2448, 2048), "BMP", {}),
@@ -108,6 +109,9 @@ class Inputs:
 
     def read(self, data: bytes) -> list[Image.Image]:
         """The file's frames."""
+        if data.startswith(b"\x93NUMPY"):  # A normalised tensor, which becomes levels again.
+            levels = 255 * (np.load(io.BytesIO(data)).transpose(1, 2, 0) * STD + MEAN)
+            return [Image.fromarray(np.rint(levels).astype(np.uint8))]
         if data[4:8] == b"ftyp":  # Pillow cannot read HEIC or AVIF, so filterd does.
             with running("filterd", [self.binary, "--backend", "cpu"]) as server:
                 server.wait_until_ready()

@@ -62,6 +62,14 @@ def four_sizes(image: Image.Image) -> list[Pixels]:
     return [np.asarray(scaled(largest, width / 1920), np.float32) for width in (1920, 1280, 640, 320)]
 
 
+def classifier_input(image: Image.Image) -> list[Pixels]:
+    """Of a picture in landscape, as levels."""
+    width = 256 * image.width // image.height
+    left = round((width - 224) / 2)
+    resized = image.resize((width, 256), Image.Resampling.BILINEAR)
+    return [np.asarray(resized.crop((left, 16, left + 224, 240)), np.float32)]
+
+
 @dataclass(frozen=True)
 class Job:
     name: str
@@ -81,6 +89,8 @@ class Job:
 FIT_JPEG = "fit:1200x1200?format=jpeg"
 FIT_WEBP = "fit:1200x1200?format=webp"
 SET = "resize:1920x?1920.jpg&1280.jpg=resize:1280x&640.jpg=resize:640x&320.jpg=resize:320x"
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+TENSOR = "shorter:256/centercrop:224x224?format=npy&layout=chw&mean={},{},{}&std={},{},{}".format(*MEAN, *STD)
 JOBS = {
     job.name: job
     for job in (
@@ -100,6 +110,7 @@ JOBS = {
         Job("webp-in", 6, "1080p.webp", FIT_JPEG, fitted),
         Job("heic", 15, "heic", FIT_JPEG, fitted, peers=(CPU,)),  # Neither library reads HEIC.
         Job("deep", 15, "deep.png", "median:3?depth=16", despeckled, 0, peers=("OpenCV",)),
+        Job("tensor", 15, "imagenet.jpg", TENSOR, classifier_input, 2, peers=("OpenCV",)),
         Job("shop-best", 35, "photo", FIT_JPEG + "&effort=best", fitted, peers=("sharp",)),
         Job("palette", 10, "screenshot", "fit:1200x1200?colors=256", fitted, peers=("sharp",)),
         # OpenCV applies no profile, and reads no GIF.

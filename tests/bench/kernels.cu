@@ -83,6 +83,16 @@ const std::vector<Row> POINT_STEPS = {
     {"flatten", RGBA},
 };
 
+/* The first five have ten operations each. */
+const std::vector<Row> FORMULAS = {
+    {"calc:(abs(((x*0.00002-0.009)*x+1.9)*x-3)*0.98+x*0.02)"},
+    {"calc:(clamp(128+1.5*(x-golden)*(1+0.002*abs(x-128)),16,235)-1)"},
+    {"calc:(255*sqrt(x/255)*0.7+0.3*x*x/(x+20)-1)"},
+    {"calc:(x.r*1.1-x.g*0.1),(x.g*1.05-4),(x.b*0.8+x.g*0.2-x.r*0.01)"},
+    {"calc:(abs(((x*0.00002-0.009)*x+1.9)*x-3)*0.98+x*0.02)", GREY_16},
+    {"calc:(255*pow(x/255,0.8))"},
+};
+
 const std::vector<Row> OTHER_STEPS = {
     {"sharpen:1"},
     {"emboss"},
@@ -313,7 +323,7 @@ class Bench
         auto request = std::make_unique<Request>();
         Error err;
         request_init(request.get(), ROUTE_FILTER);
-        bool is_golden = row.steps.find(":golden") != std::string::npos;
+        bool is_golden = row.steps.find("golden") != std::string::npos;
         Cursor cursor = plan_without_pixels(program, row.shape, MAX_PIXELS),
                part = plan_beside(&cursor, is_golden ? RGB : LOGO);
         program->entries[cursor.image].borrowed = source.bytes;
@@ -410,6 +420,7 @@ int main(int argc, char **argv)
     bench.print_table("Beside NPP (the `conv` is Sobel in one direction, on three channels)", SAME_WORK);
     bench.print_table("The filters of whole jobs", JOBS);
     bench.print_table("Point steps", POINT_STEPS);
+    bench.print_table("Formulas", FORMULAS);
     bench.print_table("Cost against size", size_sweep());
     bench.print_table("Other steps and layouts", OTHER_STEPS);
 }

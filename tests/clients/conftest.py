@@ -1,7 +1,9 @@
 import shutil
 import sys
 
+import numpy as np
 import pytest
+import tifffile
 from client_support import TOKEN, Front, run
 from harness import ROOT, Server
 from PIL import Image
@@ -65,6 +67,9 @@ def pictures(tmp_path, photo):
     Image.new("RGBA", (200, 80), (255, 255, 255, 200)).save(tmp_path / "logo.png")
     for name in ("good.png", "board.png", "flat.png", "coins.png", "snapshot.jpg"):
         Image.fromarray(photo[:64, :64, 1]).save(tmp_path / name)
+    cube = (np.arange(6 * 8 * 60) * 37 % 4000 + 1).astype("u2").reshape(6, 8, 60)
+    tifffile.imwrite(tmp_path / "cube.tif", cube, photometric="minisblack", planarconfig="contig")
+    np.save(tmp_path / "basis.npy", np.linalg.eigh(np.cov(cube.reshape(-1, 60).T))[1][:, :-4:-1])
     (tmp_path / "photos").mkdir()
     for name in ("one.jpg", "two words.jpg"):
         Image.fromarray(photo).save(tmp_path / "photos" / name)

@@ -13,11 +13,12 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
+import tifffile
 from client_support import TOKEN, run
 from harness import ROOT, encode, form
 from PIL import Image
 from scipy import ndimage
-from skimage.filters import sobel
+from skimage.filters import sobel, threshold_sauvola
 from skimage.measure import label, regionprops
 from skimage.segmentation import watershed
 
@@ -37,7 +38,7 @@ make() {
 
 
 PAGES = {
-    "sh": ["README.md", "docs/recipes.md", "docs/api.md"],
+    "sh": ["README.md", "docs/recipes.md", "docs/api.md", "docs/formulas.md"],
     "python": ["docs/clients.md"],
     "js": ["docs/migrating.md", "docs/clients.md"],
 }
@@ -206,6 +207,77 @@ def test_the_three_widths_never_enlarge(shell, pictures, code):
     assert shell(code) == "s.jpg 320w, m.jpg 640w, l.jpg 700w\n"
     sizes = [Image.open(pictures / f"{name}.jpg").size for name in "sml"]
     assert sizes == [(320, 640), (640, 1280), (700, 1400)]
+
+
+def as_photo(pictures, pixels):
+    """Returns the pixels that the JPEG holds."""
+    Image.fromarray(pixels).save(pictures / "photo.jpg", quality=95)
+    return np.array(Image.open(pictures / "photo.jpg"))
+
+
+@pytest.mark.parametrize("code", recipes("curved.png"))
+def test_curves_and_white_balance(shell, pictures, code):
+    cat = as_photo(pictures, skimage.data.chelsea()) / 255
+    shell(code)
+    for name, want in {"curved": 3 * cat**2 - 2 * cat**3, "balanced": cat * [1.1, 1, 0.85]}.items():
+        assert np.abs(np.array(Image.open(pictures / f"{name}.png")) - 255 * want.clip(0, 1)).max() < 0.501
+
+
+@pytest.mark.parametrize("code", recipes("window:-30,30"))
+def test_the_difference_of_gaussians(shell, pictures, code):
+    grey = as_photo(pictures, skimage.data.camera()).astype(float)
+    shell(code)
+    narrow, wide = (ndimage.gaussian_filter(grey, sigma, mode="nearest") for sigma in (1, 4))
+    want = ((narrow - wide + 30) * 255 / 60).clip(0, 255)
+    assert np.abs(np.array(Image.open(pictures / "dog.png")) - want).max() < 0.6
+
+
+@pytest.mark.parametrize("code", recipes("sauvola.png"))
+def test_sauvolas_threshold_is_scikit_images(shell, pictures, code):
+    page = as_photo(pictures, skimage.data.page())
+    shell(code)
+    agrees = np.array(Image.open(pictures / "sauvola.png")) == (page > threshold_sauvola(page, 25, 0.2, 128))
+    assert agrees[12:-12, 12:-12].mean() > 0.9999
+
+
+@pytest.mark.parametrize("code", recipes("$response"))
+def test_harris_finds_the_corners_of_a_chessboard(shell, pictures, code):
+    as_photo(pictures, skimage.data.checkerboard())
+    corners = np.array(json.loads(shell(code)))
+    assert np.abs((corners + 13) % 25 - 12.5).max() < 1.5
+    assert len(np.unique(np.rint(corners / 25), axis=0)) == 49
+
+
+@pytest.mark.parametrize("code", recipes("components.npy"))
+def test_ndvi_and_principal_components(shell, pictures, code):
+    shell(code)
+    cube = tifffile.imread(pictures / "cube.tif").astype(float)
+    infrared, red = cube[..., 50], cube[..., 29]
+    assert np.load(pictures / "ndvi.npy") == pytest.approx((infrared - red) / (infrared + red), abs=1e-6)
+    assert np.load(pictures / "components.npy") == pytest.approx(
+        cube @ np.load(pictures / "basis.npy"), abs=0.01
+    )
+
+
+@pytest.mark.parametrize("code", recipes("imagenet.npy"))
+def test_the_imagenet_input(shell, pictures, code):
+    cat = as_photo(pictures, skimage.data.chelsea())
+    shell(code)
+    want = Image.fromarray(cat).resize((384, 256), Image.Resampling.BILINEAR).crop((80, 16, 304, 240))
+    got = np.load(pictures / "imagenet.npy").transpose(1, 2, 0) * [0.229, 0.224, 0.225] + [
+        0.485,
+        0.456,
+        0.406,
+    ]
+    assert np.abs(255 * got - want).max() < 2.01
+
+
+@pytest.mark.parametrize("code", recipes("yolo.npy"))
+def test_the_yolo_input(shell, pictures, code):
+    cat = as_photo(pictures, skimage.data.chelsea())
+    shell(code)
+    want = np.pad(cv2.resize(cat, (640, 426)), ((107, 107), (0, 0), (0, 0)), constant_values=114)
+    assert np.abs(255 * np.load(pictures / "yolo.npy").transpose(1, 2, 0) - want).max() < 1.01
 
 
 def test_the_calls_for_people_from_sharp(cpu_server, photo):

@@ -347,3 +347,21 @@ def test_half_written_files_go_at_the_next_run(batch, tmp_path):
     batch("in", "out")
     left = {str(path.relative_to(tmp_path / "out")) for path in (tmp_path / "out").rglob("*.partial")}
     assert left == {".mine.partial", f"held/{partial}"}
+
+
+def test_tensors(batch, tmp_path):
+    options = [
+        "--format",
+        "npy",
+        "--layout",
+        "chw",
+        "--dtype",
+        "float16",
+        "--mean",
+        "8,9,10",
+        "--depth",
+        "float",
+    ]
+    batch("in", "out", "calc:(x),(x),(x)/centercrop:2x1", *options)
+    tensor = np.load(tmp_path / "out/a.npy")
+    assert (tensor.dtype, tensor.tolist()) == (np.float16, [[[2, 2]], [[1, 1]], [[0, 0]]])

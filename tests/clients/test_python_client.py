@@ -194,6 +194,14 @@ def test_arrays_of_other_types_and_orders(client):
     assert (blob["label"], blob["area"]) == (700, 2)
 
 
+def test_tensors_floats_and_cubes_come_back_as_arrays(client, photo):
+    tensor = client.filter(encode(photo[:4, :6]), layout="chw", mean=np.full(3, 0.5), std=0.25).array()
+    assert np.array_equal(tensor, (photo[:4, :6].transpose(2, 0, 1) / np.float32(255) - 0.5) / 0.25)
+    assert client.filter(np.int16([[-3, 8]]), "calc:(x/2+1)", depth="float").array().tolist() == [[-0.5, 5]]
+    assert client.filter(GREY, "float", format="tiff").array().dtype == np.float32
+    assert client.filter(np.full((5, 5, 9), 7, np.uint8), "bands:8").array().tolist() == [[7] * 5] * 5
+
+
 def test_page_and_frames(client):
     pages = encode(GREY, "TIFF", save_all=True, append_images=[Image.fromarray(GREY + 1)])
     assert client.stats(pages, page=2)["min"] == [1]

@@ -27,6 +27,7 @@ EVERY_STEP = """
     clahe:2,tiles=4 srgb resize:64x,kernel=cubic resize:30x20 fit:50x50 cover:40x30,at=ne crop:1,1,3,1
     flip:h pad:4000x800,at=sw,color=ff000080 rotate:90 rotate:12.5,color=fff flatten:00f
     overlay:logo,at=se,width=9,opacity=0.5,margin=2 pixelate:8 redact:0,0,9,9,mode=blur
+    calc:(x*2-logo.r) float bands:0,0 project:logo shorter:20,antialias=no centercrop:1x1
 """
 STEPS = EVERY_STEP.split()
 
@@ -35,6 +36,15 @@ def paths():
     yield from STEPS
     yield from ("/".join(STEPS[i : i + 5]) for i in range(0, len(STEPS), 5))
     yield from ("blur:1/?format=jpeg&quality=80", "threshold:9?depth=8", "?min_area=3&limit=10")
+
+
+def formulas():
+    yield from (
+        "(255*pow(x/255,0.8))",
+        "(x.r*1.1),(x.g),(-x.b+1e2)",
+        "if(x>=a.0,clamp(col,1,width),row!=height)",
+    )
+    yield "abs(sqrt(exp(log(floor(round(sin(cos(x))))))))<min(max(a,b),hypot(.5,atan2(x.a,1)))"
 
 
 def pipelines():
@@ -194,7 +204,7 @@ SOURCES = {"path": paths, "json": pipelines, "multipart": forms, "exif": exifs, 
 SOURCES |= {"png": pngs, "bmp": bmps, "pnm": pnms, "tiff": tiffs, "jpeg_scan": jpeg_scans}
 SOURCES |= {"npy": arrays, "gif": gifs, "jpeg": jpegs, "jpeg_progressive": jpeg_progressions}
 SOURCES |= {"heif": heif_boxes.seeds, "heif_container": heif_boxes.seeds}
-SOURCES |= {"inflate": deflate_streams}
+SOURCES |= {"formula": formulas, "inflate": deflate_streams}
 
 if __name__ == "__main__":
     for target, source in SOURCES.items():

@@ -72,7 +72,7 @@ def test_spellings_of_a_path(cpu_server, png, written, plain):
         ("blur:sigam=2", 1, ['"sigam"', "did you mean sigma?"]),
         ("invert:1", 1, ["invert:", "takes none"]),
         ("box:4", 1, ["odd", "3 to 255"]),
-        ("threshold:otzu", 1, ["0 to 65535 or otsu", "did you mean otsu?"]),
+        ("threshold:otzu", 1, ["or otsu", "did you mean otsu?"]),
         ("crop:1,2,3", 1, ["h is missing", "as in crop:"]),
         ("crop:1,2,3.5,4", 1, ["whole number", '"3.5"']),
         ("resize:640", 1, ["640x or x480"]),

@@ -32,7 +32,7 @@ static Status read_as_array(Cursor *cursor, const void *context, Error *err)
 {
     const Array *array = context;
     Shape shape = {cursor->out.width / 16 - 1, cursor->out.height, (int)array->layout.x_bytes / 4,
-                   array->colour.white > 255};
+                   array->colour.white == 1 ? SAMPLE_F32 : array->colour.white > 255};
     return plan_append(cursor, &(Node){&kernel_array, NODE_PARAMS(*array), .out = shape}, err);
 }
 
@@ -40,7 +40,7 @@ static void check_array(Random *random, NumberType type)
 {
     Shape bytes = {16 * random_between(random, 2, 150), random_between(random, 1, 20), 1};
     Raster raster = raster_of_image(twins_image(random, bytes, PATTERN_NOISE), ORIENT_UPRIGHT);
-    SampleType out = random_between(random, 0, 1);
+    SampleType out = random_between(random, SAMPLE_U8, SAMPLE_F32);
     Array array = {{type, random_between(random, 0, 1), 4 * random_between(random, 1, 4), raster.stride, 3,
                     random_between(random, 0, 1)},
                    line_between(-160.5, random_between(random, 1, 40000), out),

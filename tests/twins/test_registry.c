@@ -96,7 +96,7 @@ static void add_value(Path *path, Random *random, const Param *param, int specia
         path_add(path, "%d", (int)number | (param->type == PARAM_ODD));
         break;
     case PARAM_REAL:
-        path_add(path, "%.9g", number);
+        path_add(path, "%.9g", choices && sample != SAMPLE_F32 ? floor(number) : number); /* a level */
         break;
     case PARAM_SIZE: {
         int sides[2] = {(int)number, (int)random_number(random, param)}, first = random_between(random, 0, 1);
@@ -115,7 +115,11 @@ static void add_value(Path *path, Random *random, const Param *param, int specia
     case PARAM_TEXT:
         path_add(path, "%s", param->preset ? param->preset : param->example);
         break;
-    case PARAM_RANGE: /* only options have these two types */
+    case PARAM_FORMULAS: /* test_formulas.c draws them at random */
+        path_add(path, "%s", param->example);
+        break;
+    case PARAM_TUPLE: /* only options have these three types */
+    case PARAM_RANGE:
     case PARAM_LAYOUT:
     case PARAM_PART:
     case PARAM_CHOICE:
@@ -137,7 +141,7 @@ static void add_step(Path *path, Random *random, const Op *op, int pinned, int s
         path_add(path, "%c", separator);
         if (param->type != PARAM_LIST)
             path_add(path, "%s=", param->name);
-        bool is_least = pinned == ALL_LEAST && param->type == PARAM_INT;
+        bool is_least = pinned == ALL_LEAST && (param->type == PARAM_INT || param->type == PARAM_SIZE);
         add_value(path, random, param, i == pinned ? special : is_least ? choice_count(param) : -1);
         separator = ',';
     }
@@ -229,6 +233,13 @@ static bool is_out_of_reach(const Param *param, int special)
            fabs(end ? param->max : param->min) >= IMAGE_MAX_SIDE - 1;
 }
 
+static bool needs_another_depth(const Op *op, int special)
+{
+    if (strcmp(op->name, "threshold") == 0) /* otsu, and then the two ends of the floats */
+        return (sample == SAMPLE_F32) == (special == 0);
+    return sample == SAMPLE_U16 && strcmp(op->name, "median") == 0 && special == 1;
+}
+
 static int extremes_run, extremes_skipped;
 
 static void check_op(Random *random, const Op *op)
@@ -245,8 +256,7 @@ static void check_op(Random *random, const Op *op)
             bool has_run = false;
             for (int n = 0, first = random_between(random, 0, 3); n < (has_run ? twins_effort(1, 4) : 4); n++)
                 has_run |= try_op(random, op, (first + n) % 4 + 1, false, i, special);
-            bool needs_8_bits = sample == SAMPLE_U16 && strcmp(op->name, "median") == 0 && special == 1;
-            CHECK(has_run || needs_8_bits || is_out_of_reach(&op->params[i], special),
+            CHECK(has_run || needs_another_depth(op, special) || is_out_of_reach(&op->params[i], special),
                   "%s: special value %d of %s never ran", op->name, special, op->params[i].name);
             extremes_run += has_run;
             extremes_skipped += !has_run;
@@ -270,7 +280,8 @@ static void check_depth(Random *random, const char *only)
     int op_count = 0;
     for (const OpFamily *family = op_families; family->name; family++) {
         for (const Op *op = family->ops; op->name; op++) {
-            if ((sample == SAMPLE_U16 && op->depths == DEPTHS_8) || (only && strcmp(only, op->name) != 0))
+            /* test_formulas.c has the steps that take bands. */
+            if (sample > (SampleType)op->depths || op->takes_bands || (only && strcmp(only, op->name) != 0))
                 continue;
             check_op(random, op);
             ops[op_count++] = op;
@@ -284,7 +295,7 @@ static void check_depth(Random *random, const char *only)
 int main(void)
 {
     Random random = twins_start();
-    for (sample = SAMPLE_U8; sample <= SAMPLE_U16; sample++)
+    for (sample = SAMPLE_U8; sample <= SAMPLE_F32; sample++)
         check_depth(&random, getenv("OP"));
     printf("%d extremes ran, %d were skipped\n", extremes_run, extremes_skipped);
     CHECK(extremes_run > 10 * extremes_skipped || getenv("OP"), "too many extremes were skipped");

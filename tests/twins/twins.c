@@ -1,5 +1,6 @@
 #include "tests/twins/twins.h"
 
+#include "kernels/core/arena.h"
 #include "kernels/program/runner.h"
 #include "tests/unit/plans.h"
 
@@ -140,7 +141,11 @@ static void deepen(const Image *image, const Image *shallow, bool is_flat)
     for (int y = 0; y < image->shape.height; y++) {
         for (int i = 0; i < shape_row_bytes(shallow->shape); i++) {
             int high = sample_load(shallow, i, y);
-            sample_store(image, i, y, high << 8 | (is_flat ? high : sample_load(image, i, y) & 255));
+            int low = is_flat ? high : image_row(image, y)[i << image->shape.sample];
+            if (image->shape.sample == SAMPLE_F32) /* of either sign, zeros too */
+                image_row_float(image, y)[i] = (float)(high / 4 - 20) * (float)(low - 99) / 7;
+            else
+                sample_store(image, i, y, high << 8 | low);
         }
     }
 }
@@ -151,15 +156,15 @@ Image twins_image(Random *random, Shape shape, Pattern pattern)
     for (size_t i = 0; i < shape_bytes(shape); i++)
         image.pixels[i] = (uint8_t)(random_next(random) >> 24);
     Image drawn = image;
-    if (shape.sample == SAMPLE_U16)
+    if (shape.sample != SAMPLE_U8)
         drawn = image_at(memcpy(twins_memory(shape_bytes(shape)), image.pixels, shape_bytes(shape)),
                          (Shape){shape.width, shape.height, shape.channels});
     if (pattern == PATTERN_SMOOTH)
         draw_gradients(&drawn);
     else if (pattern != PATTERN_NOISE)
         draw_rectangles(random, &drawn, pattern == PATTERN_MASK);
-    if (shape.sample == SAMPLE_U16 && pattern != PATTERN_NOISE)
-        deepen(&image, &drawn, pattern != PATTERN_SMOOTH);
+    if (shape.sample == SAMPLE_F32 || (shape.sample == SAMPLE_U16 && pattern != PATTERN_NOISE))
+        deepen(&image, &drawn, pattern > PATTERN_SMOOTH);
     return image;
 }
 
@@ -170,6 +175,7 @@ static uint8_t *slot_for(const Backend *backend, size_t size_bytes)
     HeldSlot *own = &held[backend == &backend_cuda];
     if (!own->memory || size_bytes > own->size_bytes || (is_light && size_bytes + 4096 < own->size_bytes)) {
         Error err;
+        ASAN_UNPOISON_MEMORY_REGION(own->memory, own->size_bytes);
         backend->drop(0, own->memory, own->size_bytes);
         own->size_bytes = max_size(size_bytes, 1);
         CHECK(!backend->keep(0, (Bytes){NULL, own->size_bytes}, &own->memory, &err), "%s", err.detail);

@@ -18,9 +18,11 @@ Steps = str | Sequence[Mapping[str, object]]
 Outputs = Mapping[str, Steps] | Sequence[Mapping[str, object]]
 # Further images that steps name, such as the logo of overlay:logo.
 Parts = Mapping[str, Source]
-Format = Literal["png", "jpeg", "webp", "avif", "gif", "tiff", "npy", "same"]
+Format = Literal["png", "jpeg", "webp", "avif", "gif", "tiff", "npy", "same", "auto"]
 Axes = Literal["hwc", "chw"]
-Depth = Literal[8, 16]
+Depth = Literal[8, 16, "float"]
+Dtype = Literal["float32", "float16"]
+PerChannel = float | Sequence[float]
 Range = tuple[float, float] | str  # or "auto"
 Subsampling = Literal[420, 444, "420", "444"]
 Effort = Literal["fast", "best"]
@@ -42,18 +44,25 @@ def prepare(
     if given := {name: _spell(value) for name, value in options.items() if value is not None}:
         path += "?" + urlencode(given)
     lists = {"pipeline": () if isinstance(steps, str) else steps, "outputs": _listed(outputs)}
-    as_stored = given.get("depth") == "16" or "range" in given or "axes" in given
+    as_stored = given.get("depth") in ("16", "float") or "range" in given or "axes" in given
     if "raw" in given:
         data = sources.read_raw(image)
     else:
-        data = sources.read(image, allow_bands=route in ("stats", "info"), as_stored=as_stored)
+        data = sources.read(image, allow_bands=_may_read_bands(route, steps), as_stored=as_stored)
     files = {name: sources.read(part, as_stored=as_stored) for name, part in (parts or {}).items()}
     body, content_type = _body(data, lists, files)
     own = {"Content-Type": content_type, "Accept": "*/*"}  # Results are read from a tar file, not a form.
     return path, body, {**(headers or {}), **own, **({"X-Request-Id": request_id} if request_id else {})}
 
 
+def _may_read_bands(route: str, steps: Steps) -> bool:
+    first = steps.lstrip("/").split(":")[0] if isinstance(steps, str) else steps and steps[0].get("op")
+    return route in ("stats", "info", "multi") or first in ("bands", "project")
+
+
 def _spell(option: object) -> str:
+    if hasattr(option, "tolist"):
+        option = option.tolist()
     if isinstance(option, bool):
         return "yes" if option else "no"
     if isinstance(option, tuple | list):

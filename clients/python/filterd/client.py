@@ -11,12 +11,14 @@ import urllib3
 from .call import (
     Axes,
     Depth,
+    Dtype,
     Effort,
     Format,
     Headers,
     Metadata,
     Outputs,
     Parts,
+    PerChannel,
     Range,
     Steps,
     Subsampling,
@@ -80,12 +82,19 @@ class Client:
         dither: bool | None = None,
         effort: Effort | None = None,
         metadata: Metadata | None = None,
+        layout: Axes | None = None,
+        dtype: Dtype | None = None,
+        mean: PerChannel | None = None,
+        std: PerChannel | None = None,
         headers: Headers | None = None,
         request_id: str | None = None,
     ) -> Result:
-        """The image after the steps, as PNG unless `format` says otherwise. An array at depth 16 comes back
-        as an array, since Pillow cannot read 16-bit colour."""
-        if depth == 16 and format is None and is_array(image):
+        """The image after the steps, as PNG unless `format` says otherwise. A tensor, and an array at
+        depth 16 or float, come back as an array, since Pillow cannot hold them."""
+        if format is None and (
+            any(option is not None for option in (layout, dtype, mean, std))
+            or (depth in (16, "float") and is_array(image))
+        ):
             format = "npy"
         reply = self._post("filter", locals())
         return read_result(reply.data, reply.headers)
@@ -110,6 +119,10 @@ class Client:
         dither: bool | None = None,
         effort: Effort | None = None,
         metadata: Metadata | None = None,
+        layout: Axes | None = None,
+        dtype: Dtype | None = None,
+        mean: PerChannel | None = None,
+        std: PerChannel | None = None,
         min_area: int | None = None,
         max_area: int | None = None,
         limit: int | None = None,

@@ -103,15 +103,16 @@ class Result:
         return Image.open(io.BytesIO(self.data))
 
     def array(self) -> NDArray[Any]:
-        """Height x width, and x channels unless grey. uint8, or uint16 at depth 16. Masks hold 0 and 255."""
+        """A tensor as it was asked for. Else height x width, and x channels unless grey: uint8, or uint16 at
+        depth 16, or float32. Masks hold 0 and 255."""
         import numpy
 
         if self.format == "npy":
             return numpy.asarray(numpy.load(io.BytesIO(self.data)))
-        if self.depth == 16 and self.channels != 1:
-            raise ValueError('Pillow would read only 8 bits of each sample; ask for format="npy"')
+        if self.depth in (16, 32) and self.channels != 1:
+            raise ValueError('Pillow reads colour only at 8 bits a sample; ask for format="npy"')
         image = self.image()
-        kind = numpy.uint16 if self.depth == 16 else numpy.uint8
+        kind = numpy.float32 if self.depth == 32 else numpy.uint16 if self.depth == 16 else numpy.uint8
         return numpy.array(image.convert("L") if image.mode == "1" else image, kind)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -162,7 +163,7 @@ class Measurement(TypedDict, total=False):
 
 
 class Bins(TypedDict, total=False):
-    """Only at 16 bits."""
+    """Only at 16 bits and for floats."""
 
     bin_start: float
     bin_width: float

@@ -168,11 +168,12 @@ static Status set_shape(Picture *picture, const Npy *npy, Roles roles, Error *er
                          npy->axes);
     uint32_t channels = npy->sides[roles.channel];
     if (channels < 1 || channels > (picture->options.allow_bands ? IMAGE_MAX_BANDS : 4))
-        return error_set(err, STATUS_CANNOT_APPLY,
-                         "the array has %u bands on its %s axis, and steps work on 1 to 4; /v1/stats with no "
-                         "step takes up to %d. If the channels come %s",
-                         channels, roles.channel ? "last" : "first", IMAGE_MAX_BANDS,
-                         roles.channel ? "first, add axes=chw" : "last, add axes=hwc");
+        return error_set(
+            err, STATUS_CANNOT_APPLY,
+            "the array has %u bands on its %s axis, and steps work on 1 to 4; bands or project as the first "
+            "step, and /v1/stats with no step, take up to %d. If the channels come %s",
+            channels, roles.channel ? "last" : "first", IMAGE_MAX_BANDS,
+            roles.channel ? "first, add axes=chw" : "last, add axes=hwc");
     return picture_set_shape(picture, npy->sides[roles.x], npy->sides[roles.y], (int)channels, err);
 }
 

@@ -99,7 +99,7 @@ const Encoder encoder_png = {
     .endings = {"png"},
     .content_type = "image/png",
     .options = TAKES_PALETTE | TAKES_EFFORT | TAKES_METADATA,
-    .takes_16_bits = true,
+    .deepest = SAMPLE_U16,
     .scratch_bytes_per_pixel = 26,
     .plan = png_plan,
 };

@@ -80,7 +80,8 @@ static bool describe(TIFF *tiff, Shape shape, uint16_t compression)
            TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, shape.channels) &&
            TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
            TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression) &&
-           (is_fax || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
+           (is_fax || shape.sample == SAMPLE_F32 ||
+            TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
            TIFFWriteBufferSetup(tiff, NULL, BUFFER_BYTES);
 }
 

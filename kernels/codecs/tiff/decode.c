@@ -12,7 +12,8 @@
 static bool leaves_out_no_data(const Picture *picture, const TiffPage *page)
 {
     bool has_no_data = page->samples.has_no_data || page->samples.blanks_non_numbers;
-    return picture->options.allow_bands && has_no_data && page->model != MODEL_OTHER;
+    return picture->options.allow_bands && !picture->options.is_for_steps && has_no_data &&
+           page->model != MODEL_OTHER;
 }
 
 /* Inks and indices become colours in the picture's buffer, which has no room for their alpha until then. */
@@ -198,6 +199,8 @@ static Status read_colours(TiffFile *file, const TiffPage *page, Error *err)
     Image stored = {image.pixels, image.stride, stored_shape(picture, page)};
     if (tiff_samples_read(file, &page->samples, &stored, err) != STATUS_OK)
         return err->status;
+    if (image.shape.sample == SAMPLE_F32) /* the file's own numbers */
+        return STATUS_OK;
     if (page->is_premultiplied && page->model != MODEL_BANDS)
         samples_unpremultiply(&image);
     if (page->model == MODEL_NEGATIVE)

@@ -10,9 +10,10 @@
 #include "kernels/codecs/tiff/compress.h"
 #include "kernels/passes/layout/rows.h"
 
-enum { HEAD_BYTES = 16, MAX_TAGS = 18, TAG_BYTES = 12, INLINE_BYTES = 4, DPI_UNIT = 100 };
-/* The count, the tags and the link to a next page; then the bits per sample and two resolutions. */
-enum { TABLE_BYTES = 2 + MAX_TAGS * TAG_BYTES + 4, DIRECTORY_BYTES = TABLE_BYTES + 3 * 8 };
+enum { HEAD_BYTES = 16, MAX_TAGS = 19, TAG_BYTES = 12, INLINE_BYTES = 4, DPI_UNIT = 100 };
+/* The count, the tags and the link to a next page; then the samples' bits and formats, and two resolutions.
+ */
+enum { TABLE_BYTES = 2 + MAX_TAGS * TAG_BYTES + 4, DIRECTORY_BYTES = TABLE_BYTES + 4 * 8 };
 
 typedef struct {
     Shape shape;
@@ -103,10 +104,16 @@ static size_t write_directory(uint8_t *file, const Page *page, Strip strip, size
     add_short(&directory, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     add_short(&directory, TIFFTAG_RESOLUTIONUNIT, metadata->dpi_x > 0 ? RESUNIT_INCH : RESUNIT_NONE);
     add_bytes(&directory, TIFFTAG_ARTIST, TIFF_ASCII, metadata->credit.artist);
-    if (strip.compression == COMPRESSION_ADOBE_DEFLATE)
+    if (strip.compression == COMPRESSION_ADOBE_DEFLATE && shape.sample != SAMPLE_F32)
         add_short(&directory, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-    if (shape_has_alpha(shape))
-        add_short(&directory, TIFFTAG_EXTRASAMPLES, EXTRASAMPLE_UNASSALPHA);
+    if (shape.channels % 2 == 0)
+        add_short(&directory, TIFFTAG_EXTRASAMPLES,
+                  shape_has_alpha(shape) ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED);
+    if (shape.sample == SAMPLE_F32)
+        add_tag(
+            &directory, TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, shape.channels,
+            (uint16_t[]){SAMPLEFORMAT_IEEEFP, SAMPLEFORMAT_IEEEFP, SAMPLEFORMAT_IEEEFP, SAMPLEFORMAT_IEEEFP},
+            shape.channels * sizeof(uint16_t));
     add_bytes(&directory, TIFFTAG_COPYRIGHT, TIFF_ASCII, metadata->credit.copyright);
     add_bytes(&directory, TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, metadata_profile_for(metadata, shape.channels));
     memcpy(directory.table, &directory.count, sizeof directory.count);
@@ -215,7 +222,7 @@ const Encoder encoder_tiff = {
     .endings = {"tif", "tiff"},
     .content_type = "image/tiff",
     .options = TAKES_EFFORT | TAKES_METADATA | TAKES_FRAMES,
-    .takes_16_bits = true,
+    .deepest = SAMPLE_F32,
     .plan = tiff_plan,
     .plan_frame = tiff_plan,
 };

@@ -73,6 +73,12 @@ static void read_no_data(TIFF *tiff, TiffSamples *samples)
     samples->no_data = samples->format == SAMPLEFORMAT_IEEEFP && samples->bits == 32 ? (float)value : value;
 }
 
+/* Floats have no alpha, so any four samples can be their channels. */
+static bool takes_bands(const Picture *picture, int count)
+{
+    return picture->options.allow_bands || (picture->options.sample == SAMPLE_F32 && count <= 4);
+}
+
 static void read_layout(const TiffFile *file, TiffPage *page)
 {
     TIFF *tiff = file->tiff;
@@ -98,7 +104,7 @@ static void read_layout(const TiffFile *file, TiffPage *page)
         page->samples.count > colours && (extra_kind != EXTRASAMPLE_UNSPECIFIED || is_bare_rgba);
     page->is_premultiplied = page->samples.has_alpha && extra_kind == EXTRASAMPLE_ASSOCALPHA;
     page->channels = min_i32(colours, 3) + page->samples.has_alpha;
-    if (file->picture->options.allow_bands && page->samples.count > page->channels &&
+    if (takes_bands(file->picture, page->samples.count) && page->samples.count > page->channels &&
         (page->samples.bits == 8 || picture_wants_depth(file->picture)) &&
         (page->model == MODEL_GREY || page->model == MODEL_RGB))
         page->model = MODEL_BANDS;
@@ -147,12 +153,12 @@ Status tiff_page_read(const TiffFile *file, TiffPage *page, Error *err)
                                    page->samples.format);
     if (page->samples.has_alpha && page->model == MODEL_PALETTE && page->samples.bits != 8)
         return picture_unsupported(picture, err, "it has alpha beside a palette of under 8 bits");
-    if (page->model == MODEL_BANDS && (!picture->options.allow_bands || page->channels > IMAGE_MAX_BANDS))
-        return error_set(
-            err, STATUS_CANNOT_APPLY,
-            "the TIFF image has %d bands, and steps work on at most 4; /v1/stats with no step takes "
-            "up to %d",
-            page->channels, IMAGE_MAX_BANDS);
+    if (page->model == MODEL_BANDS &&
+        (!takes_bands(picture, page->channels) || page->channels > IMAGE_MAX_BANDS))
+        return error_set(err, STATUS_CANNOT_APPLY,
+                         "the TIFF image has %d bands, and steps work on at most 4; bands or project as the "
+                         "first step, and /v1/stats with no step, take up to %d",
+                         page->channels, IMAGE_MAX_BANDS);
     if (page->model == MODEL_PALETTE) {
         if (!read_palette(file->tiff, page->samples.bits, &page->palette))
             return picture_damaged(picture, err, "it has no palette");

@@ -102,14 +102,17 @@ static void convert_values(const TiffSamples *samples, Run run, Range range, boo
     }
 }
 
-/* For range=, which must round as it does for every other format and for an asset. */
+/* For range=, which must round as it does for every other format and for an asset. Floats for steps keep
+ * the no-data value, so that a formula can test for it. */
 static void map_values(const TiffSamples *samples, Run run, Range range)
 {
     Line line = line_between(range.low, range.high, run.out_sample);
     Image out = {run.out, .shape.sample = run.out_sample};
     for (int x = 0; x < run.count; x++) {
         double value = load_value(run.row, (size_t)x * run.step + run.first, samples);
-        sample_store(&out, x * run.out_step, 0, is_no_data(samples, value) ? 0 : line_level(line, value));
+        bool is_blank =
+            is_no_data(samples, value) && (run.out_sample != SAMPLE_F32 || samples->blanks_non_numbers);
+        line_store(&out, x * run.out_step, 0, line, is_blank ? NAN : value);
     }
 }
 
@@ -149,7 +152,7 @@ static void note_data(const Reader *reader, const uint8_t *row, int plane, uint8
 static void take_run(Reader *reader, Run run, int channel)
 {
     const TiffSamples *samples = reader->samples;
-    bool is_alpha = samples->has_alpha && channel == run.out_step - 1;
+    bool is_alpha = samples->has_alpha && channel == run.out_step - 1 && run.out_sample != SAMPLE_F32;
     if (is_alpha ? samples->format != SAMPLEFORMAT_IEEEFP : !reader->uses_range)
         convert_integers(samples, run);
     else if (!reader->is_measuring && !is_alpha && reader->is_range_asked)

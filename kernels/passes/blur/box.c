@@ -96,7 +96,7 @@ const Kernel kernel_box = {"box", STAGE_FILTER, box_on_host, ON_DEVICE(box_on_de
 Status box_append(Cursor *cursor, int size, Error *err)
 {
     Shape shape = cursor->out;
-    if (shape.sample == SAMPLE_U16)
+    if (shape.sample != SAMPLE_U8)
         return separable_16_append(cursor, (Separable){size / 2}, INFINITY, err);
     Box box = box_of_size(size);
     Cost cost = {(shape_has_alpha(shape) ? 3 : 1) * shape.channels * window_pixels(shape, box.radius),

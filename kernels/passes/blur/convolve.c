@@ -136,7 +136,7 @@ Status convolve_append(Cursor *cursor, const Weights *kernel, Error *err)
     Node pass = {&kernel_convolve, NODE_PARAMS(convolve), .out = cursor->out};
     convolve.size = kernel->size;
     convolve.weights_by_alpha = shape_has_alpha(cursor->out) && kernel_is_average(kernel);
-    if (cursor->out.sample == SAMPLE_U16) {
+    if (cursor->out.sample != SAMPLE_U8) {
         double divisor = convolve.weights_by_alpha ? kernel->sum : kernel->divisor;
         return convolve_16_append(cursor, (Convolve16){kernel->size, convolve.weights_by_alpha},
                                   kernel->weights, divisor, kernel->offset, err);

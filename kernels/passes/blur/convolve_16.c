@@ -5,7 +5,11 @@
 
 VECTORISED static void convolve_16_on_host(const NodeIo *io, const void *params)
 {
-    FOR_EACH_PIXEL(convolve_16_at, Convolve16, io, params);
+    Shape shape = io->src.shape;
+    if (shape.sample == SAMPLE_F32)
+        FOR_EACH(convolve_float_at, Convolve16, io, params, shape.width * shape.channels, shape.height);
+    else
+        FOR_EACH_PIXEL(convolve_16_at, Convolve16, io, params);
 }
 
 const Kernel kernel_convolve_16 = {"convolve-16", STAGE_FILTER, convolve_16_on_host,
@@ -15,11 +19,16 @@ Status convolve_16_append(Cursor *cursor, Convolve16 convolve, const double *wei
                           double offset, Error *err)
 {
     int count = convolve.size * convolve.size;
-    if (plan_add_table(cursor, count * sizeof(int64_t), &convolve.weights, err))
+    if (plan_add_table(cursor, (count + 1) * sizeof(int64_t), &convolve.weights, err))
         return err->status;
     double total = 0;
+    uint8_t *table = plan_table(cursor, convolve.weights);
     for (int i = 0; i < count; i++)
-        ((int64_t *)plan_table(cursor, convolve.weights))[i] = weight_16_take(&total, weights[i] / divisor);
+        if (cursor->out.sample == SAMPLE_F32)
+            ((double *)table)[i] = weights[i] / divisor;
+        else
+            ((int64_t *)table)[i] = weight_16_take(&total, weights[i] / divisor);
+    ((double *)table)[count] = offset;
     convolve.bias = llround(ldexp(offset, WEIGHT_16_BITS));
     Node pass = {&kernel_convolve_16, NODE_PARAMS(convolve), .out = cursor->out,
                  .cost.work_ns =

@@ -1,5 +1,5 @@
-/* Correlation of a 16-bit image with a small square kernel. Alpha is left alone unless the kernel is an
- * average. */
+/* Correlation of a 16-bit or float image with a small square kernel. Alpha is left alone unless the kernel is
+ * an average. */
 #ifndef KERNELS_PASSES_BLUR_CONVOLVE_16_H
 #define KERNELS_PASSES_BLUR_CONVOLVE_16_H
 
@@ -11,7 +11,7 @@
 typedef struct {
     int size;
     bool weights_by_alpha;
-    uint32_t weights; /* offset of int64_t, row by row */
+    uint32_t weights; /* offset of int64_t, row by row; for floats, of doubles, and then the bias */
     int64_t bias;
 } Convolve16;
 
@@ -47,6 +47,21 @@ PIXEL_FN void convolve_16_at(const NodeIo *io, const Convolve16 *convolve, int x
             c < colours
                 ? (uint16_t)round_and_clamp(convolve_16_sum(io, convolve, x, y, c), WEIGHT_16_BITS, WHITE_16)
                 : own[c];
+}
+
+/* `index` counts samples along the row. */
+PIXEL_FN void convolve_float_at(const NodeIo *io, const Convolve16 *convolve, int index, int y)
+{
+    Shape shape = io->src.shape;
+    const double *weight = (const double *)(io->tables + convolve->weights);
+    int radius = convolve->size / 2, x = index / shape.channels, channel = index % shape.channels;
+    double sum = 0;
+    for (int j = -radius; j <= radius; j++) {
+        const float *row = image_row_float(&io->src, clamp_i32(y + j, 0, shape.height - 1)) + channel;
+        for (int i = -radius; i <= radius; i++)
+            sum += *weight++ * row[clamp_i32(x + i, 0, shape.width - 1) * shape.channels];
+    }
+    image_row_float(&io->dst, y)[index] = finite_or_zero((float)(sum + *weight));
 }
 
 DECLARE_KERNEL(convolve_16);

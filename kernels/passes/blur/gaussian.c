@@ -255,7 +255,7 @@ static Status append_at_16_bits(Cursor *cursor, double sigma, double amount, Err
 Status gaussian_append(Cursor *cursor, double sigma, double amount, Error *err)
 {
     Shape shape = cursor->out;
-    if (shape.sample == SAMPLE_U16)
+    if (shape.sample != SAMPLE_U8)
         return append_at_16_bits(cursor, sigma, amount, err);
     Gaussian gaussian =
         gaussian_for(sigma, (int)lround(ldexp(amount, GAUSSIAN_AMOUNT_BITS)), shape_has_alpha(shape));

@@ -6,6 +6,11 @@
 VECTORISED static void separable_16_on_host(const NodeIo *io, const void *params)
 {
     Shape shape = io->src.shape;
+    if (shape.sample == SAMPLE_F32) {
+        FOR_EACH(separable_float_down_at, Separable, io, params, separable_groups(shape), shape.height);
+        FOR_EACH(separable_float_across_at, Separable, io, params, separable_groups(shape), shape.height);
+        return;
+    }
     FOR_EACH(separable_down_at, Separable, io, params, separable_groups(shape), shape.height);
     FOR_EACH(separable_across_at, Separable, io, params, separable_groups(shape), shape.height);
 }
@@ -21,16 +26,19 @@ static double bell(int distance, double sigma)
 Status separable_16_append(Cursor *cursor, Separable filter, double sigma, Error *err)
 {
     int radius = filter.radius, taps = 2 * radius + 1;
-    if (plan_add_table(cursor, taps * sizeof(uint32_t), &filter.weights, err))
+    if (plan_add_table(cursor, taps * sizeof(double), &filter.weights, err))
         return err->status;
-    uint32_t *weights = (uint32_t *)plan_table(cursor, filter.weights);
+    uint8_t *weights = plan_table(cursor, filter.weights);
     double sum = 0, total = 0;
     for (int k = 0; k < taps; k++)
         sum += bell(k - radius, sigma);
     for (int k = 0; k < taps; k++)
-        weights[k] = (uint32_t)weight_16_take(&total, bell(k - radius, sigma) / sum);
+        if (cursor->out.sample == SAMPLE_F32)
+            ((double *)weights)[k] = bell(k - radius, sigma) / sum;
+        else
+            ((uint32_t *)weights)[k] = (uint32_t)weight_16_take(&total, bell(k - radius, sigma) / sum);
     Shape shape = cursor->out;
-    double samples = (double)separable_groups(shape) * SEPARABLE_GROUP * shape.height;
+    double samples = (double)(shape_bytes(shape) >> shape.sample);
     Cost cost = {(8 + (shape_has_alpha(shape) ? 1.5 : 0.7) * taps) * samples,
                  separable_scratch_bytes(shape, radius)};
     return plan_append(cursor, &(Node){&kernel_separable_16, NODE_PARAMS(filter), .out = shape, .cost = cost},

@@ -1,28 +1,34 @@
-/* One line of weights applied down and then across a 16-bit image: blur, box and sharpen. The time grows with
- * the radius. Each call makes a group of neighbouring samples, which may reach into a row's padding. */
+/* One line of weights applied down and then across a 16-bit or float image: blur, box and sharpen. The time
+ * grows with the radius. Each call makes a group of neighbouring samples, which may reach into a row's
+ * padding. */
 #ifndef KERNELS_PASSES_BLUR_SEPARABLE_16_H
 #define KERNELS_PASSES_BLUR_SEPARABLE_16_H
 
 #include "kernels/core/weighted_16.h"
 #include "kernels/program/builder.h"
 
-enum { SEPARABLE_GROUP = IMAGE_ROW_ALIGN / sizeof(uint16_t), SEPARABLE_AMOUNT_BITS = 16 };
+enum {
+    SEPARABLE_GROUP = IMAGE_ROW_ALIGN / sizeof(uint16_t),
+    SEPARABLE_FLOAT_GROUP = IMAGE_ROW_ALIGN / sizeof(float),
+    SEPARABLE_AMOUNT_BITS = 16
+};
 
 typedef struct {
     int radius;
-    uint32_t weights; /* offset of 2 * radius + 1 uint32_t that total 2^WEIGHT_16_BITS */
-    int amount;       /* of sharpening, at most 10; 0 blurs */
+    uint32_t
+        weights; /* offset of 2 * radius + 1 uint32_t that total 2^WEIGHT_16_BITS, or for floats of doubles */
+    int amount;  /* of sharpening, at most 10; 0 blurs */
 } Separable;
 
 PIXEL_FN int separable_groups(Shape shape)
 {
-    return div_up(shape.width * shape.channels, SEPARABLE_GROUP);
+    return div_up(shape_row_bytes(shape), IMAGE_ROW_ALIGN);
 }
 
 /* The scratch holds the weighted averages down, each row with `radius` repeated pixels on either side. */
 PIXEL_FN size_t separable_pitch(Shape shape, int radius)
 {
-    return (size_t)separable_groups(shape) * SEPARABLE_GROUP + (size_t)2 * radius * shape.channels;
+    return (shape_stride(shape) >> shape.sample) + (size_t)2 * radius * shape.channels;
 }
 
 PIXEL_FN size_t separable_scratch_bytes(Shape shape, int radius)
@@ -81,6 +87,39 @@ PIXEL_FN void separable_across_at(const NodeIo *io, const Separable *filter, int
         image_row_16(&io->dst, y)[first + i] =
             (uint16_t)round_and_clamp(level, LEVEL_16_FRACTION_BITS + SEPARABLE_AMOUNT_BITS, WHITE_16);
     }
+}
+
+/* Sums of doubles round to the same float wherever the image is flat. */
+PIXEL_FN void separable_float_down_at(const NodeIo *io, const Separable *filter, int group, int y)
+{
+    Shape shape = io->src.shape;
+    int radius = filter->radius, channels = shape.channels, first = group * SEPARABLE_FLOAT_GROUP;
+    const double *weights = (const double *)(io->tables + filter->weights);
+    double sums[SEPARABLE_FLOAT_GROUP] = {0};
+    for (int k = 0; k <= 2 * radius; k++) {
+        const float *row = image_row_float(&io->src, clamp_i32(y + k - radius, 0, shape.height - 1)) + first;
+        for (int i = 0; i < SEPARABLE_FLOAT_GROUP; i++)
+            sums[i] += weights[k] * row[i];
+    }
+    float *out = (float *)separable_row(io, radius, y) + radius * channels;
+    for (int i = 0, length = shape.width * channels; i < SEPARABLE_FLOAT_GROUP && first + i < length; i++) {
+        int at = first + i, before = at < channels ? radius : 0, after = at >= length - channels ? radius : 0;
+        for (int k = -before; k <= after; k++)
+            out[at + k * channels] = (float)sums[i];
+    }
+}
+
+PIXEL_FN void separable_float_across_at(const NodeIo *io, const Separable *filter, int group, int y)
+{
+    int first = group * SEPARABLE_FLOAT_GROUP;
+    const double *weights = (const double *)(io->tables + filter->weights);
+    const float *row = (const float *)separable_row(io, filter->radius, y) + first;
+    double sums[SEPARABLE_FLOAT_GROUP] = {0};
+    for (int k = 0; k <= 2 * filter->radius; k++, row += io->src.shape.channels)
+        for (int i = 0; i < SEPARABLE_FLOAT_GROUP; i++)
+            sums[i] += weights[k] * row[i];
+    for (int i = 0; i < SEPARABLE_FLOAT_GROUP; i++)
+        image_row_float(&io->dst, y)[first + i] = (float)sums[i];
 }
 
 DECLARE_KERNEL(separable_16);

@@ -3,5 +3,8 @@
 
 void ramp_on_device(const NodeIo *io, const void *params, Stream *stream)
 {
-    launch_each_pixel<Ramp, ramp_at>(io, params, stream);
+    if (ramp_has_floats(io))
+        launch_each_pixel<Ramp, ramp_float_at>(io, params, stream);
+    else
+        launch_each_pixel<Ramp, ramp_at>(io, params, stream);
 }

@@ -1,4 +1,4 @@
-/* Maps levels along a straight line or through a table, from either depth to either. A grey result of a
+/* Maps levels along a straight line or through a table, from any depth to any. A grey result of a
  * colour image is mapped from the luma.
  *
  * The line is in floating point, since files hold such numbers. Each operation is a single IEEE one and the
@@ -28,6 +28,15 @@ PIXEL_FN int line_level(Line line, double value)
     return (int)(level < line.white ? level : line.white);
 }
 
+/* Floats are neither rounded nor clamped. */
+PIXEL_FN void line_store(const Image *image, int index, int y, Line line, double value)
+{
+    if (image->shape.sample == SAMPLE_F32)
+        image_row_float(image, y)[index] = finite_or_zero((float)((value - line.low) * line.slope));
+    else
+        sample_store(image, index, y, line_level(line, value));
+}
+
 typedef struct {
     Line colour, alpha;
     bool has_table; /* in place of `colour` */
@@ -38,6 +47,24 @@ PIXEL_FN int ramp_colour(const NodeIo *io, const Ramp *ramp, int level)
 {
     return ramp->has_table ? ((const uint16_t *)(io->tables + ramp->table))[level]
                            : line_level(ramp->colour, level);
+}
+
+/* To or from floats, whose channels are all alike. Their luma is that of the first three, or the first. */
+PIXEL_FN void ramp_float_at(const NodeIo *io, const Ramp *ramp, int x, int y)
+{
+    int from = io->src.shape.channels, to = io->dst.shape.channels;
+    for (int c = 0; c < to; c++) {
+        float number = sample_number(&io->src, x * from + c, y);
+        if (from > to && from >= 3)
+            number = (float)(0.299 * number + 0.587 * sample_number(&io->src, x * from + 1, y) +
+                             0.114 * sample_number(&io->src, x * from + 2, y));
+        line_store(&io->dst, x * to + c, y, ramp->colour, number);
+    }
+}
+
+PIXEL_FN bool ramp_has_floats(const NodeIo *io)
+{
+    return io->src.shape.sample == SAMPLE_F32 || io->dst.shape.sample == SAMPLE_F32;
 }
 
 PIXEL_FN void ramp_at(const NodeIo *io, const Ramp *ramp, int x, int y)
@@ -65,5 +92,10 @@ PIXEL_FN Ramp ramp_between(double low, double high, SampleType in, SampleType ou
 
 /* The result has the depth that the ramp was made for, and with `to_grey` one colour. */
 EXTERN_C Status ramp_append(Cursor *cursor, Ramp ramp, bool to_grey, Error *err);
+
+/* For a file's samples, each of whose levels stands for `unit` of its own numbers: `low` and `high` of those
+ * become black and white. */
+EXTERN_C Status ramp_append_range(Cursor *cursor, double unit, double low, double high, SampleType out,
+                                  Error *err);
 
 #endif

@@ -69,7 +69,7 @@ ALWAYS_INLINE void mirror(Image src, Image dst, Remap remap, int channels)
 VECTORISED static void remap_on_host(const NodeIo *io, const void *params)
 {
     const Remap *remap = params;
-    if (io->dst.shape.sample == SAMPLE_U16)
+    if (io->dst.shape.sample != SAMPLE_U8)
         FOR_EACH_PIXEL(remap_16_at, Remap, io, remap);
     else if (remap->transposes || remap->x_step < 0 || remap->y_step < 0)
         CALL_WITH_CHANNELS(io->dst.shape.channels, mirror, io->src, io->dst, *remap);

@@ -15,7 +15,7 @@ struct RemapPainter {
 void remap_on_device(const NodeIo *io, const void *params, Stream *stream)
 {
     const Remap *remap = (const Remap *)params;
-    if (io->dst.shape.sample == SAMPLE_U16)
+    if (io->dst.shape.sample != SAMPLE_U8)
         launch_each_pixel<Remap, remap_16_at>(io, remap, stream);
     else
         launch_paint(io->dst, stream, RemapPainter{io->src, *remap});

@@ -31,6 +31,12 @@ PIXEL_FN void remap_16_at(const NodeIo *io, const Remap *remap, int x, int y)
     int from_x = remap->x0 + remap->x_step * (remap->transposes ? y : x);
     int from_y = remap->y0 + remap->y_step * (remap->transposes ? x : y);
     Region whole = {0, 0, io->src.shape.width, io->src.shape.height};
+    if (io->dst.shape.sample == SAMPLE_F32) { /* No step pads floats, or changes their channels. */
+        for (int c = 0, channels = io->dst.shape.channels; c < channels; c++)
+            image_row_float(&io->dst, y)[x * channels + c] =
+                image_row_float(&io->src, from_y)[from_x * channels + c];
+        return;
+    }
     pixel_store(&io->dst, x, y,
                 region_holds(whole, from_x, from_y) ? pixel_load(&io->src, from_x, from_y)
                                                     : pixel_of_rgba(remap->outside, SAMPLE_U16));

@@ -118,8 +118,8 @@ PIXEL_FN void array_at(const NodeIo *io, const Array *array, int x, int y)
     for (int c = 0; c < channels; c++) {
         double number = array_number(io->src.pixels, &array->layout, x, y, c);
         bool is_blank = array->layout.blanks_no_data && !number_is_data(number);
-        sample_store(&io->dst, x * channels + c, y,
-                     is_blank ? 0 : line_level(c < colours ? array->colour : array->alpha, number));
+        line_store(&io->dst, x * channels + c, y, c < colours ? array->colour : array->alpha,
+                   is_blank ? (double)NAN : number);
     }
 }
 

@@ -13,10 +13,10 @@ typedef struct {
     uint8_t *lines[2]; /* each with room for the margins */
 } Sweep;
 
-#define EXTREMES(Sample, comparison)                                                                         \
+#define EXTREMES(Sample, rank, comparison)                                                                   \
     for (int i = 0; i < size_bytes / (int)sizeof(Sample); i++) {                                             \
         Sample left = ((const Sample *)a)[i], right = ((const Sample *)b)[i];                                \
-        ((Sample *)out)[i] = left comparison right ? left : right;                                           \
+        ((Sample *)out)[i] = rank(left) comparison rank(right) ? left : right;                               \
     }
 
 /* `out` may be `a`. */
@@ -24,13 +24,17 @@ VECTORISED static void extremes(uint8_t *out, const uint8_t *a, const uint8_t *b
                                 const Sweep *sweep)
 {
     if (sweep->shape.sample == SAMPLE_U8 && sweep->dilates) {
-        EXTREMES(uint8_t, >)
+        EXTREMES(uint8_t, +, >)
     } else if (sweep->shape.sample == SAMPLE_U8) {
-        EXTREMES(uint8_t, <)
+        EXTREMES(uint8_t, +, <)
+    } else if (sweep->shape.sample == SAMPLE_F32 && sweep->dilates) {
+        EXTREMES(int32_t, float_rank, >)
+    } else if (sweep->shape.sample == SAMPLE_F32) {
+        EXTREMES(int32_t, float_rank, <)
     } else if (sweep->dilates) {
-        EXTREMES(uint16_t, >)
+        EXTREMES(uint16_t, +, >)
     } else {
-        EXTREMES(uint16_t, <)
+        EXTREMES(uint16_t, +, <)
     }
 }
 

@@ -1,5 +1,5 @@
 /* Every kernel erodes; dilation is erosion of the complement. A small square takes one launch, a larger
- * one a launch along the rows and a launch down the columns. Other elements, and 16 bits, take
+ * one a launch along the rows and a launch down the columns. Other elements, and deeper samples, take
  * one launch of a plainer kernel. */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/neighbours.cuh"
@@ -162,7 +162,13 @@ __global__ void __launch_bounds__(WORDS *CHUNKS) columns_kernel(Image dst, Image
     }
 }
 
-constexpr int ANY_THREADS = 256, ANY_WORDS = 4, ANY_BYTES = 4 * ANY_WORDS * ANY_THREADS;
+constexpr int ANY_THREADS = 256;
+
+/* For each thread, so that the margins take at most half of a stretch. */
+__host__ __device__ constexpr int any_words(SampleType sample)
+{
+    return sample == SAMPLE_F32 ? 8 : 4;
+}
 
 __host__ __device__ int any_margin(const Morphology &element, Shape shape)
 {
@@ -172,14 +178,29 @@ __host__ __device__ int any_margin(const Morphology &element, Shape shape)
 template <SampleType SAMPLE>
 __device__ __forceinline__ uint32_t least(uint32_t a, uint32_t b)
 {
-    return SAMPLE == SAMPLE_U8 ? __vminu4(a, b) : __vminu2(a, b);
+    return SAMPLE == SAMPLE_U8 ? __vminu4(a, b) : SAMPLE == SAMPLE_U16 ? __vminu2(a, b) : a < b ? a : b;
+}
+
+/* A word whose samples compare as unsigned numbers, the winner being the least; and the reverse. */
+template <SampleType SAMPLE>
+__device__ __forceinline__ uint32_t ranked(const uint8_t *at, const Sweep &sweep)
+{
+    uint32_t word = __ldg((const uint32_t *)at);
+    return (SAMPLE == SAMPLE_F32 ? float_rank(word) ^ 1U << 31 : word) ^ sweep.flip;
+}
+
+template <SampleType SAMPLE>
+__device__ __forceinline__ uint32_t unranked(uint32_t word, const Sweep &sweep)
+{
+    return SAMPLE == SAMPLE_F32 ? float_rank(word ^ sweep.flip ^ 1U << 31) : word ^ sweep.flip;
 }
 
 /* Each round triples the span that a sample stands for. What comes in from beyond the stretch is arbitrary,
  * and gets no further than its margins. The whole block calls this. */
-template <SampleType SAMPLE>
+template <SampleType SAMPLE, int ANY_WORDS>
 __device__ __forceinline__ void spread(uint32_t (&words)[ANY_WORDS], int radius, int pixel_bytes)
 {
+    constexpr int ANY_BYTES = 4 * ANY_WORDS * ANY_THREADS;
     __shared__ uint32_t line[ANY_BYTES / 4 + 3]; /* a word before, and two after for word_at() */
     for (int reached = 0; reached < radius;) {
         int step = min_i32(2 * reached + 1, radius - reached);
@@ -205,9 +226,12 @@ template <SampleType SAMPLE>
 __global__ void __launch_bounds__(ANY_THREADS)
     any_kernel(Image dst, Image src, Morphology element, Sweep sweep)
 {
+    constexpr int ANY_WORDS = any_words(SAMPLE), ANY_BYTES = 4 * ANY_WORDS * ANY_THREADS;
     int channels = src.shape.channels, row_bytes = shape_row_bytes(src.shape), y = blockIdx.y;
     int margin = any_margin(element, src.shape), left = blockIdx.x * (ANY_BYTES - 2 * margin) - margin;
-    uint32_t words[ANY_WORDS] = {~0U, ~0U, ~0U, ~0U};
+    uint32_t words[ANY_WORDS];
+    for (uint32_t &word : words)
+        word = ~0U;
     for (int away = 0, radius = element.height / 2; away <= radius; away++) {
         const uint8_t *above = clamped_row(src, y - away), *below = clamped_row(src, y + away);
 #pragma unroll
@@ -215,8 +239,7 @@ __global__ void __launch_bounds__(ANY_THREADS)
             int x = left + 4 * (i * ANY_THREADS + threadIdx.x);
             if (x < 0 || x >= row_bytes)
                 continue;
-            uint32_t pair = least<SAMPLE>(__ldg((const uint32_t *)(above + x)) ^ sweep.flip,
-                                          __ldg((const uint32_t *)(below + x)) ^ sweep.flip);
+            uint32_t pair = least<SAMPLE>(ranked<SAMPLE>(above + x, sweep), ranked<SAMPLE>(below + x, sweep));
             words[i] = least<SAMPLE>(words[i], x + 4 > row_bytes ? pair | ~0U << 8 * (row_bytes - x) : pair);
         }
         spread<SAMPLE>(words, element.reach[away] - (away < radius ? element.reach[away + 1] : 0),
@@ -228,7 +251,7 @@ __global__ void __launch_bounds__(ANY_THREADS)
         if (at < margin || at >= ANY_BYTES - margin || x >= row_bytes)
             continue;
         size_t offset = y * dst.stride + x;
-        uint32_t word = words[i] ^ sweep.flip;
+        uint32_t word = unranked<SAMPLE>(words[i], sweep);
         if (sweep.original)
             word = word_distance<SAMPLE>(word & ~alpha_mask(src.shape, x),
                                          __ldg((const uint32_t *)(sweep.original + offset)));
@@ -239,10 +262,13 @@ __global__ void __launch_bounds__(ANY_THREADS)
 void sweep_any(const Image &dst, const Image &src, const Morphology &element, const Sweep &sweep,
                Stream *stream)
 {
-    dim3 grid(div_up(shape_row_bytes(src.shape), ANY_BYTES - 2 * any_margin(element, src.shape)),
-              src.shape.height);
-    launch(src.shape.sample == SAMPLE_U8 ? any_kernel<SAMPLE_U8> : any_kernel<SAMPLE_U16>, grid, ANY_THREADS,
-           0, stream, dst, src, element, sweep);
+    SampleType sample = src.shape.sample;
+    int made_bytes = 4 * any_words(sample) * ANY_THREADS - 2 * any_margin(element, src.shape);
+    auto kernel = sample == SAMPLE_U8    ? &any_kernel<SAMPLE_U8>
+                  : sample == SAMPLE_U16 ? &any_kernel<SAMPLE_U16>
+                                         : &any_kernel<SAMPLE_F32>;
+    launch(kernel, dim3(div_up(shape_row_bytes(src.shape), made_bytes), src.shape.height), ANY_THREADS, 0,
+           stream, dst, src, element, sweep);
 }
 
 void sweep_direct(const Image &dst, const Image &src, const Sweep &sweep, Stream *stream)

@@ -31,6 +31,13 @@ PIXEL_FN size_t morphology_scratch_bytes(const Morphology *morphology, Shape sha
     return shape_bytes(shape) + 2 * line_bytes(shape, morphology->reach[0], 1 << shape.sample);
 }
 
+/* Turns a float's bits into a signed number of the same order, and back. So -0 lies below 0, and which of
+ * them wins does not depend on the order of the comparisons. */
+PIXEL_FN int32_t float_rank(int32_t bits)
+{
+    return bits < 0 ? bits ^ INT32_MAX : bits;
+}
+
 DECLARE_KERNEL(morphology);
 
 EXTERN_C Status morphology_append(Cursor *cursor, const Morphology *morphology, Error *err);

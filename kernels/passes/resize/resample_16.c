@@ -6,6 +6,11 @@
 VECTORISED static void resample_16_on_host(const NodeIo *io, const void *params)
 {
     int rows = ((const Resample *)params)->row_count;
+    if (io->src.shape.sample == SAMPLE_F32) {
+        FOR_EACH(resample_float_across_at, Resample, io, params, io->dst.shape.width, rows);
+        FOR_EACH_PIXEL(resample_float_down_at, Resample, io, params);
+        return;
+    }
     FOR_EACH(resample_16_across_at, Resample, io, params, io->dst.shape.width, rows);
     FOR_EACH_PIXEL(resample_16_down_at, Resample, io, params);
 }

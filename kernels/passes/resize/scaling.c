@@ -29,7 +29,8 @@ static Axis axis_make(Scaling scaling, ResizeKernel kernel)
 {
     double scale = scaling.from / scaling.scaled;
     kernel = scale == 1 ? KERNEL_NEAREST : kernel;
-    return (Axis){scaling, kernel, scale, kernel == KERNEL_NEAREST ? 1 : fmax(scale, 1)};
+    return (Axis){scaling, kernel, scale,
+                  kernel == KERNEL_NEAREST || scaling.is_aliased ? 1 : fmax(scale, 1)};
 }
 
 /* The inputs that an output's footprint touches. */
@@ -196,7 +197,7 @@ static double windows_work(const Resample *resample, Shape out)
 {
     double taps =
         (double)resample->row_count * resample->across.taps + (double)out.height * resample->down.taps;
-    if (out.sample == SAMPLE_U16)
+    if (out.sample != SAMPLE_U8)
         return 1.2 * taps * out.width * out.channels;
     return taps * shape_row_bytes(out) * (shape_has_alpha(out) ? 0.2 : 0.06);
 }
@@ -206,7 +207,7 @@ Status scaling_append(Cursor *cursor, Scaling across, Scaling down, ResizeKernel
     Resample resample = {0};
     Node pass = {&kernel_resample, NODE_PARAMS(resample),
                  .out = {across.count, down.count, cursor->out.channels, cursor->out.sample}};
-    bool is_deep = pass.out.sample == SAMPLE_U16; /* its sums have room for an opaque image's weights */
+    bool is_deep = pass.out.sample != SAMPLE_U8; /* its sums have room for an opaque image's weights */
     if (windows_plan(&resample, across, down, kernel, is_deep ? 1 : pass.out.channels, cursor, err))
         return err->status;
     pass.cost =

@@ -1,4 +1,4 @@
-/* Plans a resample at either depth: its windows, their integer weights, and its kernel. */
+/* Plans a resample at any depth: its windows, their integer weights, and its kernel. */
 #ifndef KERNELS_PASSES_RESIZE_SCALING_H
 #define KERNELS_PASSES_RESIZE_SCALING_H
 
@@ -11,6 +11,7 @@ typedef enum { KERNEL_LANCZOS, KERNEL_CUBIC, KERNEL_LINEAR, KERNEL_NEAREST, KERN
 typedef struct {
     int from, count;
     double scaled, skipped;
+    bool is_aliased; /* the kernel does not widen for a reduction */
 } Scaling;
 
 static inline Scaling scaling_whole(int from, int to)
