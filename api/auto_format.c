@@ -12,8 +12,8 @@ typedef struct {
 } Candidate;
 
 static const Candidate candidates[AUTO_MAX_FORMATS + 1] = {
-    {&encoder_avif, 32768, {1, 30, 50, 70, 85, 95, 100}},
-    {&encoder_webp, 16383, {1, 30, 50, 70, 85, 95, 100}},
+    {&encoder_avif, 32768, {1, 43, 52, 60, 74, 90, 100}},
+    {&encoder_webp, 16383, {1, 26, 47, 70, 85, 98, 100}},
     {&encoder_jpeg, 65500, {1, 30, 50, 70, 85, 95, 100}},
 };
 static const Candidate *const jpeg = &candidates[AUTO_MAX_FORMATS];

@@ -1,5 +1,6 @@
 #include "server/http/presets.h"
 
+#include "api/names.h"
 #include "api/options.h"
 #include "api/outputs.h"
 #include "api/request_path.h"
@@ -70,6 +71,7 @@ static Status check_definition(Bytes definition, Error *err)
     if (request) {
         request_init(request, ROUTE_FILTER);
         status = presets_parse(text, request, err);
+        status = status ? status : names_resolve(request, err);
         request_release(request);
     }
     free(request);

@@ -9,7 +9,7 @@ async function visit(browser) {
   const replies = [];
   page.on("response", (reply) => reply.url().includes("/v1/") && replies.push(reply.headers()));
   await page.goto(`${WEBAPP_URL}/gallery`, { timeout: 120_000 });
-  await page.evaluate(() => Promise.all([...document.images].map((picture) => picture.decode())));
+  await page.locator("img").evaluateAll((pictures) => Promise.all(pictures.map((each) => each.decode())));
   const card = await page.getAttribute('meta[property="og:image"]', "content");
   await page.close();
   return { card, replies };

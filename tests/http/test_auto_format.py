@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from harness import Server, encode, npy
 from origins import fill, refusal_to_start
-from PIL import Image
+from PIL import Image, ImageSequence
 from wire import PIXELS, PNG
 
 CHROME = "image/avif,image/webp,image/apng,image/svg+xml,image/*,*/*;q=0.8"
@@ -109,3 +109,8 @@ def test_tag_follows_what_is_accepted_and_not_how_it_is_spelt(tmp_path):
             again = server.get(address, {"Accept": CHROME, "If-None-Match": tags[0]})
             assert again.status == 304 and again.headers["Vary"] == "Accept"
         assert "Vary" not in server.get("/v1/filter?src=shop/a.png", {"Accept": CHROME}).headers
+
+
+def test_words_are_drawn_on_every_frame(server):
+    animation = server.filter("text:(%E2%96%88),size=12,color=fff?format=auto", FILES["gif"]).image()
+    assert [frame.convert("L").getpixel((16, 12)) for frame in ImageSequence.Iterator(animation)] == [255] * 3

@@ -82,6 +82,12 @@ def test_form_cannot_change_a_preset(shop):
         assert field in shop.send("/v1/preset/mark", body, headers | BEARER).problem(401)["detail"]
 
 
+def test_words_may_hold_what_an_address_could_not(cpu_server):
+    with Server("--preset", "ask=text:(1+1=2, 100%?),size=5?format=jpeg") as server:
+        wanted = cpu_server.filter(f"text:({quote('1+1=2, 100%?')}),size=5?format=jpeg", PNG)
+        assert wanted.status == 200 and server.send("/v1/preset/ask", PNG).body == wanted.body
+
+
 def test_file_is_read_again_and_a_bad_one_changes_nothing(tmp_path):
     file = tmp_path / "presets"
     file.write_bytes(b"\xef\xbb\xbf# Cards\r\n\r\n a = invert \r\nb=gray")
@@ -105,6 +111,8 @@ def test_file_is_read_again_and_a_bad_one_changes_nothing(tmp_path):
         (["--preset", "card=blurr:2"], '"card"'),
         (["--preset", "card=?format=png&quality=9"], '"card"'),
         (["--preset", "card=gray?src=shop/a.png"], '"card"'),
+        (["--preset", "card=as:a/as:a"], '"card"'),
+        (["--preset", "card=text:a,font=NoSuchFace"], "NoSuchFace"),
         (["--preset", "card"], "NAME=STEPS"),
         (["--preset-file", "/no/such/file"], "/no/such/file"),
         (["--preset-file", __file__], "NAME=STEPS"),
