@@ -137,6 +137,9 @@ class Inputs:
         if len(images) != len(wanted):
             return f"{len(images)} images, expected {len(wanted)}"
         for image, expected in zip(images, wanted, strict=True):
+            size = expected.shape[1::-1]
+            if within is None and np.abs(np.subtract(image.size, size)).sum() == 1:
+                image = image.resize(size)  # sharp may round a side the other way.
             actual = np.asarray(
                 image.convert("L") if expected.ndim == 2 and image.mode == "RGB" else image, np.float32
             )
