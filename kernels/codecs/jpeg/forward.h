@@ -81,7 +81,7 @@ PIXEL_FN int coefficient_size(int value, int reciprocal)
 }
 
 /* Rounding for the eye drops an AC coefficient whose size is inside a dead zone. That is 0.57 of the
- * quantiser, up to 0.1 more at high frequencies, and up to 0.33 more where busy luma hides the loss.
+ * quantiser, up to 0.2 more at high frequencies, and up to 0.33 more where busy luma hides the loss.
  * `activity` is the sum of the block's AC sizes for luma, and 0 for chroma. */
 PIXEL_FN int dead_zone_of_block(int activity)
 {
@@ -90,7 +90,7 @@ PIXEL_FN int dead_zone_of_block(int activity)
 
 PIXEL_FN bool is_in_dead_zone(int size, int block_zone, int index)
 {
-    return size < block_zone + index * 26 / JPEG_BLOCK_SAMPLES;
+    return size < block_zone + index * 52 / JPEG_BLOCK_SAMPLES;
 }
 
 #endif

@@ -63,6 +63,7 @@ ALWAYS_INLINE void transform_block(Plane plane, int left, int top, const JpegRou
     int block[JPEG_BLOCK_SAMPLES], sizes[JPEG_BLOCK_SAMPLES], activity = 0;
     for (int y = 0; y < 8; y++)
         for (int x = 0; x < 8; x++)
+            // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): read_mcu() has filled it
             block[8 * y + x] = plane[top + y][left + x] - 128;
     fdct_block(block);
     for (int i = 0; i < JPEG_BLOCK_SAMPLES; i++)

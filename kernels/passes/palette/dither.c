@@ -5,7 +5,7 @@
 __attribute__((flatten)) VECTORISED void cpu_dither(const Image *src, const Image *dst, const Dither *dither,
                                                     const Colormap *map)
 {
-    ToneSearch search;
+    ToneSearch search = {{{0}}};
     DitherMemo memo = {{0}};
     for (int i = 0; i < map->count; i++)
         tone_search_set(&search, i, tone_of(map->colours[i]));

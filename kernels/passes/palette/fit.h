@@ -214,8 +214,7 @@ PIXEL_FN bool fit_candidate(const Fit *fit, const Fitting *fitting, int index, R
         return (*colour = fitting->visible.slots[slot]);
     if (slot >= fit_centre_count(fitting))
         return false;
-    Tone centre = fitting->centres[slot];
-    *colour = tone_colour(rgba_alpha(centre) ? centre : centre | 0xff000000);
+    *colour = tone_colour(fitting->centres[slot]);
     return true;
 }
 
