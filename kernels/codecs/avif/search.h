@@ -8,6 +8,9 @@
 /* Costs are cut to MAX_COST in each plane, so that those of a unit's 16 blocks stay below FORBIDDEN. */
 enum { MAX_COST = 1 << 24, FORBIDDEN = 1 << 30 };
 
+/* The fast search looks no further into a square of 16x16 that costs less. */
+enum { SLIGHT_COST = 150 * BIT_COST };
+
 typedef struct {
     Unit unit;
     Survey survey;
@@ -17,6 +20,7 @@ typedef struct {
 typedef struct {
     int cost;
     Choice choice;
+    int cfl_cost; /* of chroma's errors and levels with CfL; FORBIDDEN if it was not tried */
 } Option;
 
 /* Orders predictors by their cost. Each entry is a cost with its predictor in the low 6 bits. */
@@ -118,12 +122,21 @@ WARP_FN int choose_luma(Search *search, const Job *job, Site site, int order, Ch
 }
 
 /* The two planes share a predictor. */
-WARP_FN int choose_chroma(Unit *unit, const Job *job, Site site, int order, Choice *choice)
+WARP_FN int choose_chroma(Unit *unit, const Job *job, Site site, int order, int outer_cfl_cost,
+                          Option *option)
 {
+    Choice *choice = &option->choice;
     enum { CANDIDATES = 4, USUAL_CANDIDATES = 2 };
     const int candidates[CANDIDATES] = {PREDICT_CFL, choice->luma[0], PREDICT_DC, PREDICT_SMOOTH};
     bool is_thorough = job->frame.is_thorough;
     int costs[CANDIDATES] = {0}, least = FORBIDDEN;
+    const uint16_t *mode_costs = job->model->uv_mode[predictor_mode(choice->luma[0])];
+    /* Where CfL has left little of a larger square, its parts have little to gain. */
+    if (!is_thorough && outer_cfl_cost < SLIGHT_COST << choice->span_log2) {
+        choice->chroma = PREDICT_CFL;
+        option->cfl_cost = outer_cfl_cost / 4;
+        return option->cfl_cost + mode_costs[UV_CFL_PRED];
+    }
     for (int plane = 1; plane < MAX_PLANES; plane++) {
         Block block = block_open(unit, job, site, plane, order, choice->span_log2, choice->grade);
         WARP_UNROLL
@@ -134,7 +147,7 @@ WARP_FN int choose_chroma(Unit *unit, const Job *job, Site site, int order, Choi
                                  is_thorough ? TRIAL_EXACT : TRIAL_ROUGH)
                     : 2 * MAX_COST;
     }
-    const uint16_t *mode_costs = job->model->uv_mode[predictor_mode(choice->luma[0])];
+    option->cfl_cost = costs[0];
     WARP_UNROLL
     for (int i = 0; i < CANDIDATES; i++) {
         int naming = mode_costs[predictor_mode(candidates[i])] + job->model->angle_delta[candidates[i]];
@@ -159,9 +172,11 @@ WARP_FN int block_overhead(int span_log2)
     return span_log2 == 2 ? 3 * BIT_COST : 9 * BIT_COST / 2;
 }
 
-WARP_ROUTINE Option weigh_block(Search *search, const Job *job, Site site, int order, int span_log2)
+WARP_ROUTINE Option weigh_block(Search *search, const Job *job, Site site, int order, int span_log2,
+                                int outer_cfl_cost)
 {
-    Option option = {0, {(uint8_t)span_log2, (uint8_t)survey_grade(&search->survey, order, span_log2)}};
+    Option option = {
+        0, {(uint8_t)span_log2, (uint8_t)survey_grade(&search->survey, order, span_log2)}, FORBIDDEN};
     if (!site_holds(site, order, 1 << span_log2)) {
         option.cost = site_holds(site, order, 1) ? FORBIDDEN : 0;
     } else if (job->frame.is_alpha && has_flat_cell(&search->unit, order, span_log2)) {
@@ -170,7 +185,7 @@ WARP_ROUTINE Option weigh_block(Search *search, const Job *job, Site site, int o
     } else {
         option.cost = block_overhead(span_log2) + choose_luma(search, job, site, order, &option.choice);
         if (job->frame.plane_count > 1)
-            option.cost += choose_chroma(&search->unit, job, site, order, &option.choice);
+            option.cost += choose_chroma(&search->unit, job, site, order, outer_cfl_cost, &option);
     }
     return option;
 }
@@ -189,12 +204,13 @@ WARP_FN void keep_choice(Choice *choices, int order, Choice choice)
 }
 
 /* Returns the cost of the better way for a square of four cells. */
-WARP_FN int search_quarter(Search *search, const Job *job, Site site, int order)
+WARP_FN int search_quarter(Search *search, const Job *job, Site site, int order, int outer_cfl_cost)
 {
-    Option whole = weigh_block(search, job, site, order, 1);
+    Option whole = weigh_block(search, job, site, order, 1, outer_cfl_cost);
     int spent = 0, done = 0;
-    for (; done < 4 && may_split(whole, spent, done); done++) {
-        Option part = weigh_block(search, job, site, order + done, 0);
+    bool is_slight = whole.cost < SLIGHT_COST && !job->frame.is_thorough;
+    for (; done < 4 && !is_slight && may_split(whole, spent, done); done++) {
+        Option part = weigh_block(search, job, site, order + done, 0, whole.cfl_cost);
         keep_choice(site_choices(job, site), order + done, part.choice);
         spent += part.cost;
     }
@@ -215,10 +231,10 @@ WARP_FN void search_unit(Search *search, const Job *job, int column, int row)
         unit->modes[i / (1 + UNIT_SPAN)][i % (1 + UNIT_SPAN)] = DC_PRED;
     survey_unit(&search->survey, unit, job->source[0], site);
 
-    Option whole = weigh_block(search, job, site, 0, 2);
+    Option whole = weigh_block(search, job, site, 0, 2, FORBIDDEN);
     int spent = 0, done = 0;
     for (; done < 4 && may_split(whole, spent, done); done++)
-        spent += search_quarter(search, job, site, 4 * done);
+        spent += search_quarter(search, job, site, 4 * done, whole.cfl_cost);
     if (done < 4 || spent >= whole.cost)
         keep_choice(site_choices(job, site), 0, whole.choice);
 }
