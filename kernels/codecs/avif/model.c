@@ -130,8 +130,8 @@ static double step_for(int quality)
     static const struct {
         int quality;
         double step;
-    } points[] = {{1, 1100}, {10, 750}, {30, 295}, {50, 126}, {60, 78},
-                  {70, 55},  {85, 30},  {95, 14},  {100, 4}};
+    } points[] = {{1, 1100}, {10, 690}, {30, 295}, {50, 126}, {60, 80},
+                  {70, 58},  {85, 32.5},  {95, 16},  {100, 4}};
     int i = 0;
     while (points[i + 1].quality < quality)
         i++;
