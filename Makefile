@@ -2,7 +2,7 @@
 #
 #   CUDA_ARCHS=    native (the default: this machine's GPUs, if any), all, or a list such as "80 90"
 #   CUDA=0 or 1    leave out the CUDA back end, or insist on it
-#   HEIF=0         leave out HEIC and AVIF
+#   HEIF=0         leave out the reading of HEIC and AVIF
 #   VARIANT=asan, tsan or emulated: a checking build, in build/VARIANT
 
 .DEFAULT_GOAL := all

@@ -28,7 +28,9 @@ const FORMATS = {
   "format=webp&frames=all": (image) => image.webp({ quality: 85 }),
   "format=webp": (image) => image.webp({ quality: 85 }),
   "format=webp&effort=fast": (image) => image.webp({ quality: 85, effort: 2 }), // Its files are nearest to filterd's.
-  "format=avif&quality=60": (image) => image.avif({ quality: 64, effort: 0, chromaSubsampling: "4:2:0" }),
+  // On the photograph of docs/speed.md, these two qualities look like filterd's 60.
+  "format=avif&quality=60": (image) => image.avif({ quality: 61, effort: 0, chromaSubsampling: "4:2:0" }),
+  "format=avif&quality=60&effort=fast": (image) => image.avif({ quality: 58 }),
 };
 
 /** Decodes once, and scales the smaller sizes from the largest.
