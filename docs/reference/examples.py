@@ -43,6 +43,7 @@ STEPS = {
     "sharpen": "sharpen:1.5,2",
     "fillholes": "threshold:130/fillholes",
     "divide": "divide:flat",
+    "distance": "distance/window:0,25",
     "float": "float/calc:(log(1+x))/window:2,6",
     "project": "project:basis/window:0,600",
 }
@@ -50,6 +51,9 @@ SOURCES = {
     "absdiff": "scratched.png",
     "subtract": "scratched.png",
     "divide": "shaded.png",
+    "align": "moved.png",
+    "distance": "cells.png",
+    "split": "cells.png",
     "demosaic": "mosaic.png",
     "deskew": "askew.png",
     "trim": "cutout.png",

@@ -59,9 +59,12 @@ def inspected(photo: Image.Image) -> dict[str, Image.Image]:
     pixels = np.array(photo)
     y, x = np.indices(pixels.shape[:2])
     light = 1 - 0.8 * np.hypot(x - 70, y - 50) / 210
+    centres = [(40, 45), (80, 55), (62, 92), (150, 40), (188, 52), (135, 118), (175, 115), (210, 128)]
     arrays = {
         "golden.png": pixels,
         "scratched.png": cv2.line(pixels.copy(), (30, 130), (110, 95), (255, 255, 255), 2),
+        "moved.png": np.array(photo.rotate(4, Image.Resampling.BICUBIC, translate=(14, -9))),
+        "cells.png": 255 * np.any([np.hypot(x - cx, y - cy) < 24 for cx, cy in centres], 0),
         "flat.png": 255 * light,
         "shaded.png": pixels * light[..., None],
         "region.png": 255 * (np.hypot(x - 115, y - 65) < 60),

@@ -1,5 +1,7 @@
 /* Steps that work on the image and another of its size, pixel by pixel. The other's values count as they
  * are, whatever its profile. */
+#include "kernels/ops/arithmetic.h"
+
 #include "kernels/ops/layout.h"
 #include "kernels/passes/compose/combine.h"
 
@@ -8,12 +10,19 @@
         .name = "part", .type = PARAM_PART, .required = true, .example = (example_), .help = (help_)         \
     }
 
-static Status check_part(CombineKind kind, Shape image, Shape part, Error *err)
+Status part_check_size(Shape image, Shape part, Error *err)
 {
     if (part.width != image.width || part.height != image.height)
         return error_set(err, STATUS_CANNOT_APPLY,
                          "the part is %dx%d and the image at this step %dx%d; they must be the same size",
                          part.width, part.height, image.width, image.height);
+    return STATUS_OK;
+}
+
+static Status check_part(CombineKind kind, Shape image, Shape part, Error *err)
+{
+    if (part_check_size(image, part, err))
+        return err->status;
     if (kind == COMBINE_MASK)
         return STATUS_OK;
     if (shape_colours(part) > shape_colours(image))

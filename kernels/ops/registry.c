@@ -4,7 +4,7 @@
 
 extern const Op ops_resize[], ops_geometry[], ops_compose[], ops_text[], ops_tone[], ops_colour[],
     ops_profile[], ops_histogram[], ops_blur[], ops_denoise[], ops_edge[], ops_morphology[], ops_straighten[],
-    ops_channels[], ops_arithmetic[], ops_calc[], ops_names[];
+    ops_channels[], ops_arithmetic[], ops_calc[], ops_parts[], ops_names[];
 
 const OpFamily op_families[] = {
     {"resize", ops_resize},
@@ -23,6 +23,7 @@ const OpFamily op_families[] = {
     {"denoise", ops_denoise},
     {"edge", ops_edge},
     {"morphology", ops_morphology},
+    {"parts", ops_parts},
     {"names", ops_names},
     {0},
 };

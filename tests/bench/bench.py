@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import board
 from inputs import Inputs
 from jobs import JOBS, Job
 from load import SOURCE, Load, measure
@@ -197,7 +198,10 @@ def main() -> int:
     with contextlib.ExitStack() as whole_run, contextlib.ExitStack() as first_run:
         folder = Path(whole_run.enter_context(tempfile.TemporaryDirectory()))
         filterd = first_run.enter_context(
-            running(FILTERD, [options.binary, *options.flags, f"--source={SOURCE}={folder}"])
+            running(
+                FILTERD,
+                [options.binary, *options.flags, f"--source={SOURCE}={folder}", board.asset_flag(folder)],
+            )
         )
         on_host = [
             (whole_run.enter_context(running(name, command)), jobs)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import board
 import numpy as np
 import stand_ins
 from jobs import MEAN, STD, Job, Pixels
@@ -73,6 +74,8 @@ class Inputs:
             return stand_ins.heic(self.photo)
         if name == "pan.gif":
             return stand_ins.pan(self.photo)
+        if name == "board.bmp":
+            return stand_ins.saved(Image.fromarray(board.frame()), "BMP")
         if name == "banner.png":
             return stand_ins.saved(stand_ins.banner(), "PNG")
         if name == "cutout.png":

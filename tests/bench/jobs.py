@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import board
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +71,10 @@ def classifier_input(image: Image.Image) -> list[Pixels]:
     return [np.asarray(resized.crop((left, 16, left + 224, 240)), np.float32)]
 
 
+def defects(_: Image.Image) -> list[Pixels]:
+    return [np.asarray(board.defects(), np.float32)]
+
+
 @dataclass(frozen=True)
 class Job:
     name: str
@@ -111,6 +116,7 @@ JOBS = {
         Job("heic", 15, "heic", FIT_JPEG, fitted, peers=(CPU,)),  # Neither library reads HEIC.
         Job("deep", 15, "deep.png", "median:3?depth=16", despeckled, 0, peers=("OpenCV",)),
         Job("tensor", 15, "imagenet.jpg", TENSOR, classifier_input, 2, peers=("OpenCV",)),
+        Job("golden", 15, "board.bmp", board.STEPS, defects, peers=("OpenCV",)),
         Job("shop-best", 35, "photo", FIT_JPEG + "&effort=best", fitted, peers=("sharp",)),
         Job("palette", 10, "screenshot", "fit:1200x1200?colors=256", fitted, peers=("sharp",)),
         # OpenCV applies no profile, and reads no GIF.

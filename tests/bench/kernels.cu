@@ -63,6 +63,9 @@ const std::vector<Row> JOBS = {
     {"sharpen:1", {640, 482, 3}},
     {"fit:1200x1200/sharpen:0.8/flatten/overlay:logo,at=se,opacity=0.6", RGBA},
     {"median:3/sobel/threshold:otsu/close:5", {2448, 2048, 1}},
+    {"border:23,0,0,41/crop:0,0,2448,2048/align:image", {2448, 2048, 1}},
+    {"threshold:128/distance", {2448, 2048, 1}},
+    {"threshold:128/split", {2448, 2048, 1}},
     {"gray/clahe:2/adaptive:51,15/redact:380,805,1000,60", {2480, 3508, 3}},
 };
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+import board
 import cv2
 import numpy as np
 
@@ -31,9 +32,33 @@ def thumbnail(image: Any) -> Any:
     return cv2.addWeighted(small, 2, cv2.GaussianBlur(small, (0, 0), 1), -1, 0)
 
 
+def coarse_levels(image: Any) -> list[Any]:
+    """At a 32nd and a 16th of the size. The second is the coarsest that gives the motion within 0.1 pixel."""
+    for _ in range(4):
+        image = cv2.pyrDown(image)
+    return [cv2.pyrDown(image).astype(np.float32), image.astype(np.float32)]
+
+
+GOLDEN_LEVELS = coarse_levels(board.golden())
+
+
+def defects(image: Any) -> Any:
+    golden, levels = board.golden(), coarse_levels(image)
+    (dx, dy), _ = cv2.phaseCorrelate(GOLDEN_LEVELS[0], levels[0])
+    motion = np.array([[1, 0, dx], [0, 1, dy]], np.float32)
+    until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3
+    for wanted, level, growth in zip(GOLDEN_LEVELS, levels, (2, 16), strict=True):
+        motion = cv2.findTransformECC(wanted, level, motion, cv2.MOTION_EUCLIDEAN, until, None, 1)[1]
+        motion[:, 2] *= growth
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    moved = cv2.warpAffine(image, motion, board.SIZE, golden.copy(), flags, cv2.BORDER_TRANSPARENT)
+    return cv2.threshold(cv2.absdiff(moved, golden), 40, 255, cv2.THRESH_BINARY)[1]
+
+
 PIPELINES: dict[str, Callable[[Any], Any]] = {
     "blur:2": blur,
     "sobel": sobel,
+    board.STEPS: defects,
     "median:3": lambda image: cv2.medianBlur(image, 3),
     "resize:640x/sharpen:1": thumbnail,
     "fit:1200x1200": lambda image: scaled(image, min(1, 1200 / max(image.shape))),
@@ -41,6 +66,7 @@ PIPELINES: dict[str, Callable[[Any], Any]] = {
 # With no parameters the PNG writer takes its fastest path: level 1, run matches, one row filter.
 FORMATS: dict[str, tuple[str, list[int]]] = {
     "": (".png", []),
+    "mask": (".png", [cv2.IMWRITE_PNG_BILEVEL, 1]),
     "depth=16": (".png", []),
     "format=jpeg": (".jpg", [cv2.IMWRITE_JPEG_QUALITY, 85]),
     "format=webp": (".webp", [cv2.IMWRITE_WEBP_QUALITY, 85]),
@@ -89,7 +115,7 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(four_sizes(image, "format=webp" if ".webp" in self.path else "format=jpeg"))
         else:
             steps, _, query = self.path.removeprefix("/v1/filter/").partition("?")
-            self.answer(encode(PIPELINES[steps](image), query))
+            self.answer(encode(PIPELINES[steps](image), "mask" if steps == board.STEPS else query))
 
 
 class PeerServer(ThreadingHTTPServer):

@@ -4,11 +4,12 @@ import io
 import math
 from xml.etree import ElementTree
 
+import board
 import numpy as np
 import pytest
 from chart import chart
 from equal_look import sizes_at_scores
-from harness import BUILD, encode
+from harness import BUILD, Server, encode
 from heif_files import can_write
 from image_files import display_p3_profile
 from inputs import Inputs
@@ -28,7 +29,9 @@ def inputs(tmp_path_factory, photo):
 
 
 @pytest.mark.parametrize(
-    "job", [job for job in JOBS.values() if job.route == "filter"], ids=lambda job: job.name
+    "job",
+    [job for job in JOBS.values() if job.route == "filter" and job.name != "golden"],
+    ids=lambda job: job.name,
 )
 def test_pixel_check_passes_the_right_answer_only(cpu_server, inputs, job):
     if job.name == "heic" and not can_write("HEIC"):
@@ -40,6 +43,17 @@ def test_pixel_check_passes_the_right_answer_only(cpu_server, inputs, job):
         job, file, cpu_server.filter("flip:h/" + job.steps, body).body, None
     )
     assert "expected" in inputs.fault(job, file, cpu_server.filter("resize:9x9", body).body, None)
+
+
+def test_pixel_check_wants_the_board_aligned(inputs, tmp_path):
+    job = JOBS["golden"]
+    [file] = inputs.files(job)
+    with Server(board.asset_flag(tmp_path)) as server:
+        right, askew = (
+            server.filter(steps, file.read_bytes()).body for steps in (job.steps, job.steps.partition("/")[2])
+        )
+    assert inputs.fault(job, file, right, 0) is None
+    assert "pixels differ" in inputs.fault(job, file, askew, None)
 
 
 @pytest.mark.parametrize(("name", "kind"), [("set", "jpeg"), ("set-webp", "webp")])

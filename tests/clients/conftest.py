@@ -65,7 +65,7 @@ def pictures(tmp_path, photo):
     large.convert("L").save(tmp_path / "part.bmp")
     large.convert("L").save(tmp_path / "scan.png", compress_level=1)
     Image.new("RGBA", (200, 80), (255, 255, 255, 200)).save(tmp_path / "logo.png")
-    for name in ("good.png", "board.png", "flat.png", "coins.png", "snapshot.jpg"):
+    for name in ("good.png", "board.png", "flat.png", "coins.png", "cells.png", "snapshot.jpg"):
         Image.fromarray(photo[:64, :64, 1]).save(tmp_path / name)
     cube = (np.arange(6 * 8 * 60) * 37 % 4000 + 1).astype("u2").reshape(6, 8, 60)
     tifffile.imwrite(tmp_path / "cube.tif", cube, photometric="minisblack", planarconfig="contig")

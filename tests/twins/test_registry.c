@@ -280,8 +280,9 @@ static void check_depth(Random *random, const char *only)
     int op_count = 0;
     for (const OpFamily *family = op_families; family->name; family++) {
         for (const Op *op = family->ops; op->name; op++) {
-            /* test_formulas.c has the steps that take bands. */
-            if (sample > (SampleType)op->depths || op->takes_bands || (only && strcmp(only, op->name) != 0))
+            /* test_formulas.c has the steps that take bands, and test_parts.c pictures that align takes. */
+            bool is_elsewhere = op->takes_bands || strcmp(op->name, "align") == 0;
+            if (sample > (SampleType)op->depths || is_elsewhere || (only && strcmp(only, op->name) != 0))
                 continue;
             check_op(random, op);
             ops[op_count++] = op;
