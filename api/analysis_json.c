@@ -7,11 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/passes/analysis/blobs.h"
+#include "kernels/ops/measures.h"
 #include "kernels/passes/analysis/hog.h"
 #include "kernels/passes/analysis/labels.h"
-#include "kernels/passes/analysis/stats_16.h"
-#include "kernels/passes/analysis/stats_float.h"
 
 /* The most that each can take, with its comma. A real is at worst -1.23456789e-100. */
 enum {
@@ -94,163 +92,41 @@ static char *put_counts(char *at, const uint32_t *counts, int count)
     return close_list(at, "],");
 }
 
-/* Pixels that are left out are 0, so they add nothing to any sum: only the counts need correcting. */
-static void copy_histogram(const uint32_t *histograms, int channel, size_t left_out,
-                           uint32_t counts[STATS_LEVELS])
+static char *put_numbers(char *at, const char *before, const double *numbers, int count,
+                         char *(*put)(char *, double))
 {
-    memcpy(counts, histograms + channel * STATS_LEVELS, STATS_LEVELS * sizeof *counts);
-    counts[0] -= (uint32_t)left_out;
-}
-
-typedef struct {
-    uint64_t pixels;
-    uint32_t min[IMAGE_MAX_BANDS], max[IMAGE_MAX_BANDS];
-    uint64_t sum[IMAGE_MAX_BANDS], squares[IMAGE_MAX_BANDS];
-} Moments;
-
-static void find_moments(const uint32_t *histograms, Shape shape, size_t left_out, Moments *moments)
-{
-    *moments = (Moments){shape_pixels(shape) - left_out};
-    for (int channel = 0; channel < shape.channels; channel++) {
-        uint32_t counts[STATS_LEVELS];
-        copy_histogram(histograms, channel, left_out, counts);
-        moments->min[channel] = moments->pixels ? STATS_LEVELS - 1 : 0;
-        for (int level = 0; level < STATS_LEVELS; level++) {
-            if (!counts[level])
-                continue;
-            moments->min[channel] = min_i32(moments->min[channel], level);
-            moments->max[channel] = level;
-            moments->sum[channel] += (uint64_t)counts[level] * level;
-            moments->squares[channel] += (uint64_t)counts[level] * level * level;
-        }
-    }
-}
-
-static void find_moments_16(const uint8_t *result, Shape shape, size_t left_out, Moments *moments)
-{
-    const uint64_t *products = (const uint64_t *)(result + stats_products_offset(shape.channels));
-    *moments = (Moments){shape_pixels(shape) - left_out};
-    for (int channel = 0; channel < shape.channels; channel++) {
-        BandTotals totals = stats_16_totals(result, shape.channels)[channel];
-        moments->min[channel] = totals.zeros > left_out ? 0 : -totals.darkest & WHITE_16;
-        moments->max[channel] = totals.max;
-        moments->sum[channel] = totals.sum;
-        moments->squares[channel] = products[channel * shape.channels + channel];
-    }
-}
-
-/* The subtraction is exact, so nothing cancels. One pixel has no spread, and gives 0. */
-static double covariance(uint64_t pixels, uint64_t product, uint64_t sum_a, uint64_t sum_b)
-{
-    __int128 spread = (__int128)pixels * product - (__int128)sum_a * sum_b;
-    return spread ? (double)spread / (double)(pixels * (pixels - 1)) : 0;
-}
-
-static char *put_covariances(char *at, Shape shape, const Moments *moments, const uint64_t *products,
-                             double step)
-{
-    for (int i = 0; i < shape.channels; i++) {
-        at = put_text(at, "[");
-        for (int j = 0; j < shape.channels; j++) {
-            uint64_t product =
-                i == j ? moments->squares[i] : products[min_i32(i, j) * shape.channels + max_i32(i, j)];
-            at = put_real(at, step * step *
-                                  covariance(moments->pixels, product, moments->sum[i], moments->sum[j]));
-            at = put_text(at, ",");
-        }
-        at = close_list(at, "],");
-    }
-    return at;
-}
-
-static Units units_of(const Analysis *analysis)
-{
-    return analysis->units.step ? analysis->units : (Units){0, 1};
-}
-
-static char *put_levels(char *at, const uint32_t *levels, int count, Units units)
-{
-    at = put_text(at, "[");
+    at = put_text(at, before);
     for (int i = 0; i < count; i++)
-        at = put_text(put_number(at, units.start + levels[i] * units.step), ",");
+        at = put_text(put(at, numbers[i]), ",");
     return close_list(at, "],");
-}
-
-static char *put_numbers(char *at, const double *numbers, int count)
-{
-    at = put_text(at, "[");
-    for (int i = 0; i < count; i++)
-        at = put_text(put_real(at, numbers[i]), ",");
-    return close_list(at, "],");
-}
-
-static char *put_float_stats(char *at, int channels, const FloatStats *stats)
-{
-    at = put_real(put_text(at, ",\"bin_start\":"), stats->bin_start);
-    at = put_real(put_text(at, ",\"bin_width\":"), stats->bin_width);
-    at = put_numbers(put_text(at, ",\"min\":"), stats->min, channels);
-    at = put_numbers(put_text(at, "\"max\":"), stats->max, channels);
-    at = put_text(put_numbers(put_text(at, "\"mean\":"), stats->mean, channels), "\"histogram\":[");
-    for (int i = 0; i < channels; i++)
-        at = put_counts(at, stats->histograms[i], STATS_LEVELS);
-    at = close_list(at, "],\"covariance\":[");
-    for (int i = 0; i < channels; i++)
-        at = put_numbers(at, stats->covariances + i * channels, channels);
-    return at;
 }
 
 static char *put_stats(char *at, const Analysis *analysis, Shape shape, const uint8_t *result)
 {
-    size_t left_out = analysis->left_out ? *analysis->left_out : 0;
-    Units units = units_of(analysis);
-    const uint32_t *histograms = (const uint32_t *)result;
-    Moments moments;
-    if (shape.sample == SAMPLE_U16)
-        find_moments_16(result, shape, left_out, &moments);
-    else
-        find_moments(histograms, shape, left_out, &moments);
-    if (shape.sample == SAMPLE_U16) {
-        at = put_number(put_text(at, ",\"bin_start\":"), units.start);
-        at = put_number(put_text(at, ",\"bin_width\":"),
-                        ldexp(units.step, stats_16_bin_shift(result, shape.channels)));
+    Statistics stats;
+    statistics_read(&stats, analysis, shape, result);
+    at = put_member(at, "{\"width\":", shape.width);
+    at = put_member(at, ",\"height\":", shape.height);
+    at = put_member(at, ",\"channels\":", shape.channels);
+    if (shape.sample != SAMPLE_U8) {
+        at = put_number(put_text(at, ",\"bin_start\":"), stats.bin_start);
+        at = put_number(put_text(at, ",\"bin_width\":"), stats.bin_width);
     }
-    at = put_levels(put_text(at, ",\"min\":"), moments.min, shape.channels, units);
-    at = put_levels(put_text(at, "\"max\":"), moments.max, shape.channels, units);
-    at = put_text(at, "\"mean\":[");
-    for (int i = 0; i < shape.channels; i++) {
-        double mean_level = (double)moments.sum[i] / (double)max_size(moments.pixels, 1);
-        at = put_text(put_real(at, units.start + mean_level * units.step), ",");
-    }
-    at = close_list(at, "],\"histogram\":[");
+    at = put_numbers(at, ",\"min\":[", stats.min, shape.channels, put_number);
+    at = put_numbers(at, "\"max\":[", stats.max, shape.channels, put_number);
+    at = put_text(put_numbers(at, "\"mean\":[", stats.mean, shape.channels, put_real), "\"histogram\":[");
     for (int i = 0; i < shape.channels; i++) {
         uint32_t counts[STATS_LEVELS];
-        copy_histogram(histograms, i, left_out, counts);
+        statistics_histogram(&stats, i, counts);
         at = put_counts(at, counts, STATS_LEVELS);
     }
     at = close_list(at, "],\"covariance\":[");
-    return put_covariances(at, shape, &moments,
-                           (const uint64_t *)(result + stats_products_offset(shape.channels)), units.step);
-}
-
-/* Exact until the division, so that a symmetrical blob has no tilt from rounding. */
-static double second_moment(const Blob *blob, int square, uint64_t sum_a, uint64_t sum_b)
-{
-    __int128 scaled = (__int128)blob->squares.sums[square] * blob->area - (__int128)sum_a * sum_b;
-    return (double)scaled / blob->area / blob->area;
-}
-
-/* The ellipse that has the blob's second moments. */
-static char *put_ellipse(char *at, const Blob *blob)
-{
-    double xx = second_moment(blob, BLOB_XX, blob->sum_x, blob->sum_x);
-    double xy = second_moment(blob, BLOB_XY, blob->sum_x, blob->sum_y);
-    double yy = second_moment(blob, BLOB_YY, blob->sum_y, blob->sum_y);
-    double mean = (xx + yy) / 2, spread = hypot((xx - yy) / 2, xy),
-           degrees = atan2(2 * xy, xx - yy) * 90 / M_PI;
-    at = put_real(put_text(at, ",\"major\":"), 4 * sqrt(fmax(mean + spread, 0)));
-    at = put_real(put_text(at, ",\"minor\":"), 4 * sqrt(fmax(mean - spread, 0)));
-    return put_real(put_text(at, ",\"angle\":"),
-                    degrees < -89.9999999 ? 90 : degrees); /* never shown as -90 */
+    for (int i = 0; i < shape.channels; i++) {
+        double row[IMAGE_MAX_BANDS];
+        statistics_covariances(&stats, i, row);
+        at = put_numbers(at, "[", row, shape.channels, put_real);
+    }
+    return at;
 }
 
 /* Its members, and the brace that closes them. */
@@ -265,7 +141,11 @@ static char *put_blob(char *at, Shape shape, const Blob *blob)
     at = put_real(put_text(at, ",\"cy\":"), (double)blob->sum_y / blob->area);
     bool is_on_edge = !blob->left || !blob->top || (int)blob->right == shape.width - 1 ||
                       (int)blob->bottom == shape.height - 1;
-    return put_text(put_ellipse(at, blob), is_on_edge ? ",\"edge\":true}," : ",\"edge\":false},");
+    Ellipse ellipse = blob_ellipse(blob);
+    at = put_real(put_text(at, ",\"major\":"), ellipse.major);
+    at = put_real(put_text(at, ",\"minor\":"), ellipse.minor);
+    at = put_real(put_text(at, ",\"angle\":"), ellipse.degrees);
+    return put_text(at, is_on_edge ? ",\"edge\":true}," : ",\"edge\":false},");
 }
 
 static char *put_blobs(char *at, Shape shape, const uint8_t *result)
@@ -304,7 +184,7 @@ static size_t labels_text_bytes(const Analysis *analysis, Shape shape)
 static char *put_labels(char *at, const Analysis *analysis, Shape shape, const Label *labels, Rank *ranks)
 {
     BlobChoice choice = {analysis->min_area, analysis->limit, analysis->max_area};
-    int count = 0, start = (int)units_of(analysis).start;
+    int count = 0, start = (int)analysis_units(analysis).start;
     for (int level = 0; level < (int)labels_count(shape); level++)
         if (start + level && labels[level].area && blob_is_chosen(&choice, labels[level].area))
             ranks[count++] = (Rank){(uint64_t)labels[level].area << 32 | labels[level].not_first, level};
@@ -359,11 +239,7 @@ size_t analysis_json_write(const Analysis *analysis, Shape shape, const uint8_t 
     char *at = text;
     switch (analysis->kind) {
     case ANALYSIS_STATS:
-        at = put_member(at, "{\"width\":", shape.width);
-        at = put_member(at, ",\"height\":", shape.height);
-        at = put_member(at, ",\"channels\":", shape.channels);
-        at = shape.sample == SAMPLE_F32 ? put_float_stats(at, shape.channels, (const FloatStats *)result)
-                                        : put_stats(at, analysis, shape, result);
+        at = put_stats(at, analysis, shape, result);
         break;
     case ANALYSIS_BLOBS:
         at = put_blobs(at, shape, result);

@@ -1,9 +1,11 @@
-/* /v1/ops: the tables of operations and of /v1/filter's options as JSON. */
 #include "api/describe.h"
 
+#include <math.h>
+
 #include "api/options.h"
-#include "api/param_json.h"
-#include "api/value.h"
+
+__asm__(".pushsection .rodata\n.global openapi_json\nopenapi_json: .incbin \"api/openapi.json\"\n.byte "
+        "0\n.popsection");
 
 static const char *const type_names[] = {
     [PARAM_INT] = "int",           [PARAM_ODD] = "odd",   [PARAM_REAL] = "real",
@@ -13,6 +15,30 @@ static const char *const type_names[] = {
     [PARAM_FORMULAS] = "formulas", [PARAM_TEXT] = "text",
 
 };
+
+json_t *plain_number(double number)
+{
+    return number == floor(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
+                                                            : json_real(number);
+}
+
+json_t *param_choices(const Param *param)
+{
+    json_t *choices = param->choices ? json_array() : NULL;
+    for (int i = 0; choices && param->choices[i]; i++)
+        json_array_append_new(choices, json_string(param->choices[i]));
+    return choices;
+}
+
+char *document_text(json_t *document)
+{
+    char *json = json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(15)), *text = NULL;
+    if (json && asprintf(&text, "%s\n", json) < 0)
+        text = NULL;
+    free(json);
+    json_decref(document);
+    return text;
+}
 
 static json_t *describe_param(const Param *param)
 {

@@ -36,54 +36,31 @@ void reply_server_timing(const Timing *timing, char header[REPLY_TIMING_BYTES])
                  timing->times.stage_ms[stage]);
 }
 
+static const ProblemKind problems[STATUS_CANCELLED + 1] = {
+    [STATUS_BAD_PIPELINE] = {400, "bad_pipeline", "Bad Request"},
+    [STATUS_BAD_REQUEST] = {400, "bad_request", "Bad Request"},
+    [STATUS_NO_IMAGE] = {400, "no_image", "Bad Request"},
+    [STATUS_UNAUTHORIZED] = {401, "unauthorized", "Unauthorized"},
+    [STATUS_NOT_FOUND] = {404, "not_found", "Not Found"},
+    [STATUS_BAD_METHOD] = {405, "bad_method", "Method Not Allowed"},
+    [STATUS_TIMEOUT] = {408, "timeout", "Request Timeout"},
+    [STATUS_BODY_TOO_LARGE] = {413, "body_too_large", "Content Too Large"},
+    [STATUS_IMAGE_TOO_LARGE] = {413, "image_too_large", "Content Too Large"},
+    [STATUS_TOO_MUCH_WORK] = {413, "too_much_work", "Content Too Large"},
+    [STATUS_UNKNOWN_FORMAT] = {415, "unknown_format", "Unsupported Media Type"},
+    [STATUS_DAMAGED_IMAGE] = {422, "damaged_image", "Unprocessable Content"},
+    [STATUS_CANNOT_APPLY] = {422, "cannot_apply", "Unprocessable Content"},
+    [STATUS_UNKNOWN_CODING] = {501, "unknown_coding", "Not Implemented"},
+    [STATUS_BAD_ORIGIN] = {502, "bad_origin", "Bad Gateway"},
+    [STATUS_ORIGIN_TIMEOUT] = {504, "origin_timeout", "Gateway Timeout"},
+    [STATUS_BUSY] = {503, "busy", "Service Unavailable"},
+    [STATUS_DRAINING] = {503, "draining", "Service Unavailable"},
+    [STATUS_DEVICE_LOST] = {503, "device_lost", "Service Unavailable"},
+};
+
 ProblemKind reply_problem_kind(Status status)
 {
-    switch (status) {
-    case STATUS_BAD_PIPELINE:
-        return (ProblemKind){400, "bad_pipeline", "Bad Request"};
-    case STATUS_BAD_REQUEST:
-        return (ProblemKind){400, "bad_request", "Bad Request"};
-    case STATUS_NO_IMAGE:
-        return (ProblemKind){400, "no_image", "Bad Request"};
-    case STATUS_UNAUTHORIZED:
-        return (ProblemKind){401, "unauthorized", "Unauthorized"};
-    case STATUS_NOT_FOUND:
-        return (ProblemKind){404, "not_found", "Not Found"};
-    case STATUS_BAD_METHOD:
-        return (ProblemKind){405, "bad_method", "Method Not Allowed"};
-    case STATUS_TIMEOUT:
-        return (ProblemKind){408, "timeout", "Request Timeout"};
-    case STATUS_BODY_TOO_LARGE:
-        return (ProblemKind){413, "body_too_large", "Content Too Large"};
-    case STATUS_IMAGE_TOO_LARGE:
-        return (ProblemKind){413, "image_too_large", "Content Too Large"};
-    case STATUS_TOO_MUCH_WORK:
-        return (ProblemKind){413, "too_much_work", "Content Too Large"};
-    case STATUS_UNKNOWN_FORMAT:
-        return (ProblemKind){415, "unknown_format", "Unsupported Media Type"};
-    case STATUS_DAMAGED_IMAGE:
-        return (ProblemKind){422, "damaged_image", "Unprocessable Content"};
-    case STATUS_CANNOT_APPLY:
-        return (ProblemKind){422, "cannot_apply", "Unprocessable Content"};
-    case STATUS_UNKNOWN_CODING:
-        return (ProblemKind){501, "unknown_coding", "Not Implemented"};
-    case STATUS_BAD_ORIGIN:
-        return (ProblemKind){502, "bad_origin", "Bad Gateway"};
-    case STATUS_ORIGIN_TIMEOUT:
-        return (ProblemKind){504, "origin_timeout", "Gateway Timeout"};
-    case STATUS_BUSY:
-        return (ProblemKind){503, "busy", "Service Unavailable"};
-    case STATUS_DRAINING:
-        return (ProblemKind){503, "draining", "Service Unavailable"};
-    case STATUS_DEVICE_LOST:
-        return (ProblemKind){503, "device_lost", "Service Unavailable"};
-    case STATUS_OK:
-    case STATUS_INTERNAL:
-    case STATUS_CANCELLED:
-
-        break;
-    }
-    return (ProblemKind){500, "internal", "Internal Server Error"};
+    return problems[status].code ? problems[status] : (ProblemKind){500, "internal", "Internal Server Error"};
 }
 
 /* The length of the character at `text`, or 0 if jansson takes no UTF-8 sequence there. */

@@ -24,19 +24,17 @@ typedef struct {
     bool is_preset;
 } Endpoint;
 
-static char *ops_json, *openapi_json;
+static char *ops_json;
 
 bool routes_create(void)
 {
     ops_json = describe_ops();
-    openapi_json = describe_openapi();
-    return ops_json && openapi_json;
+    return ops_json;
 }
 
 void routes_destroy(void)
 {
     free(ops_json);
-    free(openapi_json);
 }
 
 static void answer_text(Exchange *exchange, const char *content_type, const char *text, bool is_lasting)

@@ -215,8 +215,8 @@ def test_a_pages_own_fields_may_be_named_range_or_raw(cpu_server):
     assert cpu_server.filter("", body, headers).pixels().tolist() == [[7]]
 
 
-def test_16_bits_fit_a_stream_or_are_refused_by_name():
-    with Server("--max-megapixels=8") as server:
+def test_16_bits_fit_the_arena_or_are_refused_by_name():
+    with Server("--max-megapixels=8", "--streams=1") as server:
         body = encode(np.zeros((2048, 4096, 4), "u1"))
         assert server.filter("flip:h?depth=16&format=npy", body).status == 200
         thin = encode(np.zeros((65535, 1, 4), "u1"))

@@ -1,9 +1,9 @@
 # `make openapi` refreshes api/openapi.json; tests/openapi fails while it is stale.
 
 # The compiler does not report files that .incbin reads.
-$(BUILD)/obj/api/openapi.c.o: api/openapi_frame.json
+$(BUILD)/obj/api/describe.c.o: api/openapi.json
 
-$(BUILD)/print_openapi: $(BUILD)/obj/tests/openapi/print_openapi.c.o $(LIBRARY)
+$(BUILD)/print_openapi: $(patsubst %,$(BUILD)/obj/%.o,$(wildcard docs/openapi/*.c)) $(LIBRARY)
 	@$(LINK)
 
 .PHONY: openapi openapi-setup
@@ -11,7 +11,7 @@ openapi: $(BUILD)/print_openapi
 	@$< >$(BUILD)/openapi.json && mv $(BUILD)/openapi.json api/openapi.json
 
 quick-setup: openapi-setup
-openapi-setup: tests/openapi/node_modules/.package-lock.json
+openapi-setup: $(BUILD)/print_openapi tests/openapi/node_modules/.package-lock.json
 	@$(NEED) python3-jsonschema
 
 tests/openapi/node_modules/.package-lock.json: tests/openapi/package-lock.json

@@ -59,7 +59,10 @@ def check_reply(document, path, method, reply, status):
 
 
 def test_the_committed_copy_is_current(cpu_server):
-    is_current = COMMITTED.read_bytes() == cpu_server.get("/openapi.json").body
+    generated = subprocess.run(
+        [ROOT / "build/print_openapi"], cwd=ROOT, capture_output=True, check=True
+    ).stdout
+    is_current = generated == COMMITTED.read_bytes() == cpu_server.get("/openapi.json").body
     assert is_current, "api/openapi.json is stale: run `make openapi`"
 
 

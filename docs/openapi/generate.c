@@ -1,19 +1,14 @@
-/* /openapi.json: openapi_frame.json holds what no table knows, and this adds the image routes, the steps and
- * the errors from the tables that the server itself uses. */
+/* Prints api/openapi.json, for `make openapi`. frame.json holds what no table knows, and this adds the image
+ * routes, the steps and the errors from the tables that the server itself uses. */
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "api/describe.h"
 #include "api/options.h"
-#include "api/param_json.h"
 #include "api/reply.h"
 #include "api/version.h"
-
-__asm__(".pushsection .rodata\n"
-        "openapi_frame: .incbin \"api/openapi_frame.json\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char openapi_frame[];
+#include "docs/openapi/schema.h"
 
 /* The frame has a response named after each route. */
 static const char *const summaries[ROUTE_COUNT] = {
@@ -225,16 +220,16 @@ static void add_outputs(json_t *bodies, json_t *schemas)
         json_object_set_new(members, option->name, param_schema(option));
 }
 
-char *describe_openapi(void)
+int main(void)
 {
-    json_t *document = json_loads(openapi_frame, JSON_REJECT_DUPLICATES, NULL), *paths = image_paths();
+    json_t *document = json_load_file("docs/openapi/frame.json", JSON_REJECT_DUPLICATES, NULL),
+           *paths = image_paths();
     json_t *info, *service_paths, *responses, *schemas, *code;
     if (json_unpack(document, "{so so s{so so s{s{s{so}}}}}", "info", &info, "paths", &service_paths,
                     "components", "responses", &responses, "schemas", &schemas, "schemas", "Problem",
                     "properties", "code", &code)) {
-        json_decref(paths);
-        json_decref(document);
-        return NULL;
+        fputs("docs/openapi/frame.json is missing or malformed\n", stderr);
+        return 1;
     }
     json_object_set_new(info, "version", json_string(FILTERD_VERSION));
     json_object_update(paths, service_paths);
@@ -244,5 +239,8 @@ char *describe_openapi(void)
     json_object_set_new(code, "enum", problem_codes());
     add_steps(schemas);
     add_outputs(json_object_get(json_object_get(document, "components"), "requestBodies"), schemas);
-    return document_text(document);
+    char *text = document_text(document);
+    int failed = !text || fputs(text, stdout) == EOF || fflush(stdout);
+    free(text);
+    return failed;
 }

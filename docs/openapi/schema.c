@@ -1,23 +1,7 @@
-#include "api/param_json.h"
+#include "docs/openapi/schema.h"
 
-#include <math.h>
-#include <stdio.h>
-
+#include "api/describe.h"
 #include "api/value.h"
-
-json_t *plain_number(double number)
-{
-    return number == floor(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
-                                                            : json_real(number);
-}
-
-json_t *param_choices(const Param *param)
-{
-    json_t *choices = param->choices ? json_array() : NULL;
-    for (int i = 0; choices && param->choices[i]; i++)
-        json_array_append_new(choices, json_string(param->choices[i]));
-    return choices;
-}
 
 static json_t *range_schema(const char *type, const Param *param)
 {
@@ -109,14 +93,4 @@ json_t *param_schema(const Param *param)
     if (param->example)
         json_object_set_new(schema, "examples", json_pack("[o]", typed_value(param, param->example)));
     return schema;
-}
-
-char *document_text(json_t *document)
-{
-    char *json = json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(15)), *text = NULL;
-    if (json && asprintf(&text, "%s\n", json) < 0)
-        text = NULL;
-    free(json);
-    json_decref(document);
-    return text;
 }
