@@ -15,7 +15,7 @@ import pytest
 import skimage.data
 import tifffile
 from client_support import TOKEN, run
-from harness import ROOT, encode, form
+from harness import ROOT, Server, encode, form
 from PIL import Image
 from scipy import ndimage
 from skimage.filters import sobel, threshold_sauvola
@@ -39,8 +39,8 @@ make() {
 
 PAGES = {
     "sh": ["README.md", "docs/recipes.md", "docs/api.md", "docs/formulas.md"],
-    "python": ["docs/clients.md"],
-    "js": ["docs/migrating.md", "docs/clients.md"],
+    "python": ["docs/clients.md", "docs/serving.md"],
+    "js": ["docs/migrating.md", "docs/clients.md", "docs/serving.md"],
 }
 
 
@@ -96,6 +96,16 @@ def check_images(folder):
 @pytest.mark.parametrize("code", list(blocks("sh")))
 def test_shell(shell, code):
     shell(code)
+
+
+def test_the_readme_serves_a_folder_to_a_page(pictures):
+    readme = (ROOT / "README.md").read_text()
+    flags = re.search(r"make run ARGS='(--source.*)'", readme)[1].replace("./", f"{pictures}/")
+    with Server(*flags.split()) as server:
+        assert (
+            server.get(re.search(r'<img src="http://localhost:8080(.*?)"', readme)[1]).image().format
+            == "JPEG"
+        )
 
 
 def test_a_broken_example_would_be_noticed(shell):
