@@ -3,7 +3,7 @@
 # `make bench-bytes` compares the sizes of files that look the same; ARGS= takes the options of equal_look.py.
 
 MYPY_SOURCES += tests/bench/bench.py tests/bench/chart.py tests/bench/peer_opencv.py tests/bench/round_trip.py
-MYPY_SOURCES += tests/bench/equal_look.py
+MYPY_SOURCES += tests/bench/equal_look.py tests/bench/equal_size.py
 
 .PHONY: bench bench-bytes bench-setup wrk-setup
 test-setup: wrk-setup

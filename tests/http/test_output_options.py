@@ -118,7 +118,7 @@ def test_the_catalogue_says_which_formats_have_each_option(cpu_server, photo):
         for kind in options["format"]["choices"] if "formats" in option else ():
             value = option.get("default") or option.get("example") or option["choices"][0]
             reply = cpu_server.filter(f"?format={kind}&{name}={value}", photo[:8, :8])
-            if kind in (*option["formats"], "same"):
+            if kind in (*option["formats"], "same", "auto"):
                 assert reply.status == 200, (name, kind)
             else:
                 assert name in reply.problem(400)["detail"] and option["formats"][0] in reply.json()["detail"]
