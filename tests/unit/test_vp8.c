@@ -66,10 +66,11 @@ static void check_frame(Random *random, Shape shape, Content content, int qualit
     static Setup setup;
     Vp8Params params = {shape, .is_thorough = random_between(random, 0, 1)};
     Arena arena = {0};
-    Vp8Sizes sizes = job_lay_out(&params, NULL, NULL, &arena).sizes;
+    Vp8Sizes sizes = job_lay_out(&params, &arena).sizes;
     arena = (Arena){memset(aligned_alloc(ARENA_ALIGN, arena.used), 0xa5, arena.used)};
     uint8_t *output = malloc(sizes.output_bytes), *decoded = malloc(YCBCR_PLANES * sizes.luma_bytes);
-    Vp8Job job = job_lay_out(&params, (const uint8_t *)&setup, output, &arena);
+    Vp8Job job = job_lay_out(&params, &arena);
+    job_attach(&job, (const uint8_t *)&setup, output);
     job.decoded = (SamplePlanes){{decoded, decoded + sizes.luma_bytes, decoded + 2 * sizes.luma_bytes}};
     setup_fill(&setup, quality, params.is_thorough, sizes.columns * sizes.rows);
     NodeIo io = {make_picture(random, shape, content), .cancel = &(Cancel){0}};

@@ -44,7 +44,8 @@ void vp8_code_on_host(const NodeIo *io, Vp8Job *job)
 
 static void code_frame(const NodeIo *io, const void *params)
 {
-    Vp8Job job = job_lay_out(params, io->tables, io->dst.pixels, &(Arena){io->scratch});
+    Vp8Job job = job_lay_out(params, &(Arena){io->scratch});
+    job_attach(&job, io->tables, io->dst.pixels);
     vp8_code_on_host(io, &job);
 }
 
@@ -66,7 +67,7 @@ Status vp8_plan(const EncodeOptions *options, BufferId previous, size_t spare_by
     if (plan_add_table(cursor, sizeof(Setup), &params->setup, err))
         return err->status;
     Arena arena = {0};
-    Vp8Sizes sizes = job_lay_out(params, NULL, NULL, &arena).sizes;
+    Vp8Sizes sizes = job_lay_out(params, &arena).sizes;
     setup_fill((Setup *)plan_table(cursor, params->setup), options->quality, params->is_thorough,
                sizes.columns * sizes.rows);
     Node node = {&kernel_vp8, NODE_PARAMS(*params), .in[1] = previous,

@@ -10,16 +10,17 @@
 
 enum { DELIVER_BLOCKS = 32, DELIVER_THREADS = 256 };
 
-static Vp8Job lay_out(const Vp8Params *params, const uint8_t *tables, Arena *arena)
+static Vp8Job lay_out(const void *params, Arena *arena)
 {
-    uint8_t *output = (uint8_t *)arena_take(arena, vp8_sizes(params).output_bytes);
-    return job_lay_out(params, tables, output, arena);
+    arena_take(arena, vp8_sizes((const Vp8Params *)params).output_bytes);
+    return job_lay_out((const Vp8Params *)params, arena);
 }
 
 static void code_frame(const NodeIo *io, const void *params, Stream *stream)
 {
     Arena arena = {io->dst.pixels, 0};
-    Vp8Job job = lay_out((const Vp8Params *)params, io->tables, &arena);
+    Vp8Job job = lay_out(params, &arena);
+    job_attach(&job, io->tables, io->dst.pixels);
     int columns = job.sizes.columns, rows = job.sizes.rows;
     stream_zero(stream, job.outcome, sizeof(Vp8Outcome));
     if (job.params.has_previous)
@@ -58,7 +59,7 @@ static const Kernel kernel_deliver = {"vp8-deliver", STAGE_D2H, NULL, deliver, N
 Status vp8_plan_on_device(const Node *on_host, Cursor *cursor, Error *err)
 {
     Arena arena = {};
-    Vp8Job job = lay_out((const Vp8Params *)on_host->params, NULL, &arena);
+    Vp8Job job = lay_out(on_host->params, &arena);
     sweep_on_device(&job, &arena, NULL);
     partitions_write_on_device(&job, &arena, NULL);
     Node first = *on_host, second = *on_host;

@@ -78,18 +78,11 @@ typedef struct {
     SamplePlanes decoded;      /* if a test gives them, the host's search leaves its reconstruction here */
 } Vp8Job;
 
-/* Without an `output`, it only adds up the arena's sizes. */
-static inline Vp8Job job_lay_out(const Vp8Params *params, const uint8_t *tables, uint8_t *output,
-                                 Arena *arena)
+/* Leaves out what job_attach() gives. */
+static inline Vp8Job job_lay_out(const Vp8Params *params, Arena *arena)
 {
     Vp8Job job = {*params, vp8_sizes(params)};
     const Vp8Sizes *sizes = &job.sizes;
-    if (output) {
-        job.setup = (const Setup *)(tables + params->setup);
-        job.outcome = (Vp8Outcome *)output;
-        job.alpha = vp8_has_alpha(params) ? output + sizes->alpha_at : NULL;
-        job.partitions = output + sizes->partitions_at;
-    }
     job.is_changed = (bool *)arena_take(arena, (size_t)sizes->columns * sizes->rows);
     job.planes.of[0] = job.next.of[0] = (uint8_t *)arena_take(arena, sizes->luma_bytes);
     for (int plane = 1; plane < YCBCR_PLANES; plane++) {
@@ -99,6 +92,14 @@ static inline Vp8Job job_lay_out(const Vp8Params *params, const uint8_t *tables,
     job.macroblocks = (Macroblock *)arena_take(arena, (size_t)(sizes->columns + 1) * (sizes->rows + 1) *
                                                           sizeof(Macroblock));
     return job;
+}
+
+static inline void job_attach(Vp8Job *job, const uint8_t *tables, uint8_t *output)
+{
+    job->setup = (const Setup *)(tables + job->params.setup);
+    job->outcome = (Vp8Outcome *)output;
+    job->alpha = vp8_has_alpha(&job->params) ? output + job->sizes.alpha_at : NULL;
+    job->partitions = output + job->sizes.partitions_at;
 }
 
 INLINE_FN uint8_t *sample_at(const Vp8Job *job, const SamplePlanes *planes, int plane, int x, int y)

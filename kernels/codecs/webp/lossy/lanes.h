@@ -61,8 +61,6 @@ INLINE_FN Lanes look_up(const int32_t *table, Lanes index)
 
 #endif
 
-#define FOR_EACH_LANE(lane) UNROLL_EVERYWHERE for (int lane = 0; lane < LANE_COUNT; lane++)
-
 typedef struct {
     Lanes at[BLOCK_SIZE]; /* row by row */
 } Block;

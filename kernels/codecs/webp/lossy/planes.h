@@ -34,8 +34,9 @@ INLINE_FN Pixels shown_pixels(const NodeIo *io, const Vp8Job *job, int x, int y)
     if (shape.channels >= 3 && y >= 0 && y < shape.height && x >= 0 && x + 2 * LANE_COUNT <= shape.width &&
         !job->params.has_previous) {
         const uint8_t *first = image_row(&io->src, y) + x * shape.channels;
-        FOR_EACH_LANE(lane)
-        LANE(words, lane) = (int32_t)rgba_load(first + 2 * lane * shape.channels, 4);
+        UNROLL_EVERYWHERE
+        for (int lane = 0; lane < LANE_COUNT; lane++)
+            LANE(words, lane) = (int32_t)rgba_load(first + 2 * lane * shape.channels, 4);
         words |= shape.channels == 3 ? ~0xffffff : 0; /* that was the next pixel's red */
     } else {
         for (int lane = 0; lane < LANE_COUNT; lane++)
@@ -47,8 +48,9 @@ INLINE_FN Pixels shown_pixels(const NodeIo *io, const Vp8Job *job, int x, int y)
 
 INLINE_FN void store_samples(uint8_t *first, int step, Lanes samples)
 {
-    FOR_EACH_LANE(lane)
-    first[step * lane] = (uint8_t)LANE(samples, lane);
+    UNROLL_EVERYWHERE
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        first[step * lane] = (uint8_t)LANE(samples, lane);
 }
 
 /* Adds colour by its alpha, in the lanes that `where` names. */
@@ -79,8 +81,9 @@ INLINE_FN void split_planes_at(const NodeIo *io, const Vp8Job *job, int group, i
     }
     Lanes is_transparent = sum.alpha == 0;
     int any_transparent = 0;
-    FOR_EACH_LANE(lane)
-    any_transparent |= LANE(is_transparent, lane);
+    UNROLL_EVERYWHERE
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        any_transparent |= LANE(is_transparent, lane);
     for (int i = 0; i < 16 && any_transparent; i++) {
         Pixels pixels = shown_pixels(io, job, 2 * column - 1 + i % 4, 2 * row - 1 + i / 4);
         mix_in(&sum, &pixels, is_transparent);

@@ -7,7 +7,7 @@
 
 /* A score is the weighted squared error of the coefficients plus the rate times its price, less this many
  * bits. A block's squared coefficients sum to under 2^22, so its score is under 2^26, and a plane's under
- * 2^30. */
+ * 2^30. The means' sum to under 2^28. */
 enum { SCORE_SHIFT = 2 };
 
 /* A level's rate is estimated from its size alone: the lesser of two lines, one for small and one for large.

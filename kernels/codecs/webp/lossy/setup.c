@@ -1,6 +1,5 @@
-/* Section numbers are RFC 6386's. The constants here, in quantise.h and in survey.h gave the smallest files
- * at equal SSIMULACRA 2 and PSNR, weighted three to one, on 23 pictures of the Kodak and CID22 training sets.
- */
+/* Section numbers are RFC 6386's. The constants here, in quantise.h and in survey.h were fitted for small
+ * files at equal SSIMULACRA 2 and PSNR, on 23 pictures of the Kodak and CID22 training sets. */
 #include "kernels/codecs/webp/lossy/setup.h"
 
 #include <math.h>
@@ -10,6 +9,7 @@
  * segment, 1 for being empty and 8 for its modes at worst. */
 enum { HEADER_BYTES = 4096, PLAIN_BITS = 11 };
 
+/* Of a block's modes. A GPU tries all at once, but each one costs the host time. */
 enum { FAST_TRIES = 2 };
 
 /* On a photograph a quality gives about the look that it does in libwebp. The score would have the loop
@@ -17,13 +17,15 @@ enum { FAST_TRIES = 2 };
 static void set_quantisers(Setup *setup, int quality, bool is_thorough)
 {
     static const struct {
-        double power, share, filter;
+        double power, share; /* its index is this share of what the fineness to this power gives */
+        double filter;       /* its loop filter's level, over its step */
     } segments[SEGMENT_COUNT] = {
         [SEGMENT_FLAT] = {0.82, 0.4, 0.38},
         [SEGMENT_SMOOTH] = {0.82, 1, 0.25},
         [SEGMENT_DETAILED] = {1.12, 1, 0.16},
         [SEGMENT_BUSY] = {1.3, 1, 0.13},
     };
+    /* Each offset, as a share of the smooth segment's index. */
     static const double finer[OFFSET_COUNT] = {0.5, 0.2, 0.2, 0.6, 0.3};
     double fraction = quality / 100.0, fineness = cbrt(fraction < 0.75 ? fraction * 2 / 3 : 2 * fraction - 1);
     if (is_thorough) /* it gets more from a quantiser, and spends some of that on a smaller file */

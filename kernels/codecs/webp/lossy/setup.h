@@ -19,7 +19,7 @@ enum { MAX_FIRST_BYTES = (1 << 19) - 1 };
 /* How one kind of block is quantised in each segment. Steps are for the first coefficient and the others. */
 typedef struct {
     int32_t steps[2][SEGMENT_COUNT], reciprocals[2][SEGMENT_COUNT];
-    int32_t weights[FREQUENCY_GROUPS]; /* of a squared error, at most 64 */
+    int32_t weights[FREQUENCY_GROUPS]; /* of a squared error, at most 64, or 8 for the means */
 } KindSetup;
 
 /* What the search reads. */

@@ -50,8 +50,9 @@ INLINE_FN void load_chroma(const Vp8Job *job, int plane, int column, int row, La
         for (int x = 0; x < 3; x++) {
             Lanes loaded = all(0);
             if (column > 0 && column + LANE_COUNT <= last_column) {
-                FOR_EACH_LANE(lane)
-                LANE(loaded, lane) = (samples + column + x - 1)[lane];
+                UNROLL_EVERYWHERE
+                for (int lane = 0; lane < LANE_COUNT; lane++)
+                    LANE(loaded, lane) = (samples + column + x - 1)[lane];
             } else {
                 for (int lane = 0; lane < LANE_COUNT; lane++)
                     LANE(loaded, lane) = samples[clamp_i32(column + lane + x - 1, 0, last_column)];
@@ -83,8 +84,9 @@ INLINE_FN void sharpen_at(const NodeIo *io, const Vp8Job *job, int group, int ro
         for (int p = 0; p < 2; p++) /* as libwebp's decoder spreads it */
             chroma[p] = 9 * around[p][1][1] + 3 * (around[p][1][x] + around[p][y][1]) + around[p][y][x];
         uint8_t *samples = sample_at(job, &job->planes, 0, 2 * column + i % 2, 2 * row + i / 2);
-        FOR_EACH_LANE(lane)
-        LANE(luma, lane) = samples[2 * lane];
+        UNROLL_EVERYWHERE
+        for (int lane = 0; lane < LANE_COUNT; lane++)
+            LANE(luma, lane) = samples[2 * lane];
         Pixels wanted = shown_pixels(io, job, 2 * column + i % 2, 2 * row + i / 2);
         Shortfall of_brightness = {all(0), all(0)};
         decode_colour(luma, chroma, shown);
@@ -106,8 +108,9 @@ INLINE_FN void sharpen_at(const NodeIo *io, const Vp8Job *job, int group, int ro
     UNROLL
     for (int plane = 1; plane < YCBCR_PLANES; plane++) {
         Lanes own = all(0);
-        FOR_EACH_LANE(lane)
-        LANE(own, lane) = sample_at(job, &job->planes, plane, column, row)[lane];
+        UNROLL_EVERYWHERE
+        for (int lane = 0; lane < LANE_COUNT; lane++)
+            LANE(own, lane) = sample_at(job, &job->planes, plane, column, row)[lane];
         store_samples(sample_at(job, &job->next, plane, column, row), 1,
                       moved_sample(own, (share_of(plane, by) + (1 << 17)) >> 18));
     }

@@ -37,6 +37,7 @@ INLINE_FN int rough_log2(int value)
 /* Variances count sixteen times, and have these added. The coarse one makes up COARSE_SHARE 16ths of a grade.
  */
 enum { LEAST_FINE = 32, LEAST_COARSE = 100, COARSE_SHARE = 7 };
+
 /* The highest grade of each segment, in a picture whose mean grade is the usual one. */
 enum { FLAT_GRADE = 92, SMOOTH_GRADE = 140, DETAILED_GRADE = 172, USUAL_GRADE = 150 };
 

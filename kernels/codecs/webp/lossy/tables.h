@@ -2,19 +2,7 @@
 #ifndef KERNELS_CODECS_WEBP_LOSSY_TABLES_H
 #define KERNELS_CODECS_WEBP_LOSSY_TABLES_H
 
-#include "kernels/core/bits.h"
-
-/* For the encoder's inner functions, which both back ends specialise by their constant arguments. */
-#define INLINE_FN PIXEL_FN __attribute__((always_inline))
-
-/* The sanitizers' builds would take long over unrolled loops. */
-#if defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define UNROLL_EVERYWHERE UNROLL
-#define KEEP_LOOP UNROLL
-#else
-#define UNROLL_EVERYWHERE _Pragma("GCC unroll 16")
-#define KEEP_LOOP _Pragma("GCC unroll 1") /* the host then vectorises it */
-#endif
+#include "kernels/codecs/webp/lossy/inlining.h"
 
 /* 9.1 */
 enum { FRAME_HEADER_BYTES = 10, SHOWN = 1 << 4, MACROBLOCK_SIDE = 16 };

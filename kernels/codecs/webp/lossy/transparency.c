@@ -1,4 +1,4 @@
-/* The plane is filtered, and becomes the green of a lossless picture (section 3): literals and copies in one
+/* The plane is filtered, and becomes the green of a lossless picture: literals and copies in one
  * set of prefix codes. Those are built and stated as deflate's are, so the PNG encoder's builder makes them.
  */
 #include "kernels/codecs/webp/lossy/transparency.h"
@@ -7,38 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/codecs/png/huffman.h"
+#include "kernels/codecs/webp/lossy/copies.h"
 #include "kernels/codecs/webp/writer.h"
 #include "kernels/cpu/vector.h"
 
 typedef enum { PREDICT_NOTHING, PREDICT_LEFT, PREDICT_ABOVE, PREDICT_GRADIENT, PREDICTOR_COUNT } Filter;
 enum { STORED = 0, COMPRESSED = 1, FILTER_SHIFT = 2 };
 
-/* Symbols are numbered as in the builder, which has room for the first 32 of the distances'. */
-enum { FIRST_COPY = 256, GREEN_SYMBOLS = 280, USED_DISTANCES = SYMBOLS - FIRST_DISTANCE, ALL_DISTANCES = 40 };
-
-/* 3.5.2.2. The first distance codes stand for places nearby, and the rest for plain distances. */
-enum { MAX_COPY = 4096, NEARBY_CODES = 120, MAX_DISTANCE = (1 << 16) - NEARBY_CODES, NEARBY_TRIED = 10 };
-static const int8_t nearby[NEARBY_TRIED][2] = {{0, 1}, {1, 0}, {1, 1},  {-1, 1}, {0, 2},
-                                               {2, 0}, {1, 2}, {-1, 2}, {2, 1},  {-2, 1}};
-
-enum { HASH_BITS = 12, HASH_COUNT = 3, SPARE_BYTES = 32, BAND_ROWS = 12, GUESSED_BITS = 4, COST_PER_BIT = 8 };
-
-/* A literal has no distance, and its value in place of a length. */
-typedef struct {
-    uint16_t length_less_one, distance_code;
-} Token;
-
-typedef struct {
-    const Cancel *cancel;
-    int width;
-    size_t size, token_count;
-    uint8_t *residues; /* followed by SPARE_BYTES of 0 */
-    Token *tokens;
-    uint32_t counts[SYMBOLS];
-    uint8_t costs[SYMBOLS];                      /* with the extra bits */
-    uint32_t latest[HASH_COUNT][1 << HASH_BITS]; /* where each hash was last seen */
-} Parser;
+enum { BAND_ROWS = 12 };
+enum { GREEN_SYMBOLS = 280, USED_DISTANCES = SYMBOLS - FIRST_DISTANCE, ALL_DISTANCES = 40 };
 
 VECTORISED static void filter_row(const Image *plane, int y, Filter filter, uint8_t *restrict out)
 {
@@ -56,124 +33,6 @@ VECTORISED static void filter_row(const Image *plane, int y, Filter filter, uint
     else
         for (int x = 1; x < width; x++)
             out[x] = row[x] - clamp_i32(row[x - 1] + above[x] - above[x - 1], 0, 255);
-}
-
-/* A length or a distance code, less one, is a symbol for its two highest bits, and then the rest. */
-static int symbol_of(int first_symbol, uint32_t less_one)
-{
-    int extra_bits = less_one < 4 ? 0 : highest_one(less_one) - 1;
-    return first_symbol + 2 * extra_bits + (int)(less_one >> extra_bits);
-}
-
-static int extra_bits_of(int symbol)
-{
-    return max_i32((symbol - (symbol < FIRST_DISTANCE ? FIRST_COPY : FIRST_DISTANCE)) / 2 - 1, 0);
-}
-
-static uint64_t load_eight(const uint8_t *at)
-{
-    uint64_t word;
-    return *(uint64_t *)memcpy(&word, at, sizeof word);
-}
-
-typedef struct {
-    int length, distance_code, saving;
-} Copy;
-
-/* Literals cost at least a bit each, so past the first few that is all that they are taken to. */
-static void try_copy(const Parser *parser, size_t at, size_t distance, int distance_code, Copy *best)
-{
-    enum { PRICED_LITERALS = 32 };
-    const uint8_t *here = parser->residues + at;
-    if (distance - 1 >= at || here[0] != here[-distance])
-        return;
-    int most = (int)min_size(parser->size - at, MAX_COPY), length = 0;
-    uint64_t unlike = 0;
-    while (length < most && !(unlike = load_eight(here + length) ^ load_eight(here + length - distance)))
-        length += 8;
-    length = min_i32(length + (unlike ? lowest_one(unlike) / 8 : 0), most);
-    int saving = COST_PER_BIT * max_i32(length - PRICED_LITERALS, 0) -
-                 parser->costs[symbol_of(FIRST_COPY, length - 1)] -
-                 parser->costs[symbol_of(FIRST_DISTANCE, distance_code - 1)];
-    for (int i = 0; i < min_i32(length, PRICED_LITERALS); i++)
-        saving += parser->costs[here[i]];
-    if (saving > best->saving)
-        *best = (Copy){length, distance_code, saving};
-}
-
-/* Tries the places nearby, and the last that began with the same 3, 8 and 24 residues. */
-static Copy find_copy(Parser *parser, size_t at)
-{
-    const uint64_t mix = 0x9e3779b97f4a7c15, first = load_eight(parser->residues + at);
-    const uint64_t keys[HASH_COUNT] = {first << 40, first,
-                                       (first * mix + load_eight(parser->residues + at + 8)) * mix +
-                                           load_eight(parser->residues + at + 16)};
-    Copy best = {0};
-    for (int i = 0; i < NEARBY_TRIED && best.length < MAX_COPY; i++)
-        try_copy(parser, at, max_i32(nearby[i][0] + nearby[i][1] * parser->width, 1), 1 + i, &best);
-    for (int i = 0; i < HASH_COUNT; i++) {
-        uint32_t *latest = &parser->latest[i][keys[i] * mix >> (64 - HASH_BITS)];
-        if (at - *latest < MAX_DISTANCE)
-            try_copy(parser, at, at - *latest, NEARBY_CODES + (int)(at - *latest), &best);
-        *latest = (uint32_t)at;
-    }
-    return best;
-}
-
-/* Prices the symbols by their counts, and returns what they cost in all. */
-static double fit_costs(Parser *parser)
-{
-    double totals[2] = {1, 1}, cost = 0;
-    for (int symbol = 0; symbol < SYMBOLS; symbol++)
-        totals[symbol >= FIRST_DISTANCE] += parser->counts[symbol];
-    for (int symbol = 0; symbol < SYMBOLS; symbol++) {
-        float rarity = (float)(totals[symbol >= FIRST_DISTANCE] / (parser->counts[symbol] + 0.5));
-        parser->costs[symbol] =
-            clamp_i32((int)(COST_PER_BIT * log2f(rarity)), COST_PER_BIT, COST_PER_BIT * MAX_CODE_BITS) +
-            COST_PER_BIT * extra_bits_of(symbol);
-        cost += (double)parser->counts[symbol] * parser->costs[symbol];
-    }
-    return cost;
-}
-
-/* Prices the literals by the residues outside long runs, and all else alike. */
-static void guess_costs(Parser *parser)
-{
-    memset(parser->counts, 0, sizeof parser->counts);
-    for (const uint8_t *at = parser->residues; at < parser->residues + parser->size; at += 8) {
-        bool is_run = load_eight(at) == *at * 0x0101010101010101u;
-        for (int i = 0; i < 8 && !is_run; i++)
-            parser->counts[at[i]]++;
-    }
-    fit_costs(parser);
-    for (int symbol = FIRST_COPY; symbol < SYMBOLS; symbol++) {
-        parser->costs[symbol] = COST_PER_BIT * (GUESSED_BITS + extra_bits_of(symbol));
-    }
-}
-
-/* Takes at each place the copy that saves most at guessed costs, and counts the symbols. */
-static Status parse(Parser *parser, Error *err)
-{
-    memset(parser->residues + parser->size, 0, SPARE_BYTES);
-    guess_costs(parser);
-    memset(parser->counts, 0, sizeof parser->counts);
-    memset(parser->latest, 0, sizeof parser->latest);
-    parser->token_count = 0;
-    for (size_t at = 0; at < parser->size;) {
-        if (parser->token_count % 0x10000 == 0 && cancel_check(parser->cancel, err))
-            return err->status;
-        Copy copy = find_copy(parser, at);
-        if (!copy.length) {
-            parser->tokens[parser->token_count++] = (Token){parser->residues[at]};
-            parser->counts[parser->residues[at++]]++;
-            continue;
-        }
-        parser->tokens[parser->token_count++] = (Token){copy.length - 1, copy.distance_code};
-        parser->counts[symbol_of(FIRST_COPY, copy.length - 1)]++;
-        parser->counts[symbol_of(FIRST_DISTANCE, copy.distance_code - 1)]++;
-        at += copy.length;
-    }
-    return STATUS_OK;
 }
 
 /* Its first bit is the lowest. It stops at `end`, and may store eight bytes there. */
@@ -201,8 +60,8 @@ static void put_symbol(BitWriter *writer, const uint32_t *codes, int symbol, uin
 
 static void build_codes(const Parser *parser, CodeBuilder *builder, uint32_t *codes)
 {
-    uint32_t scale =
-        1 + (uint32_t)(parser->token_count >> (31 - SYMBOL_BITS)); /* so that a count fits its key */
+    /* So that a count fits its key. */
+    uint32_t scale = 1 + (uint32_t)(parser->token_count >> (31 - SYMBOL_BITS));
     for (int symbol = 0; symbol < SYMBOLS; symbol++)
         code_set_count(builder, symbol, (parser->counts[symbol] + scale - 1) / scale);
     for (int symbol = 0; symbol < SYMBOLS; symbol++)
@@ -217,7 +76,7 @@ static void build_codes(const Parser *parser, CodeBuilder *builder, uint32_t *co
         codes[symbol] = code_of_symbol(builder, symbol);
 }
 
-/* 3.7.2.1.2, in the fixed code of length_field(). */
+/* A normal code's lengths, in the fixed code of length_field(). */
 static void put_code_lengths(BitWriter *writer, const CodeBuilder *builder, int first, int end)
 {
     static const uint8_t order[] = {17, 18, 0, 1, 2, 3, 4, 5, 16, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -233,7 +92,7 @@ static void put_code_lengths(BitWriter *writer, const CodeBuilder *builder, int 
     }
 }
 
-/* 3.5.4: the transform by which a sample holds eight indices into a palette of 0 and 255. */
+/* The transform by which a sample holds eight indices into a palette of 0 and 255. */
 static void put_mask_palette(BitWriter *writer)
 {
     put(writer, 1 | 3 << 1 | 1 << 3, 12); /* a transform, of this type and two colours; no colour cache */
@@ -278,8 +137,8 @@ static Status try_filter(Parser *parser, const Image *plane, Filter filter, int 
             filter_row(plane, y, filter, parser->residues + parser->size);
             parser->size += parser->width;
         }
-    Status status = parse(parser, err);
-    *cost = fit_costs(parser);
+    Status status = parser_run(parser, err);
+    *cost = parser_fit_costs(parser);
     return status;
 }
 
@@ -309,7 +168,7 @@ static Status parse_mask(Parser *parser, const Image *plane, Error *err)
         for (int x = 0; x < plane->shape.width; x++)
             packed[x / 8] |= row[x] & 1 << x % 8;
     }
-    return parse(parser, err);
+    return parser_run(parser, err);
 }
 
 typedef enum { ALPHA_OPAQUE, ALPHA_MASK, ALPHA_GRADED } AlphaKind;
@@ -329,8 +188,8 @@ VECTORISED static AlphaKind kind_of(const Image *plane)
 static size_t write_payload(const Parser *parser, const Image *plane, AlphaKind kind, Filter filter,
                             uint8_t *out)
 {
-    size_t stored_bytes = shape_pixels(plane->shape),
-           size = write_stream(parser, kind == ALPHA_MASK, out + 1, stored_bytes);
+    size_t stored_bytes = shape_pixels(plane->shape);
+    size_t size = write_stream(parser, kind == ALPHA_MASK, out + 1, stored_bytes);
     out[0] = size < stored_bytes ? filter << FILTER_SHIFT | COMPRESSED : STORED;
     for (int y = 0; out[0] == STORED && y < plane->shape.height; y++)
         memcpy(out + 1 + (size_t)plane->shape.width * y, image_row(plane, y), plane->shape.width);
@@ -344,8 +203,8 @@ static size_t parser_bytes(Shape shape)
 
 Cost transparency_cost(Shape shape)
 {
-    const double ns_per_pixel =
-        20; /* a cut-out takes a tenth of this, and a photograph as alpha four times */
+    /* A cut-out takes a tenth of this, and a photograph as alpha four times as long. */
+    const double ns_per_pixel = 20;
     return (Cost){ns_per_pixel * (double)shape_pixels(shape), .library_bytes = parser_bytes(shape)};
 }
 

@@ -1,5 +1,5 @@
-/* Codes the alpha plane of a lossy WebP without loss, as the payload of its ALPH chunk (RFC 9649, section
- * 2.7.1.2). The host does this for both back ends: a plane is mostly flat, and then takes little time. */
+/* Codes the alpha plane of a lossy WebP without loss, as the payload of its ALPH chunk (RFC 9649). The host
+ * does this for both back ends: a plane is mostly flat, and then takes little time. */
 #ifndef KERNELS_CODECS_WEBP_LOSSY_TRANSPARENCY_H
 #define KERNELS_CODECS_WEBP_LOSSY_TRANSPARENCY_H
 
