@@ -120,9 +120,15 @@ INLINE_FN Region coded_macroblocks(const Vp8Params *params, const Vp8Sizes *size
     return region;
 }
 
+/* No step after changes.h looks outside it. */
+INLINE_FN Region job_region(const Vp8Job *job)
+{
+    return coded_macroblocks(&job->params, &job->sizes, &job->outcome->changes);
+}
+
 INLINE_FN Frame job_frame(const Vp8Job *job)
 {
-    Region region = coded_macroblocks(&job->params, &job->sizes, &job->outcome->changes);
+    Region region = job_region(job);
     Frame frame = {region.width, region.height, job->sizes.columns + 1, job->macroblocks};
     frame.macroblocks = macroblock_at(&frame, region.x + 1, region.y + 1);
     return frame;

@@ -20,27 +20,23 @@ typedef struct {
     Lanes colour[COLOURS], alpha;
 } Pixels;
 
-PIXEL_FN Rgba shown_pixel(const NodeIo *io, const Vp8Job *job, int x, int y)
-{
-    bool is_inside = x >= 0 && x < io->src.shape.width && y >= 0 && y < io->src.shape.height;
-    return is_inside && !is_left_as_it_was(job, x, y) ? rgba_at(&io->src, x, y) : 0;
-}
-
 /* The lanes take every second pixel from (x, y) on. Outside the picture they are transparent. */
 INLINE_FN Pixels shown_pixels(const NodeIo *io, const Vp8Job *job, int x, int y)
 {
     Shape shape = io->src.shape;
     Lanes words = all(0);
-    if (shape.channels >= 3 && y >= 0 && y < shape.height && x >= 0 && x + 2 * LANE_COUNT <= shape.width &&
-        !job->params.has_previous) {
+    bool has_row = y >= 0 && y < shape.height;
+    if (has_row && shape.channels >= 3 && x >= 0 && x + 2 * LANE_COUNT <= shape.width &&
+        !is_left_as_it_was(job, x, y) && !is_left_as_it_was(job, x + 2 * (LANE_COUNT - 1), y)) {
         const uint8_t *first = image_row(&io->src, y) + x * shape.channels;
         UNROLL_EVERYWHERE
         for (int lane = 0; lane < LANE_COUNT; lane++)
             LANE(words, lane) = (int32_t)rgba_load(first + 2 * lane * shape.channels, 4);
         words |= shape.channels == 3 ? ~0xffffff : 0; /* that was the next pixel's red */
-    } else {
-        for (int lane = 0; lane < LANE_COUNT; lane++)
-            LANE(words, lane) = (int32_t)shown_pixel(io, job, x + 2 * lane, y);
+    } else if (has_row) {
+        for (int lane = 0, at = x; lane < LANE_COUNT; lane++, at += 2)
+            if (at >= 0 && at < shape.width && !is_left_as_it_was(job, at, y))
+                LANE(words, lane) = (int32_t)rgba_at(&io->src, at, y);
     }
     Pixels pixels = {{words & 255, words >> 8 & 255, words >> 16 & 255}, words >> 24 & 255};
     return pixels;
@@ -68,6 +64,8 @@ INLINE_FN void mix_in(Pixels *sum, const Pixels *pixels, Lanes where)
 INLINE_FN void split_planes_at(const NodeIo *io, const Vp8Job *job, int group, int row)
 {
     int column = group * LANE_COUNT;
+    if (!region_holds(job_region(job), column / 8, row / 8))
+        return;
     Pixels sum = {{all(0), all(0), all(0)}, all(0)};
     for (int i = 0; i < 4; i++) {
         int x = 2 * column + i % 2, y = 2 * row + i / 2;

@@ -39,23 +39,26 @@ INLINE_FN void decode_colour(Lanes luma, const Lanes chroma[2], Lanes colour[COL
         colour[c] = lesser(greater(colour[c] >> 14, all(0)), all(4 * 255));
 }
 
-/* The chroma of nine squares for each lane, with its own in the middle. The picture's edge repeats. */
+/* The chroma of nine squares for each lane, with its own in the middle. The frame's edge repeats. */
 INLINE_FN void load_chroma(const Vp8Job *job, int plane, int column, int row, Lanes around[3][3])
 {
-    int last_column = (job->params.shape.width - 1) / 2, last_row = (job->params.shape.height - 1) / 2;
+    Region coded = job_region(job);
+    int last_column = min_i32(8 * (coded.x + coded.width) - 1, (job->params.shape.width - 1) / 2);
+    int last_row = min_i32(8 * (coded.y + coded.height) - 1, (job->params.shape.height - 1) / 2);
     UNROLL
     for (int y = 0; y < 3; y++) {
-        const uint8_t *samples = sample_at(job, &job->planes, plane, 0, clamp_i32(row + y - 1, 0, last_row));
+        const uint8_t *samples =
+            sample_at(job, &job->planes, plane, 0, clamp_i32(row + y - 1, 8 * coded.y, last_row));
         UNROLL
         for (int x = 0; x < 3; x++) {
             Lanes loaded = all(0);
-            if (column > 0 && column + LANE_COUNT <= last_column) {
+            if (column > 8 * coded.x && column + LANE_COUNT <= last_column) {
                 UNROLL_EVERYWHERE
                 for (int lane = 0; lane < LANE_COUNT; lane++)
                     LANE(loaded, lane) = (samples + column + x - 1)[lane];
             } else {
                 for (int lane = 0; lane < LANE_COUNT; lane++)
-                    LANE(loaded, lane) = samples[clamp_i32(column + lane + x - 1, 0, last_column)];
+                    LANE(loaded, lane) = samples[clamp_i32(column + lane + x - 1, 8 * coded.x, last_column)];
             }
             around[y][x] = loaded;
         }
@@ -72,6 +75,8 @@ INLINE_FN void sharpen_at(const NodeIo *io, const Vp8Job *job, int group, int ro
 {
     const int brightness[COLOURS] = {16, 43, 5};
     int column = group * LANE_COUNT;
+    if (!region_holds(job_region(job), column / 8, row / 8))
+        return;
     Lanes around[2][3][3];
     Shortfall of_colour[COLOURS] = {{all(0), all(0)}, {all(0), all(0)}, {all(0), all(0)}};
     load_chroma(job, 1, column, row, around[0]);

@@ -84,7 +84,7 @@ INLINE_FN void survey_at(const NodeIo *io, const Vp8Job *job, int x, int y)
     Macroblock *macroblock = &job->macroblocks[(size_t)y * (job->sizes.columns + 1) + x];
     const Choices blank = {{0}};
     macroblock->chosen = blank;
-    if (!x || !y)
+    if (!region_holds(job_region(job), x - 1, y - 1))
         return;
     Detail detail = {0, 0, 0, 0, true};
     uint32_t hidden = 0;
@@ -120,7 +120,10 @@ INLINE_FN void survey_at(const NodeIo *io, const Vp8Job *job, int x, int y)
 INLINE_FN void sort_at(const NodeIo *io, const Vp8Job *job, int column, int row)
 {
     (void)io;
-    Macroblock *macroblock = &job->macroblocks[(size_t)(row + 1) * (job->sizes.columns + 1) + column + 1];
+    Frame frame = job_frame(job);
+    if (column >= frame.columns || row >= frame.rows)
+        return;
+    Macroblock *macroblock = macroblock_at(&frame, column, row);
     int mean = (int32_t)job->outcome->grades / max_i32((int)(job->outcome->grades >> 32), 1);
     int grade = macroblock->grade - (mean - USUAL_GRADE) * 7 / 8;
     int segment =
