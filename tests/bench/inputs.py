@@ -120,7 +120,9 @@ class Inputs:
                 server.wait_until_ready()
                 data = server.send("/v1/filter/", data)[0]
         image = Image.open(io.BytesIO(data))
-        return [*map(upright, ImageSequence.Iterator(image) if image.format in ("GIF", "WEBP") else [image])]
+        if image.format not in ("GIF", "WEBP"):  # A camera's JPEG may hold a second picture.
+            return [upright(image)]
+        return [upright(frame) for frame in ImageSequence.Iterator(image)]
 
     def expected(self, job: Job, file: Path) -> list[Pixels]:
         if (job.reference, file) not in self.references:
@@ -140,7 +142,7 @@ class Inputs:
         if len(images) != len(wanted):
             return f"{len(images)} images, expected {len(wanted)}"
         for image, expected in zip(images, wanted, strict=True):
-            size = expected.shape[1::-1]
+            size = expected.shape[1], expected.shape[0]
             if within is None and np.abs(np.subtract(image.size, size)).sum() == 1:
                 image = image.resize(size)  # sharp may round a side the other way.
             actual = np.asarray(
