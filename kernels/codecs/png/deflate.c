@@ -7,6 +7,7 @@
 
 #include "kernels/codecs/png/emit.h"
 #include "kernels/codecs/png/filter.h"
+#include "kernels/codecs/png/literals_avx2.h"
 #include "kernels/codecs/png/tokenise.h"
 #include "kernels/core/arena.h"
 #include "kernels/cpu/vector.h"
@@ -101,6 +102,22 @@ ALWAYS_INLINE void emit_spans(BitWriter *writer, const uint32_t *codes, const ui
     }
 }
 
+ALWAYS_INLINE void emit_segment(BitWriter *writer, const uint32_t *codes, const uint8_t *bytes, int size,
+                                const Segment *segment, bool is_stored)
+{
+    int pieces = div_up(size, PIECE_BYTES);
+#ifdef __x86_64__
+    if (!is_stored && png_has_avx2() && png_emit_avx2_suits(segment->counts, pieces)) {
+        *writer = png_emit_avx2(*writer, codes, bytes, segment, pieces);
+        return;
+    }
+#endif
+    for (int p = 0; p < pieces; p++) {
+        Tokens tokens = is_stored ? tokens_of_literals(size - p * PIECE_BYTES) : segment->tokens[p];
+        emit_spans(writer, codes, bytes + p * PIECE_BYTES, tokens, segment->matches + p * PIECE_PAIRS);
+    }
+}
+
 /* Returns the end of what it wrote. */
 VECTORISED static uint8_t *emit_group(const Scratch *scratch, PngRows rows, int group, const GroupCode *code,
                                       uint8_t *out)
@@ -109,15 +126,11 @@ VECTORISED static uint8_t *emit_group(const Scratch *scratch, PngRows rows, int 
     for (int s = 0; s < SYMBOLS; s++)
         codes[s] = code_as_written(code, s);
     BitWriter writer = {out, 0, 0};
-    const uint32_t *words = scratch->stream;
     for (int i = 0; i < png_group_segments(rows, group); i++) {
-        const Segment *segment = &scratch->segments[i];
+        const uint8_t *bytes = (const uint8_t *)scratch->stream + i * SEGMENT_BYTES;
         int size = png_segment_bytes(rows, group * GROUP_SEGMENTS + i);
         emit_segment_start(&writer, code, i, size);
-        for (int p = 0; p < div_up(size, PIECE_BYTES); p++, words += PIECE_WORDS) {
-            Tokens tokens = code->is_stored ? tokens_of_literals(size - p * PIECE_BYTES) : segment->tokens[p];
-            emit_spans(&writer, codes, (const uint8_t *)words, tokens, segment->matches + p * PIECE_PAIRS);
-        }
+        emit_segment(&writer, codes, bytes, size, &scratch->segments[i], code->is_stored);
     }
     emit_group_end(&writer, codes, group == png_group_count(rows) - 1);
     return writer.next;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "kernels/codecs/png/literals_avx2.h"
 #include "kernels/codecs/png/period.h"
 #include "kernels/cpu/vector.h"
 
@@ -13,13 +14,38 @@ typedef struct {
     uint64_t periodic[SEGMENT_PIECES + 2], period_runs[SEGMENT_PIECES];
 } Masks;
 
+/* Writes `first` plus the number of each bit that is set, and returns how many. It always writes whole
+ * batches, to save the branch that would find the last bit. */
+ALWAYS_INLINE int list_ones(uint64_t bits, int first, int batch, uint16_t *list)
+{
+    int count = count_ones(bits);
+    do {
+        for (int i = 0; i < batch; i++, bits &= bits - 1)
+            *list++ = (uint16_t)(first + lowest_one(bits | (uint64_t)1 << 63));
+    } while (bits);
+    return count;
+}
+
+/* What piece_add_runs() does to every piece, but a run at a time. */
 ALWAYS_INLINE void add_runs(const uint64_t *run_bytes, int pieces, int distance, Segment *segment)
 {
-    for (int p = 0, start = 0; p < pieces; p++) {
-        if (run_bytes[p])
-            segment->tokens[p] = piece_add_runs(segment->tokens[p], run_bytes, p, start, distance,
-                                                segment->matches + p * PIECE_PAIRS);
-        start = max_i32(start, piece_last_run_start(run_bytes[p], p));
+    uint16_t edges[SEGMENT_BYTES + 1]; /* each run's start, then its end */
+    int count = 0;
+    uint64_t before = 0;
+    for (int p = 0; p < pieces; before = run_bytes[p++]) {
+        count +=
+            list_ones(run_bytes[p] ^ (run_bytes[p] << 1 | before >> 63), p * PIECE_BYTES, 8, edges + count);
+        segment->tokens[p].literals &= ~run_bytes[p];
+    }
+    edges[count] = (uint16_t)(pieces * PIECE_BYTES);
+    for (int i = 0; i < count; i += 2) {
+        unsigned at = edges[i], end = edges[i + 1];
+        for (; at + MIN_MATCH <= end; at += MAX_MATCH)
+            tokens_add_match(&segment->tokens[at / PIECE_BYTES],
+                             segment->matches + at / PIECE_BYTES * PIECE_PAIRS, (int)(at % PIECE_BYTES),
+                             min_i32((int)(end - at), MAX_MATCH), distance);
+        for (; at < end; at++)
+            segment->tokens[at / PIECE_BYTES].literals |= (uint64_t)1 << at % PIECE_BYTES;
     }
 }
 
@@ -138,30 +164,51 @@ ALWAYS_INLINE void find_repeats(const uint8_t *bytes, PngRows rows, int index, T
                           segment->matches);
 }
 
-/* Four tables, because neighbours are often equal and would wait on each other's increments. */
-ALWAYS_INLINE void count_symbols(const uint8_t *bytes, int size, Segment *segment)
+/* Adds to `totals`. Four tables, because neighbours are often equal and would wait on each other's
+ * increments. */
+ALWAYS_INLINE void count_literals(const uint8_t *bytes, const Tokens *tokens, int pieces, Texture texture,
+                                  uint32_t *totals)
 {
-    uint32_t counts[4][SYMBOLS] = {0};
-    for (int p = 0; p < div_up(size, PIECE_BYTES); p++, bytes += PIECE_BYTES) {
-        Tokens tokens = segment->tokens[p];
-        if (count_ones(tokens.literals) > PIECE_BYTES / 2) { /* cheaper to count all and take the rest back */
+#ifdef __x86_64__
+    if (png_has_avx2() &&
+        texture.sharp_words < pieces * PIECE_WORDS / 8) { /* it is slow on large residuals */
+        png_count_literals_avx2(bytes, tokens, pieces, totals);
+        return;
+    }
+#else
+    (void)texture;
+#endif
+    uint32_t counts[4][256] = {0};
+    for (int p = 0; p < pieces; p++, bytes += PIECE_BYTES) {
+        uint64_t literals = tokens[p].literals;
+        if (count_ones(literals) > PIECE_BYTES / 2) { /* cheaper to count all and take the rest back */
 #pragma GCC unroll 64
             for (int i = 0; i < PIECE_BYTES; i++)
                 counts[i % 4][bytes[i]]++;
-            for (uint64_t left = ~tokens.literals; left; left &= left - 1)
+            for (uint64_t left = ~literals; left; left &= left - 1)
                 counts[lowest_one(left) % 4][bytes[lowest_one(left)]]--;
         } else {
-            for (uint64_t left = tokens.literals; left; left &= left - 1)
+            for (uint64_t left = literals; left; left &= left - 1)
                 counts[lowest_one(left) % 4][bytes[lowest_one(left)]]++;
         }
-        for (; tokens.matches; tokens.matches &= tokens.matches - 1) {
-            Match match = segment->matches[p * PIECE_PAIRS + lowest_one(tokens.matches)];
-            counts[0][FIRST_LENGTH + match.length_symbol]++;
-            counts[0][FIRST_DISTANCE + match.distance_symbol]++;
-        }
     }
-    for (int s = 0; s < SYMBOLS; s++)
-        segment->counts[s] = counts[0][s] + counts[1][s] + counts[2][s] + counts[3][s];
+    for (int byte = 0; byte < 256; byte++)
+        totals[byte] += counts[0][byte] + counts[1][byte] + counts[2][byte] + counts[3][byte];
+}
+
+ALWAYS_INLINE void count_symbols(const uint8_t *bytes, int pieces, Texture texture, Segment *segment)
+{
+    memset(segment->counts, 0, sizeof segment->counts);
+    count_literals(bytes, segment->tokens, pieces, texture, segment->counts);
+    int count = 0;
+    for (int p = 0; p < pieces; p++)
+        count += list_ones(segment->tokens[p].matches, p * PIECE_PAIRS, 4, segment->match_pairs + count);
+    segment->match_count = count;
+    for (int i = 0; i < count; i++) {
+        Match match = segment->matches[segment->match_pairs[i]];
+        segment->counts[FIRST_LENGTH + match.length_symbol]++;
+        segment->counts[FIRST_DISTANCE + match.distance_symbol]++;
+    }
 }
 
 VECTORISED void cpu_png_tokenise(uint32_t *words, PngRows rows, int index, Segment *segment)
@@ -182,7 +229,7 @@ VECTORISED void cpu_png_tokenise(uint32_t *words, PngRows rows, int index, Segme
     }
     if (period)
         add_runs(masks.period_runs, masks.pieces, period, segment);
-    count_symbols(bytes, size, segment);
+    count_symbols(bytes, masks.pieces, texture, segment);
     texture.literals = 0;
     for (int byte = 0; byte < 256; byte++) {
         texture.literals += (int)segment->counts[byte];
@@ -190,6 +237,6 @@ VECTORISED void cpu_png_tokenise(uint32_t *words, PngRows rows, int index, Segme
     }
     if (!period && (has_edges || texture_has_echoes(texture, rows))) {
         find_repeats(bytes, rows, index, texture, is_drawn, segment);
-        count_symbols(bytes, size, segment);
+        count_symbols(bytes, masks.pieces, texture, segment);
     }
 }

@@ -28,14 +28,23 @@ typedef struct {
 VECTORISED static void filter_opaque(uint16_t *out, const LinePair *lines, const Taps *taps, int length,
                                      uint32_t half, int shift)
 {
-    for (int x = 0; x < length; x += 2 * VECTOR_WORDS) {
-        Words both = {0}, high = {0};
+    enum { SAMPLES = 2 * VECTOR_WORDS, VECTORS = LINE_SLACK / SAMPLES }; /* that share each tap's set-up */
+    uint32_t weights[TAPS_MAX_RADIUS + 1];
+    for (int k = 0; k <= taps->radius; k++)
+        weights[k] = pair_weight(taps, k);
+    for (int x = 0; x < length; x += VECTORS * SAMPLES) {
+        Words both[VECTORS] = {0}, high[VECTORS] = {0};
         for (int k = 0; k <= taps->radius; k++) {
-            Words pairs = WORDS_AT(lines[k].before + x) + WORDS_AT(lines[k].after + x);
-            both += pairs * pair_weight(taps, k);
-            high += (pairs >> 16) * pair_weight(taps, k);
+            const uint16_t *before = lines[k].before + x, *after = lines[k].after + x;
+            for (int v = 0; v < VECTORS; v++) {
+                Words pairs = WORDS_AT(before + v * SAMPLES) + WORDS_AT(after + v * SAMPLES);
+                both[v] += pairs * weights[k];
+                high[v] += (pairs >> 16) * weights[k];
+            }
         }
-        WORDS_AT(out + x) = (both - (high << 16) + half) >> shift | (high + half) >> shift << 16;
+        for (int v = 0; v < VECTORS; v++)
+            WORDS_AT(out + x + v * SAMPLES) =
+                (both[v] - (high[v] << 16) + half) >> shift | (high[v] + half) >> shift << 16;
     }
 }
 
