@@ -3,6 +3,8 @@
  * files of each kind, sequential and progressive. */
 #include <string.h>
 
+#include "kernels/codecs/bytes.h"
+#include "kernels/codecs/jpeg/headers.h"
 #include "tests/twins/jpeg_reference.h"
 #include "tests/twins/twins.h"
 
@@ -43,6 +45,53 @@ static void check_sound_files(Random *random, bool is_progressive)
         twins_recycle();
     }
     printf("%d sound %s files exact\n", count, is_progressive ? "progressive" : "sequential");
+}
+
+/* Puts FFs before markers, which is allowed. The device takes only a few before a restart marker, and none
+ * there in a progressive file. */
+static Bytes with_fill(Random *random, Bytes file, int max_restart_fill)
+{
+    enum { MAX_FILL = 20000 };
+    uint8_t *start = twins_memory(10 * file.size + MAX_FILL), *out = start;
+    for (size_t at = 0, segment_end = 2; at < file.size; *out++ = file.data[at++]) {
+        if (at < segment_end || file.data[at] != 0xff || !file.data[at + 1])
+            continue;
+        bool is_restart = (file.data[at + 1] & ~7) == RST0, is_end = file.data[at + 1] == EOI;
+        int most = is_restart ? max_restart_fill : is_end && random_between(random, 0, 1) ? MAX_FILL : 3;
+        int count = random_between(random, 0, most);
+        out = (uint8_t *)memset(out, 0xff, count) + count;
+        segment_end = at + 2 + (is_restart || is_end ? 0 : load_be16(file.data + at + 2));
+    }
+    return (Bytes){start, out - start};
+}
+
+/* As a webcam's frame is. */
+static Bytes without_huffman_tables(Bytes file)
+{
+    uint8_t *start = twins_memory(file.size), *out = mempcpy(start, file.data, 2);
+    size_t at = 2;
+    for (size_t size; file.data[at + 1] != SOS; at += size) {
+        size = 2 + load_be16(file.data + at + 2);
+        if (file.data[at + 1] != 0xc4)
+            out = mempcpy(out, file.data + at, size);
+    }
+    return (Bytes){start, (uint8_t *)mempcpy(out, file.data + at, file.size - at) - start};
+}
+
+static void check_unusual_files(Random *random, bool is_progressive)
+{
+    for (int n = 0; n < twins_effort(40, 300); n++) {
+        Bytes file = random_jpeg(random, 5, n % 5 ? 100 : 400, n % PATTERN_COUNT, 90, is_progressive);
+        CHECK(jpeg_compare(with_fill(random, file, is_progressive ? 0 : 16), ORIENT_UPRIGHT) ==
+                  DECODED_EXACTLY,
+              "filled file %d was declined", n);
+        if (!is_progressive && n < 4) {
+            Image image = twins_image(random, (Shape){120, 90, n % 2 ? 1 : 3}, PATTERN_NOISE);
+            file = without_huffman_tables(jpeg_make(&image, (JpegSettings){30 + 20 * n, 2, 1}));
+            CHECK(jpeg_compare(file, ORIENT_UPRIGHT) == DECODED_EXACTLY, "frame %d was declined", n);
+        }
+        twins_recycle();
+    }
 }
 
 /* Most damage keeps the markers in order, or the host would decline before a kernel saw it. */
@@ -106,6 +155,7 @@ int main(int argc, char **argv)
         check_named_file(argv[i]);
     for (int is_progressive = 0; argc == 1 && is_progressive < 2; is_progressive++) {
         check_sound_files(&random, is_progressive);
+        check_unusual_files(&random, is_progressive);
         check_damaged_files(&random, is_progressive);
     }
     return twins_finish();

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "kernels/codecs/jpeg/usual_tables.h"
 #include "kernels/cpu/vector.h"
 
 enum {
@@ -19,6 +20,7 @@ enum {
     COM = 0xfe,
     LIBJPEG_MAX_SIDE = 65500,
     MAX_BLOCK_BYTES = 2 * JPEG_BLOCK_SAMPLES * (16 + 11) / 8, /* the longest codes, every byte stuffed */
+    MAX_RESTART_FILL_BYTES = 16, /* so that each piece of the scan that a thread takes has some data */
 };
 
 static int read_u16(const uint8_t *at)
@@ -126,6 +128,8 @@ static bool read_scan_header(JpegHeaders *headers, Bytes body)
     int channels = scan->shape.channels;
     if (headers->is_progressive || body.size != 4 + 2 * (size_t)channels || body.data[0] != channels)
         return false;
+    if (!memchr(headers->has_table, true, sizeof headers->has_table))
+        read_tables(headers, (Bytes){jpeg_usual_tables, sizeof jpeg_usual_tables});
     for (int block = 0; block < scan->mcu_blocks; block++) {
         int c = jpeg_block_component(scan, block), tables = body.data[2 + 2 * c];
         int dc = tables >> 4, ac = tables & 15;
@@ -186,20 +190,31 @@ VECTORISED static const uint8_t *find_marker(const uint8_t *at, const uint8_t *e
     return NULL;
 }
 
+const uint8_t *jpeg_skip_fill(const uint8_t *at, const uint8_t *end)
+{
+    while (end - at > 2 && at[0] == 0xff && at[1] == 0xff)
+        at++;
+    return at;
+}
+
 /* Finds the end marker, so that a video or a gain map after it stays on the host, and checks on the way that
- * every restart marker is there, in order, with data between. */
+ * every restart marker is there, in order, with data between. To the device, FF and all up to the next other
+ * byte are one marker. */
 static bool find_data(JpegScan *scan, const uint8_t *start, const uint8_t *end)
 {
     int restarts = 0, expected = scan->restart_blocks ? (scan->total_blocks - 1) / scan->restart_blocks : 0;
     const uint8_t *interval = start;
-    for (const uint8_t *at = start; (at = find_marker(at, end)); at += 2) {
-        if (at == interval || at[1] != (restarts < expected ? RST0 + restarts % 8 : EOI))
+    for (const uint8_t *at; (at = find_marker(interval, end)); restarts++) {
+        const uint8_t *marker = jpeg_skip_fill(at, end);
+        if (at == interval || marker[1] != (restarts < expected ? RST0 + restarts % 8 : EOI))
             return false;
-        interval = at + 2;
-        if (restarts++ == expected) {
-            scan->data = (Bytes){start, interval - start};
+        if (restarts == expected) {
+            scan->data = (Bytes){start, at + 2 - start};
             return scan->data.size <= (size_t)scan->total_blocks * MAX_BLOCK_BYTES;
         }
+        if (marker - at > MAX_RESTART_FILL_BYTES)
+            return false;
+        interval = marker + 2;
     }
     return false;
 }
@@ -216,7 +231,7 @@ bool jpeg_headers_start(JpegHeaders *headers, Bytes file, JpegScan *scan)
 bool jpeg_headers_next_scan(JpegHeaders *headers, Bytes *scan_header)
 {
     const uint8_t *at = headers->rest.data, *end = at + headers->rest.size;
-    while (end - at >= 4 && at[0] == 0xff) {
+    while (end - (at = jpeg_skip_fill(at, end)) >= 4 && at[0] == 0xff) {
         int marker = at[1], length = read_u16(at + 2);
         Bytes body = {at + 4, length - 2};
         if (length < 2 || length > end - at - 2 || !read_segment(headers, marker, body))

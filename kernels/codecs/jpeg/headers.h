@@ -23,6 +23,9 @@ typedef struct {
     int restart_mcus;
 } JpegHeaders;
 
+/* Any number of FFs may come before a marker (B.1.1.2). Returns the last of those from `at` on, or `at`. */
+const uint8_t *jpeg_skip_fill(const uint8_t *at, const uint8_t *end);
+
 /* False if the file does not start as a JPEG does. */
 bool jpeg_headers_start(JpegHeaders *headers, Bytes file, JpegScan *scan);
 
