@@ -1,9 +1,11 @@
 #include "server/engine/job.h"
 
 #include "api/frames.h"
+#include "kernels/codecs/decline.h"
 #include "kernels/core/clock.h"
 #include "kernels/cuda/video.h"
 #include "server/engine/assets.h"
+#include "server/process/metrics.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -133,6 +135,11 @@ static void take_reply(Job *job, const Work *work)
 {
     job->timing.decoder = work->sources[0].decoder;
     job->timing.encoder = work->results[0].encoder;
+    for (int i = 0; job->timing.is_on_gpu && i <= job->request->part_count; i++) {
+        const char *reason = decline_reason(&work->sources[i]);
+        if (reason)
+            metrics_count_declined(work->sources[i].picture.format, reason);
+    }
     about_header(work, &(Text){job->x_image, sizeof job->x_image});
     if (job->request->route == ROUTE_MULTI) {
         job->reply = archive_write(work, job->wants_form, job->content_type);

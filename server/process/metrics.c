@@ -26,10 +26,11 @@ typedef struct {
     Counter sum_ns;
 } Histogram;
 
-static Labels routes, decoders, formats, sources;
+static Labels routes, decoders, formats, sources, declined_formats, reasons;
 static Counter requests[MAX_LABELS][HTTP_STATUS_END], decodes[MAX_LABELS], received, sent;
 static Counter result_bytes[MAX_LABELS], fetched_bytes[MAX_LABELS],
     fetch_failures[MAX_LABELS][STATUS_CANCELLED];
+static Counter declined[MAX_LABELS][MAX_LABELS];
 static Histogram stages[STAGE_COUNT], fetches[MAX_LABELS];
 
 static int label_index(Labels labels, const char *value)
@@ -63,6 +64,11 @@ void metrics_count_job(const char *decoder, const double stage_ms[STAGE_COUNT])
     decodes[label_index(decoders, decoder)]++;
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         observe(&stages[stage], stage_ms[stage]);
+}
+
+void metrics_count_declined(const char *format, const char *reason)
+{
+    declined[label_index(declined_formats, format)][label_index(reasons, reason)]++;
 }
 
 void metrics_count_result(const char *format, size_t sent_bytes)
@@ -131,6 +137,16 @@ static void print_requests(FILE *out)
     metrics_print_single(out, "filterd_sent_bytes_total", "counter", "Bytes of reply bodies.", (double)sent);
 }
 
+static void print_declined(FILE *out)
+{
+    metrics_declare(out, "filterd_gpu_declined_total", "counter",
+                    "Files that a GPU left to the host's decoder.");
+    for (int f = 0; declined_formats[f]; f++)
+        for (int r = 0; reasons[r]; r++)
+            fprintf(out, "filterd_gpu_declined_total{format=\"%s\",reason=\"%s\"} %" PRIu64 "\n",
+                    declined_formats[f], reasons[r], declined[f][r]);
+}
+
 static void print_stages(FILE *out)
 {
     metrics_declare(out, "filterd_stage_seconds", "histogram", "Time per stage of the images answered.");
@@ -175,6 +191,7 @@ void metrics_print(FILE *out)
     metrics_print_single(out, "filterd_log_dropped_lines_total", "counter",
                          "Log lines lost to a slow reader of stderr.", (double)log_dropped_lines());
     print_requests(out);
+    print_declined(out);
     print_stages(out);
     print_fetches(out);
     print_process(out);

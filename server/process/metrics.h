@@ -12,6 +12,9 @@ void metrics_count_request(const char *route, unsigned http_status, size_t recei
 /* For a job that succeeded. */
 void metrics_count_job(const char *decoder, const double stage_ms[STAGE_COUNT]);
 
+/* For a file that a GPU left to the host. Both are static strings. */
+void metrics_count_declined(const char *format, const char *reason);
+
 /* For an answer with a result. `format` is a static string. */
 void metrics_count_result(const char *format, size_t sent_bytes);
 

@@ -76,6 +76,21 @@ def test_scan_that_the_device_declines_is_judged_on_the_host(photo):
         assert np.array_equal(reply.pixels(), np.array(Image.open(io.BytesIO(jpeg)))[:9, :9])
 
 
+def test_declined_files_are_counted_by_reason(photo):
+    image = Image.fromarray(photo).resize((256, 192))
+    sound, small = (encode(np.array(i), "JPEG") for i in (image, image.resize((64, 48))))
+    image.convert("CMYK").save(cmyk := io.BytesIO(), "JPEG")
+    padded, with_stray_bytes = (sound[:-2] + filler + sound[-2:] for filler in (b"\xff", bytes(40)))
+    with emulated("--devices", "0", "--streams", "1") as server:
+        files = (sound, padded, small, cmyk.getvalue(), cmyk.getvalue(), with_stray_bytes)
+        decoders = [server.filter("crop:0,0,9,9", file).timing["decoder"] for file in files]
+        assert decoders == 2 * ["cuda-jpeg"] + 4 * ["libjpeg-turbo"]
+        assert {name: count for name, count in metrics(server).items() if "declined" in name} == {
+            'filterd_gpu_declined_total{format="jpeg",reason="unsupported"}': 2,
+            'filterd_gpu_declined_total{format="jpeg",reason="gave_up"}': 1,
+        }
+
+
 def test_repeated_entries_share_the_budget():
     with emulated("--devices", "0,0", "--streams", "2", "--gpu-memory-mb", "64") as server:
         sizes = [size for name, size in metrics(server).items() if "stream_memory_bytes" in name]
