@@ -23,13 +23,16 @@
     MODULE(X, card)                                                                                          \
     MODULE(X, catalogue)                                                                                     \
     MODULE(X, code)                                                                                          \
+    MODULE(X, compare)                                                                                       \
     MODULE(X, controls)                                                                                      \
     MODULE(X, divider)                                                                                       \
     MODULE(X, dom)                                                                                           \
+    MODULE(X, download)                                                                                      \
     MODULE(X, files)                                                                                         \
     MODULE(X, gestures)                                                                                      \
     MODULE(X, intake)                                                                                        \
     MODULE(X, latest)                                                                                        \
+    MODULE(X, mapping)                                                                                       \
     MODULE(X, measures)                                                                                      \
     MODULE(X, notice)                                                                                        \
     MODULE(X, options)                                                                                       \
@@ -38,11 +41,13 @@
     MODULE(X, probe)                                                                                         \
     MODULE(X, ranges)                                                                                        \
     MODULE(X, refresh)                                                                                       \
+    MODULE(X, regions)                                                                                       \
     MODULE(X, sample)                                                                                        \
     MODULE(X, server)                                                                                        \
     MODULE(X, shapes)                                                                                        \
     MODULE(X, snippets)                                                                                      \
     MODULE(X, source)                                                                                        \
+    MODULE(X, starting)                                                                                      \
     MODULE(X, state)                                                                                         \
     MODULE(X, steps)                                                                                         \
     MODULE(X, storage)                                                                                       \

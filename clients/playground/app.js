@@ -1,7 +1,10 @@
 // Starts the playground: each change of the state is drawn by every view, and may call for new answers.
 import { readAddress, writeAddress } from "./address.js";
 import { showCode } from "./code.js";
+import { showCompare } from "./compare.js";
+import { showDivider } from "./divider.js";
 import { find } from "./dom.js";
+import { showDownload } from "./download.js";
 import { acceptImages } from "./intake.js";
 import { followChanges } from "./latest.js";
 import { showMeasures } from "./measures.js";
@@ -9,7 +12,7 @@ import { showNotice } from "./notice.js";
 import { showOptions } from "./options.js";
 import { refresh } from "./refresh.js";
 import { drawSample } from "./sample.js";
-import { showSource } from "./source.js";
+import { chooseImage, showSource } from "./source.js";
 import { edit, endGesture, state, update, watch } from "./state.js";
 import { showSteps } from "./steps.js";
 import { restoreFiles, storeFiles } from "./storage.js";
@@ -20,10 +23,13 @@ import { showViewer } from "./viewer.js";
 
 const VIEWS = [
   showToolbar,
+  showDownload,
+  showCompare,
   showSource,
   showSteps,
   showOptions,
   showViewer,
+  showDivider,
   showNotice,
   showMeasures,
   showTiming,
@@ -40,13 +46,13 @@ let storing = Promise.resolve();
 const changed = followChanges(
   (signal) => Promise.all([refresh(signal), storing]),
   (isBusy) => (find("viewer", HTMLElement).ariaBusy = String(isBusy)),
-  writeAddress,
 );
 
 update({ draft: { ...state.draft, ...files }, token: storedToken() });
 watch((old) => {
   const { draft } = state;
   for (const view of VIEWS) view(old);
+  if (draft !== old.draft) writeAddress();
   if (draft.image !== old.draft.image || draft.parts !== old.draft.parts)
     storing = storing.then(() => storeFiles(draft)).catch(console.warn);
   if (QUESTIONS.some((name) => state[name] !== old[name])) changed();
@@ -55,4 +61,4 @@ update({ attempt: 1 });
 
 for (const type of ["change", "pointerup", "focusout"]) document.addEventListener(type, endGesture);
 window.onhashchange = ({ newURL }) => state.catalogue && edit(readAddress(state.catalogue, newURL));
-acceptImages((image) => edit({ image }));
+acceptImages(chooseImage);

@@ -3,8 +3,10 @@
 /** @import { KnownStep, Step } from "./pipeline.js" */
 import { field, labelled } from "./controls.js";
 import { formatMs, icon, iconButton, make, setText } from "./dom.js";
-import { partFiles, saveFile } from "./files.js";
-import { namesBefore, partUses, valueOf, withValues } from "./pipeline.js";
+import { partFiles, saveFile, withPart } from "./files.js";
+import { acceptDrops } from "./intake.js";
+import { namesBefore, valueOf, withValues } from "./pipeline.js";
+import { isLost, PLACE_AGAIN } from "./regions.js";
 import { SHAPES } from "./shapes.js";
 import { adjust, currentFailure, currentResult, edit, state, update } from "./state.js";
 
@@ -13,15 +15,29 @@ import { adjust, currentFailure, currentResult, edit, state, update } from "./st
 /** A card outlives drafts, as long as the step at its index has the same operation. @param {number} index */
 const stepAt = (index) => /** @type {KnownStep} */ (state.draft.steps[index]);
 
+/** The steps, with the later uses of an `as` step's name changed to `name`. @param {number} index @param {string} name */
+function withUsesRenamed(index, name) {
+  const { steps } = state.draft;
+  const old = stepAt(index).values.name;
+  if (namesBefore(steps, index).includes(old)) return steps;
+  return steps.map((step, i) => {
+    const use = i > index && step.op?.params.find((p) => p.type === "part" && step.values[p.name] === old);
+    return use ? withValues([step], 0, { [use.name]: name })[0] : step;
+  });
+}
+
 /** @param {number} index @param {Param} param @returns {View} */
 function valueField(index, param) {
-  const { element, show } = field(param, (text) =>
-    adjust({ steps: withValues(state.draft.steps, index, { [param.name]: text }) }),
-  );
+  const { element, show } = field(param, (text) => {
+    const steps = param.type === "name" ? withUsesRenamed(index, text) : state.draft.steps;
+    adjust({ steps: withValues(steps, index, { [param.name]: text }) });
+  });
   const white = () => (state.draft.options.depth === "16" ? 65535 : 255);
+  const found = () => state.shown?.after.found.find(({ step }) => step === index + 1)?.[param.name];
   return {
     element,
-    show: () => show(valueOf(stepAt(index), param), { ...state.inputSizes[index], white: white() }),
+    show: () =>
+      show(valueOf(stepAt(index), param), { ...state.inputSizes[index], white: white(), found: found() }),
   };
 }
 
@@ -33,28 +49,15 @@ function textField(index) {
   return { element, show: () => show(/** @type {{ text: string }} */ (state.draft.steps[index]).text) };
 }
 
-/**
- * Gives the file to this step alone, under a new name if another step uses the old.
- * @param {number} index @param {Param} param @param {File} file
- */
-function choosePart(index, param, file) {
-  const { steps, parts } = state.draft;
-  const taken = partUses(steps.filter((_, i) => i !== index)).map((use) => use.name);
-  const stem = namesBefore(steps, steps.length).includes(valueOf(stepAt(index), param))
-    ? "part"
-    : valueOf(stepAt(index), param) || "part";
-  let name = stem;
-  for (let number = 2; taken.includes(name); number++) name = stem + number;
-  edit({ steps: withValues(steps, index, { [param.name]: name }), parts: { ...parts, [name]: file } });
-}
-
-/** @param {number} index @param {Param} param @returns {View} */
+/** A second image: one that a step has named, or a file. @param {number} index @param {Param} param @returns {View} */
 function partField(index, param) {
   /** @returns {File | undefined} */
   const current = () => partFiles(state.draft)[valueOf(stepAt(index), param)];
+  /** @param {File} file */
+  const choose = (file) => edit(withPart(state.draft, index, param, file));
   const input = make("input", { type: "file", hidden: true });
   input.onchange = () => {
-    if (input.files?.length) choosePart(index, param, input.files[0]);
+    if (input.files?.length) choose(input.files[0]);
     input.value = "";
   };
   const label = make("span");
@@ -63,19 +66,23 @@ function partField(index, param) {
     const file = current();
     if (file) saveFile(file, file.name);
   });
-  const named = make("select", { ariaLabel: `${param.name}: a file or a named image` });
-  named.onchange = () => edit({ steps: withValues(state.draft.steps, index, { [param.name]: named.value }) });
+  const named = make("select", { className: "named", ariaLabel: `${param.name}: a file or a named image` });
+  /** The form part that "a file" returns to. */
+  let partName = "part";
+  named.onchange = () =>
+    edit({ steps: withValues(state.draft.steps, index, { [param.name]: named.value || partName }) });
+  const element = labelled(param, [named, picker, save, input]);
+  acceptDrops(element, choose);
   return {
-    element: labelled(param, [named, picker, save, input]),
+    element,
     show() {
       const value = valueOf(stepAt(index), param);
       const names = namesBefore(state.draft.steps, index);
       const isNamed = names.includes(value);
-      const choices = [new Option("a file", isNamed ? "part" : value), ...names.map((name) => new Option(name))];
-      if (String(choices.map((c) => c.value)) !== String([...named.options].map((c) => c.value)))
-        named.replaceChildren(...choices);
-      named.value = value;
-      named.hidden = !isNamed && names.length === 1;
+      if (!isNamed) partName = value;
+      if (String(["", ...names]) !== String([...named.options].map((option) => option.value)))
+        named.replaceChildren(new Option("a file", ""), ...names.map((name) => new Option(name)));
+      named.value = isNamed ? value : "";
       picker.hidden = save.hidden = isNamed;
       setText(label, current()?.name ?? "Choose…");
       picker.ariaLabel = `${param.name}: ${label.textContent}`;
@@ -133,7 +140,8 @@ export function stepCard({ op }, index, buttons) {
       setText(time, ms === undefined ? "" : formatMs(ms));
       // A note that went and came back with every change would move the sliders below it.
       if (failure || currentResult()) setText(note, remark(index));
-      setText(error, failure?.step === index + 1 && failure.kind !== "typing" ? failure.message : "");
+      const refusal = failure?.step === index + 1 && failure.kind !== "typing" ? failure.message : "";
+      setText(error, isLost(stepAt(index)) ? PLACE_AGAIN : refusal);
     },
   };
 }

@@ -6,6 +6,21 @@ const dialog = find("catalogue", HTMLDialogElement);
 const search = find("search", HTMLInputElement);
 const families = find("families", HTMLElement);
 
+/** What people call a step or a family, besides its name. @type {Partial<Record<string, string>>} */
+const OTHER_NAMES = {
+  gray: "black and white, monochrome, desaturate",
+  threshold: "black and white, binary, binarize",
+  adaptive: "black and white, binary, binarize, scan",
+  edge: "edge detection, edge detector, find edges, outline",
+  denoise: "remove noise, reduce noise, despeckle",
+  redact: "censor, black out, number plate, face",
+  overlay: "logo, watermark",
+  text: "caption, label, title",
+  fit: "thumbnail",
+  calc: "formula, expression, maths",
+  deskew: "straighten",
+};
+
 /** One spelling for words that have several, and no plural. @param {string} text */
 function plain(text) {
   return text
@@ -16,16 +31,21 @@ function plain(text) {
 }
 
 /**
- * The best match comes first, so that Enter takes it: by name, then by family, then by summary.
+ * The best match comes first, so that Enter takes it: by name, by another name, by family, then by summary.
  * @param {Op[]} ops
  */
 function matches(ops) {
   const text = plain(search.value.trim());
+  const hasAllWords = (/** @type {string} */ place) =>
+    text.split(/[\s&-]+/).every((word) => plain(place).includes(word));
   /** @param {Op} op */
-  const rank = ({ name, family, summary }) =>
-    [plain(name) === text, ...[name, family, summary].map((words) => plain(words).includes(text))].indexOf(
-      true,
-    );
+  function rank({ name, family, summary }) {
+    const others = `${OTHER_NAMES[name] ?? ""} ${OTHER_NAMES[family] ?? ""}`;
+    return [
+      plain(name) === text,
+      ...[name, others, family, `${name} ${family} ${summary}`].map(hasAllWords),
+    ].indexOf(true);
+  }
   return ops.filter((op) => rank(op) >= 0).sort((a, b) => rank(a) - rank(b));
 }
 
@@ -42,6 +62,17 @@ function list(ops, choose) {
   });
   families.replaceChildren(...sections);
 }
+
+/** The arrows move from the search box through the steps, in their order. @param {KeyboardEvent} event */
+function moveFocus(event) {
+  const places = [search, ...families.querySelectorAll("button")];
+  const at = places.findIndex((place) => place === event.target);
+  const by = { ArrowDown: 1, ArrowUp: -1, ...(at > 0 && { ArrowRight: 1, ArrowLeft: -1 }) }[event.key];
+  if (!by) return;
+  event.preventDefault();
+  places[at + by]?.focus();
+}
+dialog.onkeydown = moveFocus;
 
 /** @param {Op[]} ops @param {(op: Op) => void} chosen */
 export function openCatalogue(ops, chosen) {

@@ -23,7 +23,7 @@ export function showCode() {
   const { draft, catalogue, shown, token } = state;
   if (!catalogue || firstMistake(draft, catalogue)) return setText(code, "");
   const query = queryOf(draft, catalogue);
-  const format = query.format === "same" ? shown?.after.format : query.format;
+  const format = ["same", "auto"].includes(query.format) ? shown?.after.format : query.format;
   const text = SNIPPETS[String(new FormData(languages).get("language"))]({
     server: BASE.href.slice(0, -1),
     address: formatAddress(draft, catalogue),

@@ -37,6 +37,8 @@ function numberControl(param, set) {
   const mode = make("select", { ariaLabel: `${name} mode` }, make("option", { value: "" }, "set"), ...words);
   /** @type {Scene} */
   let scene = {};
+  /** @type {Scene["found"]} */
+  let found;
 
   function arrange() {
     const number = Number(readNumber(box.value || box.placeholder)) || 0;
@@ -49,8 +51,9 @@ function numberControl(param, set) {
     set(readNumber(box.value));
   };
   mode.onchange = () => {
+    if (!mode.value) box.value = String(found ?? (box.value || Number(param.example) || slider.value));
     arrange();
-    set(mode.value || (box.value = slider.value));
+    set(mode.value || box.value);
   };
   return {
     inputs: words.length ? [mode, slider, box] : [slider, box],
@@ -60,6 +63,7 @@ function numberControl(param, set) {
       arrange();
     },
     fit(next) {
+      found = next.found;
       // Not on every change, or the range would move under a slider that is being dragged.
       if (String(usefulRange(param, next)) === String(usefulRange(param, scene))) return;
       scene = next;

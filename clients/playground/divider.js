@@ -1,6 +1,8 @@
 // The divider between before and after.
+/** @import { State } from "./state.js" */
 import { find } from "./dom.js";
 import { clamp, onArrows, onDrag } from "./gestures.js";
+import { state } from "./state.js";
 
 const frame = find("frame", HTMLElement);
 const divider = find("divider", HTMLElement);
@@ -10,11 +12,24 @@ let percent = 0;
 function moveTo(next) {
   percent = clamp(next, 0, 100);
   frame.style.setProperty("--split", `${percent}%`);
+  frame.classList.toggle("undivided", percent === 0);
   divider.ariaValueNow = String(Math.round(percent));
 }
 
 /** @param {number} x In the frame. */
 export const isBefore = (x) => x < (frame.clientWidth * percent) / 100;
+
+/** @param {State} from */
+function redactions({ draft }) {
+  return draft.steps
+    .flatMap((step) => (step.op && step.op.name === "redact" ? Object.values(step.values) : []))
+    .join();
+}
+
+/** Under "before", a redaction would look as if it had failed. @param {State} old */
+export function showDivider(old) {
+  if (redactions(state) && redactions(state) !== redactions(old)) moveTo(0);
+}
 
 onDrag(divider, () => {
   const start = percent;

@@ -35,6 +35,12 @@ export function iconButton(kind, label, onclick) {
 }
 
 /**
+ * The second click of a double click would act twice, or fall on whatever has moved under the pointer.
+ * @param {() => void} act
+ */
+export const onceOnly = (act) => (/** @type {MouseEvent} */ event) => event.detail < 2 && act();
+
+/**
  * Writing the same text again would drop a selection, and have a screen reader repeat it.
  * @param {HTMLElement} element @param {string} text
  */

@@ -1,12 +1,15 @@
 // The user's files: reading them, naming them and saving them.
+/** @import { Param } from "../js/filterd.js" */
+/** @import { KnownStep } from "./pipeline.js" */
 /** @import { Draft } from "./state.js" */
 import { make } from "./dom.js";
-import { partUses } from "./pipeline.js";
+import { namesBefore, partUses, valueOf, withValues } from "./pipeline.js";
 import { drawLogo } from "./sample.js";
 
 /** The browser's fault, and not the server's. */
 export class BrowserError extends Error {}
 
+const STAND_IN = "stand-in-";
 const logo = await drawLogo();
 /** @type {WeakMap<File, File>} */
 const copies = new WeakMap();
@@ -46,6 +49,28 @@ export function partFiles({ steps, parts, image }) {
       Object.hasOwn(parts, name) ? parts[name] : op === "overlay" ? logo : image,
     ]),
   );
+}
+
+/**
+ * Gives the file to one step alone, under a new name if the old is another step's or a named image's.
+ * @param {Draft} draft @param {number} index @param {Param} param @param {File} file
+ */
+export function withPart({ steps, parts }, index, param, file) {
+  const names = namesBefore(steps, steps.length);
+  const taken = [...names, ...partUses(steps.filter((_, i) => i !== index)).map((use) => use.name)];
+  const old = valueOf(/** @type {KnownStep} */ (steps[index]), param);
+  const stem = old && !names.includes(old) ? old : "part";
+  let name = stem;
+  for (let number = 2; taken.includes(name); number++) name = stem + number;
+  return { steps: withValues(steps, index, { [param.name]: name }), parts: { ...parts, [name]: file } };
+}
+
+/** A part that a step made from the image, and that suits no other. @param {Blob} png @param {string} step */
+export const makeStandIn = (png, step) => new File([png], `${STAND_IN}${step.split(":")[0]}.png`);
+
+/** @param {Record<string, File>} parts */
+export function withoutStandIns(parts) {
+  return Object.fromEntries(Object.entries(parts).filter(([, file]) => !file.name.startsWith(STAND_IN)));
 }
 
 /** @param {File} image @param {string} format */

@@ -8,9 +8,8 @@ const PAUSE_MS = 150;
  * is cancelled in favour of the newest.
  * @param {(signal: AbortSignal) => Promise<unknown>} work Must not reject.
  * @param {(isBusy: boolean) => void} showBusy
- * @param {() => void} paused
  */
-export function followChanges(work, showBusy, paused) {
+export function followChanges(work, showBusy) {
   /** @type {AbortController | undefined} */
   let running;
   let isStale = false;
@@ -34,7 +33,6 @@ export function followChanges(work, showBusy, paused) {
     clearTimeout(timer);
     timer = setTimeout(() => {
       if (isStale) running?.abort();
-      paused();
     }, PAUSE_MS);
   };
 }

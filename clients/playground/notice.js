@@ -1,6 +1,7 @@
 // Says why there is no result. It lies on the picture, which is in view however the page is scrolled.
 import { find, setText } from "./dom.js";
-import { currentFailure, state, tryAgain } from "./state.js";
+import { isLost } from "./regions.js";
+import { currentFailure, state, tryAgain, update } from "./state.js";
 
 const notice = find("notice", HTMLElement);
 const retry = find("retry", HTMLElement);
@@ -11,6 +12,8 @@ retry.onclick = () => {
   tryAgain();
 };
 goTo.onclick = () => {
+  const index = (currentFailure()?.step ?? 0) - 1;
+  if (index >= 0 && isLost(state.draft.steps[index])) update({ placing: index });
   const place = document.querySelector(".editor .error:not(:empty)")?.parentElement;
   place?.closest("details")?.setAttribute("open", "");
   const input =
@@ -24,7 +27,9 @@ export function showNotice() {
   const overdue = state.isOverdue ? "The server has not answered yet." : "";
   const message = failure ? `${failure.step ? `Step ${failure.step}: ` : ""}${failure.message}` : overdue;
   setText(find("problem", HTMLElement), message);
-  notice.hidden = !message;
+  // It would cover the picture on which the region is being put right.
+  const isMending = state.placing !== undefined && isLost(state.draft.steps[state.placing]);
+  notice.hidden = !message || isMending;
   goTo.hidden = !(failure?.step || failure?.kind === "typing");
   retry.hidden = !goTo.hidden || failure?.kind === "refusal";
 }

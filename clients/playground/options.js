@@ -7,7 +7,7 @@ import { suitableOptions } from "./pipeline.js";
 import { adjust, currentResult, state } from "./state.js";
 
 const reading = find("reading", HTMLDetailsElement);
-const output = find("output", HTMLElement);
+const [format, encoding] = ["format", "encoding"].map((id) => find(id, HTMLElement));
 /** @type {Map<Option, ReturnType<typeof field>>} */
 const fields = new Map();
 
@@ -29,7 +29,7 @@ function addField(option) {
   /** @param {string} value */
   const set = (value) => adjust({ options: { ...state.draft.options, [option.name]: value } });
   const made = field(option, set, isFormat ? formatControl : undefined);
-  (isFormat || option.formats ? output : reading).append(made.element);
+  (isFormat ? format : option.formats ? encoding : reading).append(made.element);
   fields.set(option, made);
   return made;
 }

@@ -3,8 +3,8 @@
 /** @import { Size } from "./state.js" */
 
 /**
- * What a step sees, as far as it is known.
- * @typedef {Partial<Size> & { white?: number, frames?: number }} Scene
+ * What a step sees, as far as it is known, and the value that it last worked out for itself.
+ * @typedef {Partial<Size> & { white?: number, frames?: number, found?: number | string }} Scene
  */
 
 /**

@@ -5,7 +5,8 @@ import { readAddress } from "./address.js";
 import { geometryOf, queryOf } from "./pipeline.js";
 import { measuresInPixels } from "./ranges.js";
 import { describeFailure, fetchCatalogue, Questions } from "./server.js";
-import { currentResult, state, update } from "./state.js";
+import { suitNewStep } from "./starting.js";
+import { currentResult, draftWith, state, update } from "./state.js";
 import { firstMistake } from "./values.js";
 
 const OVERDUE_MS = 8000;
@@ -74,7 +75,7 @@ async function fetchMeasures(ask, draft, signal) {
     if (minArea !== undefined)
       measures.blobs = await ask.blobs(draft.steps, { ...reading(draft), minArea: minArea || undefined });
   } catch (error) {
-    measures.message = describeFailure(error).message;
+    measures.message = describeFailure(error, draft).message;
   }
   if (!signal.aborted) update({ measures });
 }
@@ -82,6 +83,11 @@ async function fetchMeasures(ask, draft, signal) {
 /** @param {Draft} draft @param {Catalogue} catalogue @param {AbortSignal} signal */
 async function fetchAll(draft, catalogue, signal) {
   const ask = new Questions(draft, signal);
+  // If an earlier step is at fault, the result will say so, and the new step goes on waiting.
+  const suited = await suitNewStep(ask, draft, reading(draft)).catch(() => undefined);
+  if (draft !== state.draft) return;
+  if (suited) return update({ draft: draftWith(suited) });
+
   const mistake = firstMistake(draft, catalogue);
   if (mistake) update({ failure: { ...mistake, kind: "typing", draft } });
   else await reporting(draft, signal, () => fetchResult(ask, draft, catalogue));
@@ -106,7 +112,7 @@ async function reporting(draft, signal, work) {
     await work();
   } catch (error) {
     const isFirst = state.failure?.draft !== draft;
-    if (!signal.aborted && isFirst) update({ failure: { ...describeFailure(error), draft } });
+    if (!signal.aborted && isFirst) update({ failure: { ...describeFailure(error, draft), draft } });
   }
   clearTimeout(timer);
   if (state.isOverdue) update({ isOverdue: false });

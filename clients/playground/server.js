@@ -18,6 +18,7 @@ import { state } from "./state.js";
 
 export const BASE = new URL(".", location.href);
 const VISIBLE_FORMATS = ["png", "jpeg", "webp", "avif", "gif"];
+const FILE_FAULTS = ["no_image", "unknown_format", "damaged_image", "image_too_large"];
 const MAX_REMEMBERED = 12;
 
 /** Answers about the files of `rememberedFor`, the most recently used last. @type {Map<string, unknown>} */
@@ -34,8 +35,22 @@ export async function fetchCatalogue(signal) {
   return reply.json();
 }
 
-/** @param {unknown} error @returns {Failure} */
-export function describeFailure(error) {
+/**
+ * The server knows a file only as the upload or a form part, and its advice is for users of curl.
+ * @param {FilterdError} error @param {Draft} draft
+ */
+function inOwnWords({ code, message, step }, draft) {
+  const [, part, detail] = /^(?:form part '(\w+)': )?(.*)$/s.exec(message) ?? [];
+  const cause = /\bcurl\b/.test(detail) ? detail.split(";")[0] : detail;
+  const files = partFiles(draft);
+  if (code === "body_too_large")
+    return `${[draft.image, ...Object.values(files)].map(({ name }) => name).join(", ")}: ${cause}`;
+  const file = part ? files[part] : !step && FILE_FAULTS.includes(code) && draft.image;
+  return file ? `${file.name}: ${cause.replace(/^the (upload|body)/, "the file")}` : message;
+}
+
+/** @param {unknown} error @param {Draft} draft @returns {Failure} */
+export function describeFailure(error, draft) {
   const { message } = /** @type {Error} */ (error);
   if (error instanceof BrowserError) return { kind: "browser", message };
   if (!(error instanceof FilterdError))
@@ -43,7 +58,11 @@ export function describeFailure(error) {
   const { status, step } = error;
   const aboutToken = state.token ? "The server refused that token." : "This server needs a token.";
   if (status === 401) return { kind: "token", message: aboutToken };
-  return { kind: status >= 500 || status === 408 ? "server" : "refusal", message, step };
+  return {
+    kind: status >= 500 || status === 408 ? "server" : "refusal",
+    message: inOwnWords(error, draft),
+    step,
+  };
 }
 
 /** Decodes off screen, so that the picture changes without a flicker. @param {Blob} blob */
@@ -106,6 +125,8 @@ export class Questions {
     if (!remembered.has(key)) {
       const image = await readFile(this.#draft.image);
       const parts = await readFiles(partFiles({ ...this.#draft, steps }));
+      const empty = [image, ...Object.values(parts)].find(({ size }) => size === 0);
+      if (empty) throw new BrowserError(`${empty.name}: the file is empty`);
       remembered.set(key, await send(image, text, { ...query, parts, signal: this.#signal }));
     }
     const answer = /** @type {T} */ (remembered.get(key));

@@ -2,6 +2,7 @@
 /** @import { Point } from "./gestures.js" */
 /** @import { Size } from "./state.js" */
 import { clamp } from "./gestures.js";
+import { sharesOf } from "./mapping.js";
 
 /**
  * Points are in pixels of the picture, from its top left corner.
@@ -9,8 +10,13 @@ import { clamp } from "./gestures.js";
  * @property {string[]} handles The name of each point.
  * @property {(values: Record<string, string>, size: Size) => Point[]} read
  * @property {(points: Point[], size: Size) => Record<string, string>} write
- * @property {(size: Size) => Point[]} [start] For a step that means nothing until it is placed.
+ * @property {RegionRules} [region] For a step that means nothing until it is placed.
  * @property {boolean} [isUpright] Each corner pulls its neighbours along.
+ *
+ * @typedef {object} RegionRules
+ * @property {string[]} names The parameters that place it.
+ * @property {(view: Point & Size) => Point[]} start Where it begins, in the part of the picture that is in view.
+ * @property {(points: Point[]) => Record<string, string>} around Values that leave out none of the points.
  */
 
 const CORNERS = ["Top left corner", "Top right corner", "Bottom right corner", "Bottom left corner"];
@@ -23,6 +29,12 @@ function cornersOf(x, y, w, h) {
     { x: x + w, y: y + h },
     { x, y: y + h },
   ];
+}
+
+/** @param {number} share Of each side, to leave clear. @returns {RegionRules["start"]} */
+function inset(share) {
+  return ({ x, y, width, height }) =>
+    cornersOf(x + width * share, y + height * share, width * (1 - 2 * share), height * (1 - 2 * share));
 }
 
 /** @param {string | undefined} text */
@@ -38,11 +50,25 @@ function span(places, limit) {
   return [String(start), String(end - start)];
 }
 
+/** The same, rounded outwards by all but the error of arithmetic, and not clipped. @param {number[]} places */
+function wideSpan(places) {
+  const start = Math.floor(Math.min(...places) + 1e-6);
+  return [String(start), String(Math.ceil(Math.max(...places) - 1e-6) - start)];
+}
+
 /** @type {Shape} */
 const rectangle = {
   handles: CORNERS,
   isUpright: true,
-  start: ({ width, height }) => cornersOf(width / 4, height / 4, width / 2, height / 2),
+  region: {
+    names: ["x", "y", "w", "h"],
+    start: inset(1 / 4),
+    around(points) {
+      const [x, w] = wideSpan(points.map((point) => point.x));
+      const [y, h] = wideSpan(points.map((point) => point.y));
+      return { x, y, w, h };
+    },
+  },
   read: ({ x, y, w, h }) => cornersOf(number(x), number(y), number(w), number(h)),
   write(points, { width, height }) {
     const [x, w] = span(
@@ -60,7 +86,11 @@ const rectangle = {
 /** Its numbers name pixels, whose middles are half a pixel in. @type {Shape} */
 const quadrilateral = {
   handles: CORNERS,
-  start: ({ width, height }) => cornersOf(width / 8, height / 8, (width * 3) / 4, (height * 3) / 4),
+  region: {
+    names: ["corners"],
+    start: inset(1 / 8),
+    around: (points) => ({ corners: points.flatMap(({ x, y }) => [x, y].map(Math.floor)).join() }),
+  },
   read({ corners = "" }) {
     const numbers = corners.split(",");
     return CORNERS.map((_, i) => ({ x: number(numbers[2 * i]) + 0.5, y: number(numbers[2 * i + 1]) + 0.5 }));
@@ -75,11 +105,10 @@ const quadrilateral = {
 /** @type {Shape} */
 const focalPoint = {
   handles: ["Focal point"],
-  read({ at = "", fx, fy }, { width, height }) {
+  read({ at, fx, fy }, { width, height }) {
     // Without numbers, the point is where `at` puts it.
-    const side = (/** @type {RegExp} */ first, /** @type {RegExp} */ last) =>
-      first.test(at) ? "0" : last.test(at) ? "1" : "0.5";
-    return [{ x: number(fx || side(/w$/i, /e$/i)) * width, y: number(fy || side(/^n/i, /^s/i)) * height }];
+    const [across, down] = sharesOf(at);
+    return [{ x: (fx ? number(fx) : across) * width, y: (fy ? number(fy) : down) * height }];
   },
   // Five places tell apart the pixels of the widest picture.
   write: ([{ x, y }], { width, height }) => ({

@@ -2,6 +2,8 @@
 /** @import { Blobs, Stats } from "../js/filterd.js" */
 /** @import { Catalogue, Pipeline } from "./pipeline.js" */
 /** @import { Failure, Picture } from "./server.js" */
+import { UNKNOWN_SIZE } from "./mapping.js";
+import { followRegions } from "./regions.js";
 
 /**
  * A draft is all that decides the result. It is never changed, only replaced, and each answer names the draft
@@ -89,7 +91,18 @@ export function edit(changes) {
 export function adjust(changes) {
   const past = isInGesture ? state.past : [...state.past, state.draft].slice(-MAX_UNDO);
   isInGesture = true;
-  update({ draft: { ...state.draft, ...changes }, past, future: [] });
+  update({ draft: draftWith(changes), past, future: [] });
+}
+
+/** The size of the image before any step, as far as it is known. @returns {Size} */
+export function sourceSize() {
+  return state.shown?.draft.image === state.draft.image ? state.shown.after.source : UNKNOWN_SIZE;
+}
+
+/** @param {Partial<Draft>} changes @returns {Draft} */
+export function draftWith(changes) {
+  const draft = { ...state.draft, ...changes };
+  return { ...draft, steps: followRegions(draft.steps, sourceSize()) };
 }
 
 export function endGesture() {

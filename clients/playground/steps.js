@@ -4,22 +4,15 @@
 /** @import { State } from "./state.js" */
 import { stepCard } from "./card.js";
 import { openCatalogue } from "./catalogue.js";
-import { find, iconButton } from "./dom.js";
-import { levelsOf } from "./measures.js";
-import { newStep, withValues } from "./pipeline.js";
+import { find, iconButton, onceOnly } from "./dom.js";
 import { SHAPES } from "./shapes.js";
-import { currentResult, edit, state, stepNames, update } from "./state.js";
+import { startStep } from "./starting.js";
+import { edit, state, stepNames, update } from "./state.js";
 
 const list = find("steps", HTMLOListElement);
 const addButton = find("add", HTMLButtonElement);
 /** @type {ReturnType<typeof stepCard>[]} */
 let cards = [];
-
-/**
- * The second click of a double click would fall on whatever has moved under the pointer.
- * @param {() => void} act
- */
-const onceOnly = (act) => (/** @type {MouseEvent} */ event) => event.detail < 2 && act();
 
 /**
  * Keeps the keyboard's place when the cards are made afresh.
@@ -32,24 +25,11 @@ function focusIn(index, selector) {
   /** @type {HTMLElement} */ (target).focus();
 }
 
-/**
- * Values that suit the present result, which a new last step will see.
- * @param {Op} op @returns {Record<string, string>}
- */
-function startingValues({ name }) {
-  const result = currentResult();
-  const shape = SHAPES[name];
-  if (result && shape?.start) return shape.write(shape.start(result), result);
-  const stats = state.measures?.draft === state.draft ? state.measures.stats : undefined;
-  const { min = 0, max = 0 } = stats ? levelsOf(stats) : {};
-  return name === "window" && min < max ? { low: String(min), high: String(max) } : {};
-}
-
 /** @param {Op} op */
 function add(op) {
   const { steps } = state.draft;
-  edit({ steps: withValues([...steps, newStep(op)], steps.length, startingValues(op)) });
-  if (SHAPES[op.name]?.start) update({ placing: steps.length });
+  edit({ steps: [...steps, startStep(op)] });
+  if (SHAPES[op.name]?.region) update({ placing: steps.length });
   focusIn(steps.length, ".field :is(input, select, button):not([hidden])");
 }
 

@@ -6,6 +6,8 @@ import { readFile, readFiles } from "./files.js";
 /** @typedef {Pick<Draft, "image" | "parts">} Files */
 
 const KEY = "filterd-files";
+/** Set while the page is away. A tab that starts without it is a duplicate, and its key is another tab's. */
+const AWAY = "filterd-away";
 /** No event says that a tab has closed for good, so its files go at the first visit after this long. */
 const KEEP_MS = 24 * 3600 * 1000;
 
@@ -25,9 +27,18 @@ const storedKey = () => Number(sessionStorage.getItem(KEY));
 
 /** @returns {Promise<Files | undefined>} */
 export async function restoreFiles() {
+  const isDuplicate = !sessionStorage.getItem(AWAY);
+  sessionStorage.removeItem(AWAY);
+  addEventListener("pagehide", () => sessionStorage.setItem(AWAY, "yes"));
+  addEventListener("pageshow", () => sessionStorage.removeItem(AWAY));
   const store = await openStore();
   store.delete(IDBKeyRange.upperBound(Date.now() - KEEP_MS));
-  return outcome(store.get(storedKey()));
+  const files = await outcome(store.get(storedKey()));
+  if (isDuplicate) {
+    sessionStorage.removeItem(KEY);
+    if (files) await storeFiles(files).catch(console.warn);
+  }
+  return files;
 }
 
 /** Replaces this tab's files. Calls must not overlap. @param {Files} files */

@@ -19,6 +19,7 @@ function open() {
 }
 
 find("token-open", HTMLElement).onclick = open;
+find("token-close", HTMLElement).onclick = () => dialog.close();
 find("token-form", HTMLFormElement).onsubmit = () => {
   sessionStorage.setItem(KEY, box.value.trim());
   update({ token: storedToken() });
@@ -27,5 +28,6 @@ find("token-form", HTMLFormElement).onsubmit = () => {
 
 /** @param {State} old */
 export function askForToken(old) {
-  if (state.failure !== old.failure && state.failure?.kind === "token") open();
+  // Once it is closed, only Try again or Token brings it back.
+  if (state.failure?.kind === "token" && old.failure?.kind !== "token") open();
 }

@@ -1,18 +1,11 @@
-// Undo, Redo and Download.
+// Undo and Redo.
 import { find } from "./dom.js";
-import { resultName, saveFile } from "./files.js";
-import { currentResult, redo, state, undo } from "./state.js";
+import { redo, state, undo } from "./state.js";
 
-const [undoButton, redoButton, download] = ["undo", "redo", "download"].map((id) =>
-  find(id, HTMLButtonElement),
-);
+const [undoButton, redoButton] = ["undo", "redo"].map((id) => find(id, HTMLButtonElement));
 
 undoButton.onclick = undo;
 redoButton.onclick = redo;
-download.onclick = () => {
-  const result = currentResult();
-  if (result) saveFile(result.blob, resultName(state.draft.image, result.format));
-};
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
@@ -30,5 +23,4 @@ document.addEventListener("keydown", (event) => {
 export function showToolbar() {
   undoButton.ariaDisabled = String(state.past.length === 0);
   redoButton.ariaDisabled = String(state.future.length === 0);
-  download.ariaDisabled = String(!currentResult());
 }

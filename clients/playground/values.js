@@ -2,6 +2,7 @@
 /** @import { Param } from "../js/filterd.js" */
 /** @import { Catalogue, Pipeline } from "./pipeline.js" */
 import { suitableOptions, valueOf } from "./pipeline.js";
+import { isLost, PLACE_AGAIN } from "./regions.js";
 
 /** Reads a decimal comma, except in "1,500", which may mean either of two numbers. @param {string} typed */
 export function readNumber(typed) {
@@ -34,6 +35,7 @@ const RULES = {
       /^(?!x$)[^x]*x[^x]*$/i.test(text) && text.split(/x/i).every((side) => !side || isWhole(side, param)),
   ],
   color: ["3, 4, 6 or 8 hex digits", (text) => /^#?([\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})$/i.test(text)],
+  name: ["a letter and then letters, digits or _", (text) => /^[a-z]\w*$/i.test(text)],
   choice: ["", () => false],
 };
 
@@ -61,5 +63,9 @@ export function firstMistake(pipeline, catalogue) {
   const inOptions = suitableOptions(pipeline, catalogue).map((option) => ({
     message: mistakeIn(option, pipeline.options[option.name] ?? ""),
   }));
-  return [...inSteps, ...inOptions].find(({ message }) => message);
+  const lost = pipeline.steps.map((step, index) => ({
+    message: isLost(step) ? PLACE_AGAIN : "",
+    step: index + 1,
+  }));
+  return [...inSteps, ...inOptions, ...lost].find(({ message }) => message);
 }

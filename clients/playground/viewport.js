@@ -44,6 +44,21 @@ export function inPicture(point) {
   return { x: (point.x - x) / scale(), y: (point.y - y) / scale() };
 }
 
+/** The part of a picture of this size that the frame would show. @param {Size} picture @returns {Point & Size} */
+export function visiblePart({ width, height }) {
+  /** @param {number} share @param {number} side @param {number} room */
+  function span(share, side, room) {
+    const reach = chosenScale ? room / chosenScale / 2 : side;
+    const start = Math.max(0, share * side - reach);
+    return [start, Math.min(side, share * side + reach) - start];
+  }
+  const [[x, across], [y, down]] = [
+    span(centre.x, width, frame.clientWidth),
+    span(centre.y, height, frame.clientHeight),
+  ];
+  return { x, y, width: across, height: down };
+}
+
 function draw() {
   const box = { ...corner(), width: size.width * scale(), height: size.height * scale() };
   for (const [name, length] of Object.entries(box)) frame.style.setProperty(`--${name}`, `${length}px`);
@@ -113,6 +128,17 @@ frame.addEventListener("wheel", (event) => {
 /** The fingers or the mouse button that are down. @type {Map<number, Point>} */
 const pointers = new Map();
 
+/** @typedef {(from: Point) => ((to: Point) => void) | undefined} Pen Its points are in the frame. */
+/** @type {Pen | undefined} */
+let pen;
+/** @type {ReturnType<Pen>} */
+let stroke;
+
+/** Offers each drag of one pointer, without Shift, to `next`. It pans unless that returns a follower. @param {Pen} next */
+export function offerDrags(next) {
+  pen = next;
+}
+
 /** Their midpoint, and how far apart they are. */
 function grip() {
   const [a, b = a] = pointers.values();
@@ -123,12 +149,14 @@ frame.addEventListener("pointerdown", (event) => {
   if (event.button !== 0) return;
   frame.setPointerCapture(event.pointerId);
   pointers.set(event.pointerId, inFrame(event));
+  stroke = pointers.size === 1 && !event.shiftKey ? pen?.(inFrame(event)) : undefined;
 });
 frame.addEventListener("pointermove", (event) => {
   if (!pointers.has(event.pointerId)) return;
   const from = grip();
   pointers.set(event.pointerId, inFrame(event));
   const to = grip();
+  if (stroke) return stroke(to);
   pan(to.x - from.x, to.y - from.y);
   if (from.spread && to.spread) zoom(to.spread / from.spread, to);
 });

@@ -7,24 +7,38 @@ import { createRequire } from "node:module";
 import { test } from "node:test";
 import editing, { chromiumOnly } from "./playground_editing.mjs";
 import picture, { appearance } from "./playground_picture.mjs";
+import regions from "./playground_regions.mjs";
+import steps from "./playground_steps.mjs";
+import work from "./playground_work.mjs";
 import trust from "./playground_trust.mjs";
 
 const playwright = createRequire(new URL("../../clients/", import.meta.url))("playwright-core");
-const { BROWSER, BROWSER_PATH, SCENARIOS } = process.env;
+const { BROWSER, BROWSER_PATH, GROUP, SCENARIOS } = process.env;
 
-const ALL = { ...trust, ...editing, ...picture, ...appearance, ...(BROWSER === "chromium" && chromiumOnly) };
+const SLOW = { ...regions, ...work, ...steps };
+const ALL = {
+  ...trust,
+  ...editing,
+  ...picture,
+  ...appearance,
+  ...(BROWSER === "chromium" && { ...chromiumOnly, ...SLOW }),
+};
 const matching = (pattern) => Object.fromEntries(Object.entries(ALL).filter(([name]) => pattern.test(name)));
-/** The width, the colour scheme, and the scenarios that usually run there in each browser. */
+/** The width, the colour scheme, and the scenarios that usually run there in each group. */
 const LOOKS = [
   [
     1440,
     "light",
-    { chromium: { ...picture, ...chromiumOnly, ...appearance }, firefox: matching(/pending|Reload|wheel/) },
+    {
+      quick: { ...picture, ...chromiumOnly, ...appearance },
+      slow: { ...regions, ...steps },
+      firefox: matching(/pending|Reload|wheel/),
+    },
   ],
-  [375, "dark", { chromium: { ...trust, ...editing, ...matching(/is dragged/), ...appearance } }],
-  [1440, "dark", { chromium: appearance }],
-  [375, "light", { chromium: appearance }],
-  [320, "light", { chromium: appearance }],
+  [375, "dark", { quick: { ...trust, ...editing, ...matching(/is dragged/), ...appearance }, slow: work }],
+  [1440, "dark", { quick: appearance }],
+  [375, "light", { quick: appearance }],
+  [320, "light", { quick: appearance }],
 ];
 const LAUNCH = {
   chromium: () =>
@@ -76,7 +90,7 @@ test("the playground", async (suite) => {
   for (const [width, colorScheme, usual] of LOOKS) {
     await page.setViewportSize({ width, height: 740 });
     await page.emulateMedia({ colorScheme });
-    for (const [name, scenario] of Object.entries(SCENARIOS ? ALL : (usual[BROWSER] ?? {}))) {
+    for (const [name, scenario] of Object.entries(SCENARIOS ? ALL : (usual[GROUP] ?? {}))) {
       const title = `${width} ${colorScheme}: ${name}`;
       if (title.match(SCENARIOS)) await suite.test(title, () => run(page, scenario));
     }

@@ -5,6 +5,7 @@ import {
   addStep,
   button,
   drag,
+  dragInPicture,
   follow,
   hold,
   isInView,
@@ -12,6 +13,7 @@ import {
   onScreen,
   open,
   pixel,
+  place,
   saved,
   settled,
   textBecomes,
@@ -29,14 +31,6 @@ async function openRamp(page, hash) {
   await open(page, hash);
   await upload(page, "ramp.png");
 }
-
-async function place(page) {
-  await button(page, "Place on the picture").click();
-  await settled(page);
-}
-
-const dragInPicture = async (page, from, to) =>
-  drag(page, await onScreen(page, ...from), await onScreen(page, ...to));
 
 /** Presses Tab until the control with this name has the focus. */
 async function tabTo(page, name, key = "Tab") {

@@ -12,6 +12,7 @@ export const INVERTED = [200, 100, 40];
 export const settled = (page) => page.waitForSelector('#viewer[aria-busy="false"]');
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const labelled = (page, name) => page.getByLabel(name, { exact: true });
+export const address = (page) => page.evaluate(() => location.hash);
 export const stepNames = (page) => page.locator(".step h3").allTextContents();
 
 export async function addressBecomes(page, hash) {
@@ -88,6 +89,15 @@ export async function drag(page, from, to) {
   await page.mouse.down();
   await page.mouse.move(...to, { steps: 3 });
   await page.mouse.up();
+}
+
+export const dragInPicture = async (page, from, to) =>
+  drag(page, await onScreen(page, ...from), await onScreen(page, ...to));
+
+/** Starts to place a step, counting only those that can be placed. */
+export async function place(page, index = 0) {
+  await button(page, "Place on the picture").nth(index).click();
+  await settled(page);
 }
 
 /** Holds back the answers to matching requests until the function that it returns is called. */

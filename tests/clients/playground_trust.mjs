@@ -34,7 +34,7 @@ export default {
     const plain = await saved(page.locator("#download"));
     const release = await hold(page, /filter\/redact/);
     await addStep(page, "redact");
-    await assertNothingToSave(page);
+    assert.equal(await saved(page.locator("#download")), undefined);
     await textBecomes(page, "#after-label", /Out of date/);
     release();
     await button(page, "Done").click();
@@ -47,7 +47,7 @@ export default {
     await open(page, "#invert");
     const release = await hold(page, /v1\/filter/);
     await page.setInputFiles("#file", "mark.png");
-    await assertNothingToSave(page);
+    assert.equal(await saved(page.locator("#download")), undefined);
     assert.equal(await page.locator("#viewer img").count(), 0);
     release();
     assert.deepEqual(await pixel(page), [254, 253, 252]);

@@ -27,7 +27,11 @@ def make_pictures(folder):
     y, x = np.mgrid[:40, :60]
     spots = np.zeros((40, 60), np.uint8)
     spots[5:15, 5:15] = spots[20:25, 40:46] = spots[30:32, 20:22] = 255
+    plate = np.full((200, 300, 3), 255, np.uint8)
+    plate[80:100, 120:160] = (255, 0, 0)
     pictures = {
+        "plate.png": plate,
+        "wide.png": np.full((1000, 4000), 200, np.uint8),
         "halves.png": halves,
         "halves.tif": halves,
         "mark.png": np.full_like(halves, (1, 2, 3)),
@@ -39,19 +43,25 @@ def make_pictures(folder):
     for name, pixels in pictures.items():
         Image.fromarray(pixels).save(folder / name)
     Image.fromarray(spots).save(folder / "frames.gif", save_all=True, append_images=[Image.fromarray(~spots)])
+    (folder / "empty.png").touch()
     (folder / "report.pdf").write_text("%PDF-1.7 and so on")
 
 
 @pytest.mark.parametrize(
-    "browser, program",
-    [("chromium", "chromium"), pytest.param("firefox", "firefox-esr", marks=pytest.mark.slow)],
+    "browser, program, group",
+    [
+        ("chromium", "chromium", "quick"),
+        pytest.param("chromium", "chromium", "slow", marks=pytest.mark.slow),
+        pytest.param("firefox", "firefox-esr", "firefox", marks=pytest.mark.slow),
+    ],
 )
-def test_in_a_browser(browser, program, node, cpu_server, locked_server, tmp_path):
+def test_in_a_browser(browser, program, group, node, cpu_server, locked_server, tmp_path):
     make_pictures(tmp_path)
     (tmp_path / "node_modules").mkdir()
     (tmp_path / "node_modules/filterd").symlink_to(ROOT / "clients/js")
     env = {
         "BROWSER": browser,
+        "GROUP": group,
         "BROWSER_PATH": shutil.which(program) or pytest.skip(f"no {program}"),
         "OPEN_URL": cpu_server.url,
         "LOCKED_URL": locked_server.url,
