@@ -89,6 +89,10 @@ def test_a_small_mark_and_a_flat_ground_keep_their_colours(server, photo):
     assert np.array_equal(got[256:], source[256:])
 
 
+def test_an_icon_uses_nearly_the_whole_palette(server, photo):
+    assert colour_count(rgba(server.filter("resize:24x24?colors=256", photo))) > 240
+
+
 def test_a_gif_is_opaque_from_alpha_128(server, photo):
     source = cutout(photo)
     reply = server.filter("?format=gif", source)

@@ -4,7 +4,7 @@
 
 #include "kernels/cpu/vector.h"
 
-enum { MIN_PATCH_SIDE = 4, SETTLING_ROUNDS = 3 };
+enum { MIN_PATCH_SIDE = 2, SETTLING_ROUNDS = 3 };
 
 Fit fit_of(Shape shape, int max_colours, bool cuts_alpha)
 {
