@@ -3,6 +3,7 @@
 
 import argparse
 import contextlib
+import io
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -55,9 +56,25 @@ def defects(image: Any) -> Any:
     return cv2.threshold(cv2.absdiff(moved, golden), 40, 255, cv2.THRESH_BINARY)[1]
 
 
+def classifier_input(image: Any) -> Any:
+    """Of a picture in landscape."""
+    width = 256 * image.shape[1] // image.shape[0]
+    left = round((width - 224) / 2)
+    return cv2.resize(image, (width, 256), interpolation=cv2.INTER_AREA)[16:240, left : left + 224]
+
+
+def tensor(image: Any) -> bytes:
+    planes = cv2.dnn.blobFromImage(image, 1 / 255, mean=(123.675, 116.28, 103.53), swapRB=True)[0]
+    planes /= np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
+    file = io.BytesIO()
+    np.save(file, planes)
+    return file.getvalue()
+
+
 PIPELINES: dict[str, Callable[[Any], Any]] = {
     "blur:2": blur,
     "sobel": sobel,
+    "shorter:256/centercrop:224x224": classifier_input,
     board.STEPS: defects,
     "median:3": lambda image: cv2.medianBlur(image, 3),
     "resize:640x/sharpen:1": thumbnail,
@@ -74,6 +91,8 @@ FORMATS: dict[str, tuple[str, list[int]]] = {
 
 
 def encode(image: Any, query: str) -> bytes:
+    if query.startswith("format=npy"):
+        return tensor(image)
     suffix, parameters = FORMATS[query]
     return bytes(cv2.imencode(suffix, image, parameters)[1])
 
