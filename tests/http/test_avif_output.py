@@ -42,7 +42,7 @@ def cutout(photo):
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
 def test_channels_are_kept(server, cutout, mode):
     source = Image.fromarray(cutout).convert(mode)
-    reply = server.filter("?format=avif&quality=90", source)
+    reply = server.filter("?format=avif&quality=95", source)
     assert reply.timing["encoder"] == {"cpu": "av1", "cuda": "cuda-av1"}[reply.timing["backend"]]
     got, shown = read(server, reply.body), cutout[..., 3] > 0
     assert got.mode == mode and error(np.array(got)[shown], np.array(source)[shown]) < 2

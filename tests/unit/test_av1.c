@@ -102,10 +102,13 @@ static void note_blocks(const Job *job, int plane)
     for (int row = 0; row < job->frame.cell_rows / UNIT_SPAN; row++) {
         const Word *word = job->words + frame_run_start(&job->frame, plane, 0, row);
         int cells = min_i32(job->frame.cell_columns, job->frame.across.units * UNIT_SPAN) * UNIT_SPAN;
-        for (; cells > 0; cells -= 1 << 2 * word->block.span_log2, word += 1 + word->block.eob) {
-            int size = TX_8X8 + word->block.span_log2 - frame_shift(&job->frame, plane);
-            predictors_met[plane > 0][size] |= (uint64_t)1 << word->block.predictor;
-            tx_types_met[size] |= (word->block.eob > 0) << word->block.tx_type;
+        while (cells > 0) {
+            BlockHead head = head_at(word);
+            int size = TX_8X8 + head.span_log2 - frame_shift(&job->frame, plane);
+            predictors_met[plane > 0][size] |= (uint64_t)1 << head.predictor;
+            tx_types_met[size] |= (head.eob > 0) << head.tx_type;
+            cells -= 1 << 2 * head.span_log2;
+            word += HEAD_WORDS + head.eob;
         }
     }
 }

@@ -1,5 +1,7 @@
 #include "kernels/codecs/avif/blocks.h"
 
+#include <assert.h>
+
 #include "kernels/codecs/avif/code.h"
 #include "kernels/codecs/avif/planes.h"
 #include "kernels/codecs/avif/search.h"
@@ -24,9 +26,10 @@ VECTORISED static void code_run(const Job *job, int plane, int first, int end, i
 static void av1_blocks_on_host(const NodeIo *io, const void *params)
 {
     const Frames *frames = params;
-    Job jobs[2];
+    Job jobs[2] = {0};
     Error cancelled;
     jobs_lay_out(io, frames, jobs);
+    assert(jobs->source[0].samples);
     FOR_EACH(planes_at, Job, io, jobs, jobs->source[0].width / 2, jobs->source[0].height / 2);
     for (const Job *job = jobs; job < jobs + frames->count; job++) {
         const Frame *frame = &job->frame;

@@ -72,21 +72,21 @@ WARP_FN Word *code_block(Unit *unit, const Job *job, Site site, int plane, int o
     }
 
     int eob = pick.trial.eob;
-    FOR_LANES (lane, 1) {
-        Word word = {{(uint32_t)eob, (uint32_t)pick.predictor, (uint32_t)pick.tx_type,
-                      job->model->segments[block.grade], (uint32_t)span_log2, flat == 255,
-                      pick.trial.cfl_alpha}};
-        words->bits = word.bits;
-    }
+    bool is_packed = false;
     if (eob) {
-        dequantise(block_quantising(&block, pick.tx_type), unit_levels(unit), eob, &unit->map, words + 1,
-                   unit->coefficients);
+        is_packed = dequantise(block_quantising(&block, pick.tx_type), unit_levels(unit), eob, &unit->map,
+                               words + HEAD_WORDS, unit->coefficients);
         transform_inverse(unit->coefficients, unit->residual, pick.tx_type, block.log2_side);
     }
+    HeadWords head = {{(uint32_t)eob, (uint32_t)pick.predictor, (uint32_t)pick.tx_type,
+                       job->model->segments[block.grade], (uint32_t)span_log2, is_packed, flat == 255,
+                       pick.trial.cfl_alpha}};
+    FOR_LANES (i, HEAD_WORDS)
+        words[i] = i ? head.words[1] : head.words[0];
     WITH_HELPFUL_SIDE(block.log2_side, reconstruct_sized, unit, &block, eob > 0);
     FOR_SAMPLES (x, y, span_log2)
         unit->modes[1 + block.cell_y + y][1 + block.cell_x + x] = (uint8_t)predictor_mode(pick.predictor);
-    return words + 1 + eob;
+    return words + HEAD_WORDS + eob;
 }
 
 typedef struct {

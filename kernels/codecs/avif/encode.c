@@ -12,7 +12,8 @@
 
 enum { MAX_SIDE = 32768 }; /* what libavif reads by default, and so browsers */
 
-/* Full chroma gives smaller files at equal look, but doubles the memory, which matters above this. */
+/* Full chroma gives smaller files at equal look, but doubles the time and the memory, which matter above
+ * this. */
 enum { FULL_CHROMA_MAX_PIXELS = 16 << 20 };
 
 enum { EXIF_OFFSET_BYTES = 4 };
@@ -46,8 +47,9 @@ static Status write_avif(const NodeIo *io, const void *params, Error *err)
     for (int item = out->frames.count - 1; item >= 0; item--) {
         uint8_t *start = room.next;
         bool is_opaque;
-        if (av1_write(&items.frames[item], (const Word *)io->src.pixels, !out->profile.size, &room,
-                      &is_opaque, io->cancel, err))
+        const Frame *frame = &items.frames[item];
+        Job job = {*frame, (const Model *)(io->tables + frame->model), .words = (Word *)io->src.pixels};
+        if (av1_write(&job, !out->profile.size, &room, &is_opaque, io->cancel, err))
             return err->status;
         if (is_opaque) /* an alpha that says nothing */
             room.next = start;

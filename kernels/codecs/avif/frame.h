@@ -73,40 +73,4 @@ PIXEL_FN int cell_y_of(int order)
     return cell_x_of(order >> 1);
 }
 
-/* The blocks are coded into words, for the writer to turn into symbols. Each row of units in a tile has a run
- * of words for each plane. There a block is a BlockWord, and then a LevelWord for each of its `eob`
- * coefficients in the order of the scan. */
-typedef struct {
-    uint32_t eob : 11, predictor : 6, tx_type : 3, segment : 3;
-    uint32_t span_log2 : 2; /* of its side in cells */
-    uint32_t is_opaque : 1;
-    int32_t cfl_alpha : 6;
-} BlockWord;
-
-typedef struct {
-    int16_t level;
-    uint8_t base_context, br_context;
-} LevelWord;
-
-typedef union {
-    BlockWord block;
-    LevelWord level;
-    uint32_t bits;
-} Word;
-
-/* The most that a unit takes in one plane. */
-PIXEL_FN size_t frame_unit_words(const Frame *frame, int plane)
-{
-    return UNIT_CELLS + (UNIT_AREA >> 2 * frame_shift(frame, plane));
-}
-
-/* Where the run that starts with this unit lies. A plane of `plane_count` gives the frame's end. */
-PIXEL_FN size_t frame_run_start(const Frame *frame, int plane, int column, int row)
-{
-    size_t start = frame->first_word;
-    for (int before = 0; before < plane; before++)
-        start += frame_unit_words(frame, before) * frame->unit_columns * frame->unit_rows;
-    return start + frame_unit_words(frame, plane) * ((size_t)row * frame->unit_columns + column);
-}
-
 #endif

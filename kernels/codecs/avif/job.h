@@ -3,6 +3,7 @@
 #define KERNELS_CODECS_AVIF_JOB_H
 
 #include "kernels/codecs/avif/model.h"
+#include "kernels/codecs/avif/words.h"
 #include "kernels/core/arena.h"
 #include "kernels/program/node.h"
 

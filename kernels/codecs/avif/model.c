@@ -130,8 +130,8 @@ static double step_for(int quality)
     static const struct {
         int quality;
         double step;
-    } points[] = {{1, 1100}, {10, 690}, {30, 295}, {50, 126}, {60, 80},
-                  {70, 58},  {85, 32.5},  {95, 16},  {100, 4}};
+    } points[] = {{1, 1100}, {10, 690},  {30, 295}, {50, 126}, {60, 80},
+                  {70, 58},  {85, 32.5}, {95, 16},  {100, 4}};
     int i = 0;
     while (points[i + 1].quality < quality)
         i++;
@@ -182,6 +182,8 @@ void av1_model_fit(Frame *frame, int quality, Model *model)
 {
     /* The wider search looks better at one step, and spends that on a smaller file. */
     double step = step_for(quality) * (frame->is_thorough ? 1.04 : 1);
+    if (frame->is_alpha) /* no filter smooths its ripples */
+        step *= 0.75;
     frame->has_matrices = quality < 100;
     choose_quantisers(frame, step, model);
     if (!frame->is_alpha) /* they would disturb its flat areas */

@@ -220,9 +220,9 @@ static void put_frame_header(Obu *obu, const Frame *frame)
     put(obu, 1, 1); /* reduced_tx_set */
 }
 
-Status av1_write(const Frame *frame, const Word *words, bool is_srgb, Room *room, bool *is_opaque,
-                 const Cancel *cancel, Error *err)
+Status av1_write(const Job *job, bool is_srgb, Room *room, bool *is_opaque, const Cancel *cancel, Error *err)
 {
+    const Frame *frame = &job->frame;
     Obu obu = {room->next + OBU_MAX_HEADER_BYTES};
     put_sequence_header(&obu, frame, is_srgb);
     obu = (Obu){close_obu(&obu, OBU_SEQUENCE_HEADER, align(&obu)) + OBU_MAX_HEADER_BYTES};
@@ -237,7 +237,7 @@ Status av1_write(const Frame *frame, const Word *words, bool is_srgb, Room *room
     for (int tile = 0; tile < tiles; tile++) {
         int size_bytes = tile < tiles - 1 ? TILE_SIZE_BYTES : 0;
         uint8_t *start = room->next += size_bytes;
-        if (av1_tile_write(frame, words, tile, room, is_opaque, cancel, err))
+        if (av1_tile_write(job, tile, room, is_opaque, cancel, err))
             return err->status;
         for (int i = 0; i < size_bytes; i++)
             start[i - size_bytes] = (uint8_t)((room->next - start - 1) >> 8 * i);

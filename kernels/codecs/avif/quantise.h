@@ -5,12 +5,7 @@
 
 #include "kernels/codecs/avif/model.h"
 #include "kernels/codecs/avif/predict.h"
-
-/* Magnitudes up to GOLOMB_LEVEL, with two more rows and columns of zeros. */
-typedef union {
-    uint8_t levels[(UNIT_SIDE + 2) * (UNIT_SIDE + 4)];
-    uint32_t words[(UNIT_SIDE + 2) * (UNIT_SIDE + 4) / 4];
-} LevelMap;
+#include "kernels/codecs/avif/words.h"
 
 /* The model's tables for one transform block. */
 typedef struct {
@@ -70,29 +65,10 @@ WARP_ROUTINE int estimate_cost(Quantising quantising, const int16_t *coefficient
     return warp_sum(sum);
 }
 
-WARP_FN int map_index(int position, int n)
-{
-    return position + 4 * (position >> n);
-}
-
 WARP_FN void map_clear(LevelMap *map, int n)
 {
-    FOR_LANES (i, ((1 << n) + 2) * ((1 << n) + 4) / 4)
-        map->words[i] = 0;
-}
-
-/* Those of coeff_base and coeff_br in 8.3.2, for TX_CLASS_2D. They are the same for the transposed block. */
-WARP_FN LevelWord contexts_at(const LevelMap *map, int position, int n)
-{
-    int stride = (1 << n) + 4, x = position & ((1 << n) - 1), y = position >> n;
-    const uint8_t *at = map->levels + map_index(position, n);
-    int near = at[1] + at[stride] + at[stride + 1];
-    int capped = min_i32(at[1], 3) + min_i32(at[stride], 3) + min_i32(at[stride + 1], 3) + min_i32(at[2], 3) +
-                 min_i32(at[2 * stride], 3);
-    int base = min_i32((capped + 1) >> 1, 4) + 1 + 5 * (x + y >= 2) + 15 * (x + y >= 4);
-    int br = min_i32((near + 1) >> 1, 6) + 7 * (position > 0) + 7 * ((x | y) >= 2);
-    LevelWord word = {0, (uint8_t)(position ? base : 0), (uint8_t)br};
-    return word;
+    FOR_LANES (i, map_fours(n))
+        map->fours[i] = 0;
 }
 
 /* What follows coeff_base. */
@@ -133,23 +109,23 @@ WARP_ROUTINE Quantised quantise(Quantising quantising, const int16_t *coefficien
         int nearest = (int)((uint32_t)(magnitude + step / 2) / (uint32_t)step);
         int likely = nearest - (8 * (nearest * step - magnitude) > 3 * step);
         levels[c] = (int16_t)nearest;
-        map->levels[map_index(position, n)] = (uint8_t)min_i32(likely, GOLOMB_LEVEL);
+        map_put(map, position, n, likely);
     }
 
     /* `change` is what coding a coefficient adds to the cost of dropping it. */
     int changes = 0, least = INT32_MAX, eob = 0;
     FOR_LANES (lane_c, warp_whole_rounds(end)) {
         int c = min_i32(lane_c, end - 1), position = scan[c], level = lane_c < end ? levels[c] : 0;
-        LevelWord contexts = contexts_at(map, position, n);
-        const uint16_t *base = costs->base[contexts.base_context];
+        Contexts contexts = contexts_at(map, position, n);
+        const uint16_t *base = costs->base[contexts.base];
         int change = 0;
         if (level) {
             int step = step_at(q, position), magnitude = magnitude_of(q, coefficients[position]);
             uint32_t weight = weight_at(q, position);
-            int kept = error_cost(magnitude - level * step, weight) +
-                       high_level_cost(costs, contexts.br_context, level);
+            int kept =
+                error_cost(magnitude - level * step, weight) + high_level_cost(costs, contexts.br, level);
             int lowered = error_cost(magnitude - (level - 1) * step, weight) +
-                          high_level_cost(costs, contexts.br_context, level - 1);
+                          high_level_cost(costs, contexts.br, level - 1);
             bool is_lowered = lowered + base[min_i32(level - 1, 3)] < kept + base[min_i32(level, 3)];
             change = (is_lowered ? lowered : kept) - error_cost(magnitude, weight);
             level -= is_lowered;
@@ -170,11 +146,12 @@ WARP_ROUTINE Quantised quantise(Quantising quantising, const int16_t *coefficien
     return some;
 }
 
-/* Writes the levels' words, and the coefficients that the decoder makes of them (7.12.3). */
-WARP_ROUTINE void dequantise(Quantising quantising, const int16_t *levels, int eob, LevelMap *map,
+/* Writes the levels' words, and the coefficients that the decoder makes of them (7.12.3). Returns whether
+ * they are packed. */
+WARP_ROUTINE bool dequantise(Quantising quantising, const int16_t *levels, int eob, LevelMap *map,
                              Word *words, int16_t *coefficients)
 {
-    int n = quantising.log2_side;
+    int n = quantising.log2_side, largest = 0;
     const uint16_t *scan = quantising.model->scan + first_position(n);
     map_clear(map, n);
     FOR_LANES (position, 1 << 2 * n)
@@ -183,14 +160,13 @@ WARP_ROUTINE void dequantise(Quantising quantising, const int16_t *levels, int e
         int position = scan[c], level = abs_i32(levels[c]);
         int magnitude = level * step_at(&quantising, position) >> (n == 5);
         coefficients[position] = (int16_t)clamp_16_bits(levels[c] < 0 ? -magnitude : magnitude);
-        map->levels[map_index(position, n)] = (uint8_t)min_i32(level, GOLOMB_LEVEL);
+        map_put(map, position, n, level);
+        largest = max_i32(largest, level);
     }
-    FOR_LANES (c, eob) {
-        Word word;
-        word.level = contexts_at(map, scan[c], n);
-        word.level.level = levels[c];
-        words[c].bits = word.bits;
-    }
+    bool is_packed = warp_max(largest) <= MAX_PACKED_LEVEL;
+    FOR_LANES (c, eob)
+        words[c] = is_packed ? word_pack(levels[c], contexts_at(map, scan[c], n)) : levels[c];
+    return is_packed;
 }
 
 #endif

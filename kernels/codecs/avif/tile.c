@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const Frame *frame;
+    const uint16_t *scans;
     RangeCoder coder;
     ModeCdfs cdfs;
     LevelCdfs level_cdfs[TX_SIZES][PLANE_TYPES];
@@ -35,39 +36,60 @@ ALWAYS_INLINE void put_high_level(RangeCoder *coder, QuickCdf *cdf, int level)
         range_put_quick(coder, cdf, min_i32(level - from, 3));
 }
 
-/* 5.11.39, from the last coefficient's level on. The copy of the coder can stay in registers. */
+/* Gives a block's plain levels their contexts, as far as they fit beside them. */
+static void pack_levels(const uint16_t *scan, const Word *plain, int eob, int log2_side, Word *packed)
+{
+    LevelMap map;
+    memset(&map, 0, map_fours(log2_side) * sizeof *map.fours);
+    for (int c = 0; c < eob; c++)
+        map_put(&map, scan[c], log2_side, abs(plain[c]));
+    for (int c = 0; c < eob; c++)
+        packed[c] = word_pack(clamp_i32(plain[c], -MAX_PACKED_LEVEL, MAX_PACKED_LEVEL),
+                              contexts_at(&map, scan[c], log2_side));
+}
+
+/* 5.11.39, from the last coefficient's level on. `plain` may be NULL if the packed levels are whole. The copy
+ * of the coder can stay in registers. */
 VECTORISED static void put_levels(RangeCoder *shared, LevelCdfs *cdfs, uint16_t *dc_sign_cdf,
-                                  const Word *words, int eob, int log2_side)
+                                  const Word *packed, const Word *plain, int eob, int log2_side)
 {
     RangeCoder coder = *shared;
-    LevelWord last = words[eob - 1].level;
-    int16_t nonzero[UNIT_AREA + 1];
+    uint16_t nonzero[UNIT_AREA + 1]; /* their places in the scan */
     size_t count = 0;
+    int last = abs(word_level(packed[eob - 1]));
     range_put(&coder, cdfs->cdfs.base_eob[coeff_base_eob_context(eob - 1, log2_side)], 3,
-              min_i32(abs(last.level), 3) - 1);
-    put_high_level(&coder, &cdfs->br[last.br_context], abs(last.level));
-    nonzero[count++] = last.level;
-    for (const Word *word = words + eob - 1; word-- > words;) {
-        unsigned level = abs(word->level.level);
-        nonzero[count] = word->level.level;
+              min_i32(last, 3) - 1);
+    put_high_level(&coder, &cdfs->br[word_contexts(packed[eob - 1]).br], last);
+    nonzero[count++] = (uint16_t)(eob - 1);
+    for (size_t c = eob - 1; c--;) {
+        unsigned level = abs(word_level(packed[c]));
+        Contexts contexts = word_contexts(packed[c]);
+        nonzero[count] = (uint16_t)c;
         count += level > 0;
         if (level <= NUM_BASE_LEVELS) {
-            range_put_quick(&coder, &cdfs->base[word->level.base_context], level);
+            range_put_quick(&coder, &cdfs->base[contexts.base], level);
         } else {
-            range_put_quick(&coder, &cdfs->base[word->level.base_context], 3);
-            put_high_level(&coder, &cdfs->br[word->level.br_context], (int)level);
+            range_put_quick(&coder, &cdfs->base[contexts.base], 3);
+            put_high_level(&coder, &cdfs->br[contexts.br], (int)level);
         }
     }
-    for (bool is_dc = words[0].level.level; count--; is_dc = false) {
-        int level = nonzero[count], golomb = abs(level) - GOLOMB_LEVEL + 1;
-        if (is_dc)
-            range_put(&coder, dc_sign_cdf, 2, level < 0);
-        else
+    while (count--) {
+        int c = nonzero[count], level = plain ? plain[c] : word_level(packed[c]),
+            golomb = abs(level) - GOLOMB_LEVEL + 1;
+        if (c)
             range_put_bit(&coder, CDF_ONE / 2, level < 0);
+        else
+            range_put(&coder, dc_sign_cdf, 2, level < 0);
         if (golomb > 0)
             range_put_literal(&coder, golomb, 2 * highest_one(golomb) + 1);
     }
     *shared = coder;
+}
+
+/* As CFL_SIGN_ZERO, CFL_SIGN_NEG and CFL_SIGN_POS have it, and the context of dc_sign. */
+static int sign_symbol(int value)
+{
+    return (value < 0) + 2 * (value > 0);
 }
 
 static void put_eob(RangeCoder *coder, CoefficientCdfs *cdfs, int eob, int log2_side)
@@ -80,11 +102,11 @@ static void put_eob(RangeCoder *coder, CoefficientCdfs *cdfs, int eob, int log2_
     }
 }
 
-/* 5.11.39. `words` starts with the block's. */
+/* 5.11.39. `words` starts with the block's head. */
 static void put_coefficients(Tile *tile, int plane, const Word *words, const Neighbour *above,
                              const Neighbour *left)
 {
-    BlockWord block = words->block;
+    BlockHead block = head_at(words);
     int log2_side = CELL_LOG2 + block.span_log2 - frame_shift(tile->frame, plane), signs = 0;
     bool is_above_coded = false, is_left_coded = false;
     for (int i = 0; i < 1 << block.span_log2; i++) {
@@ -100,11 +122,12 @@ static void put_coefficients(Tile *tile, int plane, const Word *words, const Nei
         range_put(&tile->coder, tile->cdfs.tx_type[block.span_log2][predictor_mode(block.predictor)],
                   TX_TYPES, block.tx_type);
     put_eob(&tile->coder, &cdfs->cdfs, block.eob, log2_side);
-    put_levels(&tile->coder, cdfs,
-               tile->cdfs.dc_sign[plane > 0][signs < 0   ? 1
-                                             : signs > 0 ? 2
-                                                         : 0],
-               words + 1, block.eob, log2_side);
+    const Word *levels = words + HEAD_WORDS;
+    Word packed[UNIT_AREA];
+    if (!block.is_packed)
+        pack_levels(tile->scans + first_position(log2_side), levels, block.eob, log2_side, packed);
+    put_levels(&tile->coder, cdfs, tile->cdfs.dc_sign[plane > 0][sign_symbol(signs)],
+               block.is_packed ? levels : packed, block.is_packed ? NULL : levels, block.eob, log2_side);
 }
 
 /* The inverse of neg_deinterleave() of 5.11.9. */
@@ -135,16 +158,15 @@ static void put_angle_delta(Tile *tile, int predictor)
 }
 
 /* 5.11.7 and 5.11.45. CfL cannot have two alphas of 0, but then it predicts as DC_PRED does. */
-static void put_uv_mode(Tile *tile, int y_mode, BlockWord u, BlockWord v)
+static void put_uv_mode(Tile *tile, int y_mode, BlockHead u, BlockHead v)
 {
-    int alphas[2] = {u.cfl_alpha, v.cfl_alpha}, signs[2];
+    int alphas[2] = {u.cfl_alpha, v.cfl_alpha},
+        signs[2] = {sign_symbol(u.cfl_alpha), sign_symbol(v.cfl_alpha)};
     int mode = u.predictor == PREDICT_CFL && !alphas[0] && !alphas[1] ? DC_PRED : predictor_mode(u.predictor);
     range_put(&tile->coder, tile->cdfs.uv_mode[y_mode], UV_INTRA_MODES, mode);
     put_angle_delta(tile, u.predictor);
     if (mode != UV_CFL_PRED)
         return;
-    for (int i = 0; i < 2; i++)
-        signs[i] = alphas[i] < 0 ? 1 : alphas[i] > 0 ? 2 : 0;
     range_put(&tile->coder, tile->cdfs.cfl_sign, 8, 3 * signs[0] + signs[1] - 1);
     for (int i = 0; i < 2; i++)
         if (alphas[i])
@@ -155,22 +177,24 @@ static void put_uv_mode(Tile *tile, int y_mode, BlockWord u, BlockWord v)
 /* Levels are read backwards, which keeps the processor from fetching a run ahead by itself. */
 static const Word *pass_block(const Word *words)
 {
-    enum { AHEAD_WORDS = 1024, LINE_WORDS = 16 };
-    for (int i = 0; i <= words->block.eob; i += LINE_WORDS)
+    enum { AHEAD_WORDS = 1024, LINE_WORDS = 32 };
+    int count = HEAD_WORDS + head_at(words).eob;
+    for (int i = 0; i < count; i += LINE_WORDS)
         __builtin_prefetch(words + i + AHEAD_WORDS);
-    return words + 1 + words->block.eob;
+    return words + count;
 }
 
 /* 5.11.5 and 5.11.7 */
 static void put_block(Tile *tile, int x, int y, const Word **runs)
 {
     Neighbour *above = &tile->above[x], *left = &tile->left[y % SUPERBLOCK_SPAN];
-    BlockWord luma = runs[0]->block;
+    BlockHead luma = head_at(runs[0]);
     int plane_count = tile->frame->plane_count, y_mode = predictor_mode(luma.predictor);
     Neighbour own = {luma.span_log2, true, (uint8_t)mode_context(y_mode)};
     for (int plane = 0; plane < min_i32(plane_count, MAX_PLANES); plane++)
-        if (runs[plane]->block.eob) {
-            int dc = runs[plane][1].level.level;
+        if (head_at(runs[plane]).eob) {
+            Word first = runs[plane][HEAD_WORDS];
+            int dc = head_at(runs[plane]).is_packed ? word_level(first) : first;
             own.skip = false;
             own.has_levels[plane] = true;
             own.dc_sign[plane] = (int8_t)((dc > 0) - (dc < 0));
@@ -182,7 +206,7 @@ static void put_block(Tile *tile, int x, int y, const Word **runs)
     range_put(&tile->coder, tile->cdfs.y_mode[above->mode_context][left->mode_context], INTRA_MODES, y_mode);
     put_angle_delta(tile, luma.predictor);
     if (plane_count > 1)
-        put_uv_mode(tile, y_mode, runs[1]->block, runs[2]->block);
+        put_uv_mode(tile, y_mode, head_at(runs[1]), head_at(runs[2]));
     for (int plane = 0; plane < plane_count; plane++) {
         if (!own.skip)
             put_coefficients(tile, plane, runs[plane], above, left);
@@ -228,7 +252,7 @@ static void put_superblock(Tile *tile, int left, int top)
         if (x >= tile->columns || y >= tile->rows)
             continue;
         const Word **runs = tile->runs[y / UNIT_SPAN % 2];
-        span_log2 = runs[0]->block.span_log2;
+        span_log2 = head_at(runs[0]).span_log2;
         for (int square = order ? lowest_one(order) / 2 : 3; square >= span_log2; square--)
             put_partition(tile, x, y, square, square > span_log2);
         put_block(tile, x, y, runs);
@@ -244,12 +268,14 @@ static void start_level_cdfs(LevelCdfs *cdfs, const CoefficientCdfs *defaults)
         cdfs->br[context] = quick_cdf(defaults->br[context]);
 }
 
-Status av1_tile_write(const Frame *frame, const Word *words, int index, Room *room, bool *is_opaque,
-                      const Cancel *cancel, Error *err)
+Status av1_tile_write(const Job *job, int index, Room *room, bool *is_opaque, const Cancel *cancel,
+                      Error *err)
 {
+    const Frame *frame = &job->frame;
     int column = index % frame->across.count * frame->across.units,
         row = index / frame->across.count * frame->down.units;
     Tile tile = {frame,
+                 job->model->scan,
                  range_coder_at(room->next),
                  av1_default_mode_cdfs,
                  .columns =
@@ -267,7 +293,7 @@ Status av1_tile_write(const Frame *frame, const Word *words, int index, Room *ro
         memset(tile.left, 0, sizeof tile.left);
         for (int half = 0; half < 2 && row + half < frame->unit_rows; half++)
             for (int plane = 0; plane < frame->plane_count; plane++)
-                tile.runs[half][plane] = words + frame_run_start(frame, plane, column, row + half);
+                tile.runs[half][plane] = job->words + frame_run_start(frame, plane, column, row + half);
         for (int x = 0; x < tile.columns; x += SUPERBLOCK_SPAN) {
             if (room->end - tile.coder.next < SUPERBLOCK_MAX_BYTES)
                 return error_set(err, STATUS_IMAGE_TOO_LARGE,

@@ -2,7 +2,7 @@
 #ifndef KERNELS_CODECS_AVIF_TILE_H
 #define KERNELS_CODECS_AVIF_TILE_H
 
-#include "kernels/codecs/avif/frame.h"
+#include "kernels/codecs/avif/job.h"
 #include "kernels/core/cancel.h"
 
 enum { MAX_TILE_WIDTH = 4096, MAX_TILE_AREA = 4096 * 2304 };
@@ -17,7 +17,7 @@ typedef struct {
 } Room;
 
 /* Sets `*is_opaque` to false unless the tile is alpha of 255 throughout. */
-Status av1_tile_write(const Frame *frame, const Word *words, int tile, Room *room, bool *is_opaque,
-                      const Cancel *cancel, Error *err);
+Status av1_tile_write(const Job *job, int tile, Room *room, bool *is_opaque, const Cancel *cancel,
+                      Error *err);
 
 #endif

@@ -98,16 +98,20 @@ WARP_FN void warp_store_8(uint8_t *to, const uint8_t *from)
 #define WARP_ROLLED _Pragma("GCC unroll 1")
 
 #ifdef __clang__
-#define FOR_LANES(i, count) for (int i = 0, end_##i = (count); i < end_##i; i++)
+#define INDEPENDENT
 #else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the first arguments are the names of variables
 #define FOR_LANES(i, count)                                                                                  \
     for (int end_##i = (count), once_##i = 1; once_##i; once_##i = 0)                                        \
-    _Pragma("GCC ivdep") for (int i = 0; i < end_##i; i++)
-#endif
+    INDEPENDENT for (int i = 0; i < end_##i; i++)
 
 #define FOR_SAMPLES(x, y, log2_side)                                                                         \
     for (int y = 0; y < 1 << (log2_side); y++)                                                               \
         FOR_LANES (x, 1 << (log2_side))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* A constant side lets the host's compiler vectorise a row. On a GPU it would only lengthen the code. */
 #define WITH_HELPFUL_SIDE WITH_CONSTANT_SIDE
