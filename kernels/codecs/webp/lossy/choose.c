@@ -123,6 +123,16 @@ VECTORISED static void guess_whole(const Search *search, Whole *whole)
     }
 }
 
+/* Leaves the means as a decoder will have them, and returns their score. */
+ALWAYS_INLINE Lanes try_means(Block *means, const Quantiser *quantiser, Levels *levels)
+{
+    transform(means, walsh, 1, 1);
+    Lanes score = quantise(means, quantiser, levels);
+    dequantise(levels, quantiser, means);
+    transform(means, walsh, 3, 3);
+    return score;
+}
+
 VECTORISED static void try_whole(const Search *search, Whole *whole)
 {
     whole->cost = score_of_rate(whole->quantiser, look_up(whole->mode_rates, whole->mode));

@@ -50,25 +50,42 @@ INLINE_FN int zigzag(int position)
     return (int)(0xfeb7adc963258410 >> 4 * position & 15);
 }
 
-/* Returns the score. Each level is rounded or dropped, and the block ends where the score is least. */
+INLINE_FN int frequency_group(int position)
+{
+    return (position > 0) + (position > 2) + (position > 5);
+}
+
+/* One coefficient, rounded or dropped. `gain` is how much of its energy that saves, less the bits' price. */
+typedef struct {
+    Lanes level, energy, gain;
+} Rounded;
+
+INLINE_FN Rounded round_coefficient(Lanes value, Lanes step, Lanes reciprocal, Lanes weight, Lanes price)
+{
+    Lanes size = magnitude(value), level = (size * reciprocal + (int)LEVEL_ROUNDING) >> 16;
+    Lanes error = size - level * step, energy = size * size * weight;
+    Lanes rate =
+        lesser((int)SMALL_RATE + (int)SMALL_SLOPE * level, (int)LARGE_RATE + (int)LARGE_SLOPE * level);
+    Lanes gain = energy - error * error * weight - rate * price, gain_of_zero = -ZERO_RATE * price;
+    Rounded rounded = {pick(gain > gain_of_zero, pick(value < 0, -level, level), all(0)), energy,
+                       greater(gain, gain_of_zero)};
+    return rounded;
+}
+
+/* Returns the score. The block ends where the gains so far sum to most. */
 INLINE_FN Lanes quantise(const Block *coefficients, const Quantiser *quantiser, Levels *out)
 {
     Lanes energy = all(0), gain = quantiser->head_start, best_gain = all(0), end = all(0);
-    Lanes gain_of_zero = -ZERO_RATE * quantiser->price;
     UNROLL_EVERYWHERE
     for (int i = 0; i < BLOCK_SIZE; i++) {
-        Lanes value = coefficients->at[zigzag(i)], size = magnitude(value);
-        Lanes weight = quantiser->weights[(i > 0) + (i > 2) + (i > 5)], weighted = size * size * weight;
-        Lanes level = (size * quantiser->reciprocals[i > 0] + (int)LEVEL_ROUNDING) >> 16;
-        Lanes error = size - level * quantiser->steps[i > 0];
-        Lanes rate =
-            lesser((int)SMALL_RATE + (int)SMALL_SLOPE * level, (int)LARGE_RATE + (int)LARGE_SLOPE * level);
-        Lanes gain_of_level = weighted - error * error * weight - rate * quantiser->price;
-        energy += weighted;
-        gain += greater(gain_of_level, gain_of_zero);
+        Rounded rounded = round_coefficient(coefficients->at[zigzag(i)], quantiser->steps[i > 0],
+                                            quantiser->reciprocals[i > 0],
+                                            quantiser->weights[frequency_group(i)], quantiser->price);
+        energy += rounded.energy;
+        gain += rounded.gain;
         end = pick(gain > best_gain, all(i + 1), end);
         best_gain = greater(gain, best_gain);
-        out->levels.at[i] = pick(gain_of_level > gain_of_zero, pick(value < 0, -level, level), all(0));
+        out->levels.at[i] = rounded.level;
     }
     out->end = end;
     return (energy - best_gain) >> SCORE_SHIFT;

@@ -29,8 +29,8 @@ typedef struct {
     int32_t guess_prices[SEGMENT_COUNT]; /* and in a guess, with four fraction bits */
     int32_t block_mode_rates[BLOCK_MODE_COUNT][MODE_CONTEXTS];
     int32_t whole_mode_rates[2][MODE_COUNT]; /* of luma, and of chroma */
-    int32_t mode_room;         /* the rate that each macroblock adds to its row's allowance for block modes */
-    int32_t block_tries;       /* so many of a block's modes, those that guess best, are tried in full */
+    int32_t mode_room;   /* the rate that each macroblock adds to its row's allowance for block modes */
+    int32_t block_tries; /* so many of a block's modes, those that guess best, are tried in full; even */
     int32_t tries_whole_modes; /* else the guess decides among them */
 } SearchSetup;
 

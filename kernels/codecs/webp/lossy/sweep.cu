@@ -1,13 +1,14 @@
 /* A warp works along a row of macroblocks, and posts the bottom of each for the row below. Split luma takes
- * ten steps of up to two blocks, with a thread for each mode. Whole luma and chroma have a thread for each
- * block. */
+ * ten steps of up to two blocks, each spread over half the warp. Whole luma and chroma have a thread for each
+ * block.
+ */
 #include "kernels/codecs/webp/lossy/sweep.h"
 
+#include "kernels/codecs/webp/lossy/spread.cuh"
 #include "kernels/codecs/webp/lossy/trial.h"
-#include "kernels/cuda/block.cuh"
 #include "kernels/cuda/posts.cuh"
 
-enum { WARPS = 8, HALF_WARP = WARP_LANES / 2, SPLIT_STEPS = 10 };
+enum { WARPS = 4, SPLIT_STEPS = 10, TRIED_AT_ONCE = 2 };
 
 /* Eight posts have the bottom rows of the planes, four samples each. The next has the lowest blocks' modes,
  * and above them whether the nearest block of means has a level. */
@@ -24,6 +25,7 @@ struct Desk {
 /* What all threads of a warp know of their macroblock. */
 struct Turn {
     const SearchSetup *setup;
+    const uint8_t (*taps_of_mode)[BLOCK_SIZE];
     Desk *desk;
     Macroblock *macroblock;
     int lane, column, row, segment, hidden, mode_room;
@@ -98,60 +100,109 @@ static __device__ __forceinline__ void store_levels(Macroblock *macroblock, int 
     macroblock->chosen.ends[b] = (uint8_t)levels.end;
 }
 
-/* Sums over the blocks that one thread has won, until code_split_luma() ends. */
+/* The cost of a block's mode, in the thread with that mode's number. Others rank last. */
+struct Guess {
+    int rank, rate;
+};
+
+static __device__ __forceinline__ Guess guess_modes(const Turn &turn, const Quantiser &quantiser, int b,
+                                                    const Samples *taps)
+{
+    const Desk *desk = turn.desk;
+    int own = turn.lane % HALF_WARP, mode = min(own, BLOCK_MODE_COUNT - 1), error = 0;
+    int context =
+        desk->block_modes[b / 4][1 + b % 4] * BLOCK_MODE_COUNT + desk->block_modes[1 + b / 4][b % 4];
+    int rate = turn.setup->block_mode_rates[mode][context];
+#pragma unroll
+    for (int y = 0; y < 4; y++) {
+        const uint8_t *of_row = &turn.taps_of_mode[mode][4 * y];
+        const uint8_t row[4] = {taps[of_row[0]], taps[of_row[1]], taps[of_row[2]], taps[of_row[3]]};
+        error += (int)__vsadu4(load_four(row), ((const uint32_t *)&desk->source[b])[y]);
+    }
+    int guess = ranked((turn.hidden >> b & 1 ? 0 : error) + guess_of_rate(&quantiser, rate), mode), rank = 0;
+#pragma unroll
+    for (int other = 0; other < BLOCK_MODE_COUNT; other++)
+        rank += from_half(guess, other) < guess;
+    return {own == mode ? rank : (int)BLOCK_MODE_COUNT, rate};
+}
+
+/* A mode as one thread of the block has it. */
+struct Tried {
+    int ranked_score, rate, prediction;
+    SpreadLevel level;
+};
+
+static __device__ __forceinline__ Tried try_modes(const Turn &turn, const Quantiser &quantiser,
+                                                  const SpreadQuantiser &spread, int b, const Samples *taps)
+{
+    int own = turn.lane % HALF_WARP, sample = ((const uint8_t *)&turn.desk->source[b])[own];
+    Guess guess = guess_modes(turn, quantiser, b, taps);
+    Tried best = {INT32_MAX};
+#pragma unroll 1
+    for (int first = 0; first < turn.setup->block_tries; first += TRIED_AT_ONCE) {
+        int modes[TRIED_AT_ONCE], rates[TRIED_AT_ONCE], predictions[TRIED_AT_ONCE], values[TRIED_AT_ONCE];
+        SpreadLevel levels[TRIED_AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < TRIED_AT_ONCE; i++)
+            modes[i] = first_in_half(guess.rank == first + i);
+#pragma unroll
+        for (int i = 0; i < TRIED_AT_ONCE; i++) {
+            rates[i] = from_half(guess.rate, modes[i]);
+            predictions[i] = taps[turn.taps_of_mode[modes[i]][own]];
+            values[i] = turn.hidden >> b & 1 ? 0 : (sample - predictions[i]) * 8;
+        }
+        spread_forward<cosine_forward>(values, 8, 4);
+        spread_quantise(values, spread, levels);
+#pragma unroll
+        for (int i = 0; i < TRIED_AT_ONCE; i++) {
+            int ranked_score = ranked(levels[i].score + score_of_rate(&quantiser, rates[i]), modes[i]);
+            best = ranked_score < best.ranked_score ? Tried{ranked_score, rates[i], predictions[i], levels[i]}
+                                                    : best;
+        }
+    }
+    return best;
+}
+
+/* Sums over the blocks. */
 struct Split {
     int score, mode_rate, ends;
 };
 
-/* A block needs those to its left, above, and above to the right, so rows are two steps apart. */
-static __device__ __forceinline__ Split code_split_luma(const Turn &turn, const uint32_t own_taps[4])
+/* A block needs those to its left, above, and above to the right, so rows are two steps apart. In a step with
+ * one block, the second half of the warp repeats the first and keeps nothing. */
+static __device__ __forceinline__ Split code_split_luma(const Turn &turn)
 {
     Desk *desk = turn.desk;
-    int half = turn.lane / HALF_WARP, in_half = turn.lane % HALF_WARP,
-        mode = min(in_half, BLOCK_MODE_COUNT - 1);
+    int half = turn.lane / HALF_WARP, own = turn.lane % HALF_WARP;
     Quantiser quantiser;
     quantiser_fill(&quantiser, turn.setup, KIND_LUMA, turn.segment);
+    SpreadQuantiser spread = spread_quantiser(turn.setup, KIND_LUMA, turn.segment);
     Split split = {0, 0, 0};
 #pragma unroll 1
     for (int step = 0; step < SPLIT_STEPS; step++) {
         bool is_second = half && step >= 2 && step < SPLIT_STEPS - 2;
-        int row = min(step / 2, 3) - is_second, column = step - 2 * row, b = (4 * row + column) & 15;
-        make_taps(&desk->canvases[0], place_of(b), in_half, desk->taps[half]);
-        int context =
-            desk->block_modes[row][1 + column] * BLOCK_MODE_COUNT + desk->block_modes[1 + row][column];
-        int rate = turn.setup->block_mode_rates[mode][context];
+        int row = min(step / 2, 3) - is_second, b = (step + 2 * row) & 15;
+        BlockPlace place = place_of(b);
+        make_taps(&desk->canvases[0], place, own, desk->taps[half]);
         __syncwarp();
-
-        Target target;
-        Block prediction;
-        load_target(turn, b, &target);
-#pragma unroll
-        for (int i = 0; i < BLOCK_SIZE; i++)
-            prediction.at[i] = desk->taps[half][own_taps[i / 4] >> 8 * (i % 4) & 255];
-        int guess = ranked(guess_error(&target, &prediction) + guess_of_rate(&quantiser, rate), mode),
-            rank = 0;
-#pragma unroll
-        for (int other = 0; other < BLOCK_MODE_COUNT; other++)
-            rank += __shfl_sync(ALL_LANES, guess, other, HALF_WARP) < guess;
-        Levels levels;
-        int mean, score = try_block(&target, &prediction, &quantiser, &levels, &mean) +
-                          score_of_rate(&quantiser, rate);
-        int best = rank < turn.setup->block_tries ? ranked(score, mode) : INT32_MAX;
-#pragma unroll
-        for (int bit = HALF_WARP / 2; bit; bit /= 2)
-            best = min(best, __shfl_xor_sync(ALL_LANES, best, bit));
-
-        if (in_half == (best & MODE_MASK) && half == is_second) {
-            Block coefficients;
-            dequantise(&levels, &quantiser, &coefficients);
-            paint(&desk->canvases[0], place_of(b), &prediction, &coefficients, true);
-            desk->block_modes[1 + row][1 + column] = (uint8_t)mode;
-            store_levels(turn.macroblock, b, levels);
-            split = {split.score + score, split.mode_rate + rate, split.ends | levels.end};
+        Tried best = try_modes(turn, quantiser, spread, b, desk->taps[half]);
+        int end = spread_end(best.level),
+            residue = spread_inverse<cosine_inverse>(own < end ? best.level.level * spread.step : 0, 4, 3);
+        if (half == is_second) {
+            desk->canvases[0].at[1 + place.y + own / 4][1 + place.x + own % 4] =
+                (uint8_t)clamp_sample(best.prediction + residue);
+            turn.macroblock->levels[b][own] = (int16_t)best.level.level;
+            split = {split.score + (best.ranked_score >> MODE_BITS), split.mode_rate + best.rate,
+                     split.ends | end};
+        }
+        if (half == is_second && own == 0) {
+            desk->block_modes[1 + b / 4][1 + b % 4] = best.ranked_score & MODE_MASK;
+            turn.macroblock->chosen.ends[b] = (uint8_t)end;
         }
         __syncwarp();
     }
-    return {warp_total(split.score, Add()), warp_total(split.mode_rate, Add()), split.ends};
+    return {split.score + __shfl_xor_sync(ALL_LANES, split.score, HALF_WARP),
+            split.mode_rate + __shfl_xor_sync(ALL_LANES, split.mode_rate, HALF_WARP), split.ends};
 }
 
 /* One block's part in coding all of luma, or of chroma, by one mode. */
@@ -172,25 +223,21 @@ static __device__ __forceinline__ int total_of_plane(int value, bool is_luma)
     return value;
 }
 
-/* Every thread codes all the means, and gets its own block's back. They are stored whether they stay or not.
- */
+/* The first half of the warp brings the means, and gets them back as decoded. Their levels are stored whether
+ * they stay or not. */
 static __device__ __forceinline__ int code_means(const Turn &turn, int *mean, int *end)
 {
-    Block means;
-    Levels levels;
-    Quantiser quantiser;
-    quantiser_fill(&quantiser, turn.setup, KIND_MEANS, turn.segment);
-#pragma unroll
-    for (int b = 0; b < FIRST_CB; b++)
-        means.at[b] = __shfl_sync(ALL_LANES, *mean, b);
-    int score = try_means(&means, &quantiser, &levels);
-#pragma unroll
-    for (int b = 0; b < FIRST_CB; b++)
-        *mean = turn.lane == b ? means.at[b] : *mean;
-    if (turn.lane == 0)
-        store_levels(turn.macroblock, MEANS_BLOCK, levels);
-    *end = levels.end;
-    return score;
+    SpreadQuantiser spread = spread_quantiser(turn.setup, KIND_MEANS, turn.segment);
+    int values[1] = {turn.lane < FIRST_CB ? *mean : 0};
+    SpreadLevel levels[1];
+    spread_forward<walsh>(values, 1, 1);
+    spread_quantise(values, spread, levels);
+    int own_end = spread_end(levels[0]);
+    *mean = spread_inverse<walsh>(turn.lane < own_end ? levels[0].level * spread.step : 0, 3, 3);
+    if (turn.lane < FIRST_CB)
+        turn.macroblock->levels[MEANS_BLOCK][turn.lane] = (int16_t)levels[0].level;
+    *end = __shfl_sync(ALL_LANES, own_end, 0);
+    return levels[0].score;
 }
 
 /* A round for each mode, and one more for the best. */
@@ -227,12 +274,12 @@ static __device__ __forceinline__ void code_whole(const Turn &turn, int b, Whole
 }
 
 /* Returns whether the nearest block of means has a level, for the macroblock below. */
-static __device__ __forceinline__ bool choose(Turn &turn, const uint32_t own_taps[4])
+static __device__ __forceinline__ bool choose(Turn &turn)
 {
     Desk *desk = turn.desk;
     Choices *chosen = &turn.macroblock->chosen;
     int lane = turn.lane, b = lane < MEANS_BLOCK ? lane : lane - 8;
-    Split split = code_split_luma(turn, own_taps);
+    Split split = code_split_luma(turn);
     Whole whole;
     code_whole(turn, b, &whole);
     bool is_whole =
@@ -275,10 +322,6 @@ static __device__ __forceinline__ void post_bottom(const Turn &turn, bool has_me
 
 static __device__ __forceinline__ void sweep_row(Turn turn, const Frame &frame, uint64_t *posts)
 {
-    uint32_t own_taps[4] = {0};
-#pragma unroll
-    for (int i = 0; i < BLOCK_SIZE; i++)
-        own_taps[i / 4] |= tap_of(min(turn.lane % HALF_WARP, BLOCK_MODE_COUNT - 1), i) << 8 * (i % 4);
     for (; turn.column < frame.columns; turn.column++, posts += POST_COUNT) {
         turn.macroblock = macroblock_at(&frame, turn.column, turn.row);
         turn.segment = turn.macroblock->segment;
@@ -292,23 +335,26 @@ static __device__ __forceinline__ void sweep_row(Turn turn, const Frame &frame, 
         if (turn.lane < MEANS_BLOCK)
             turn.desk->source[turn.lane] = source;
         __syncwarp();
-        bool has_means = choose(turn, own_taps);
+        bool has_means = choose(turn);
         __syncwarp();
         post_bottom(turn, has_means, posts);
     }
 }
 
 /* Warps take rows by ticket, so the row above is always under way. */
-static __global__ __launch_bounds__(WARPS *WARP_LANES, 2) void sweep_kernel(Vp8Job job, uint32_t *tickets,
+static __global__ __launch_bounds__(WARPS *WARP_LANES, 4) void sweep_kernel(Vp8Job job, uint32_t *tickets,
                                                                             uint64_t *posts)
 {
     __shared__ SearchSetup setup;
+    __shared__ __align__(16) uint8_t taps_of_mode[BLOCK_MODE_COUNT][BLOCK_SIZE];
     __shared__ Desk desks[WARPS];
+    for (int i = threadIdx.x; i < (int)sizeof taps_of_mode; i += blockDim.x)
+        taps_of_mode[i / BLOCK_SIZE][i % BLOCK_SIZE] = (uint8_t)tap_of(i / BLOCK_SIZE, i % BLOCK_SIZE);
     for (int i = threadIdx.x; i < (int)sizeof setup / 4; i += blockDim.x)
         ((int32_t *)&setup)[i] = ((const int32_t *)&job.setup->search)[i];
     __syncthreads();
     Frame frame = job_frame(&job);
-    Turn turn = {&setup, &desks[threadIdx.x / WARP_LANES], NULL, (int)threadIdx.x % WARP_LANES};
+    Turn turn = {&setup, taps_of_mode, &desks[threadIdx.x / WARP_LANES], NULL, (int)threadIdx.x % WARP_LANES};
     while ((turn.row = __shfl_sync(ALL_LANES, turn.lane ? 0 : (int)atomicAdd(tickets, 1u), 0)) < frame.rows)
         sweep_row(turn, frame, posts + (size_t)turn.row * frame.columns * POST_COUNT);
 }

@@ -63,16 +63,6 @@ INLINE_FN Lanes try_block(const Target *target, const Block *prediction, const Q
     return quantise(&block, quantiser, levels);
 }
 
-/* Leaves the means as a decoder will have them, and returns their score. */
-INLINE_FN Lanes try_means(Block *means, const Quantiser *quantiser, Levels *levels)
-{
-    transform(means, walsh, 1, 1);
-    Lanes score = quantise(means, quantiser, levels);
-    dequantise(levels, quantiser, means);
-    transform(means, walsh, 3, 3);
-    return score;
-}
-
 /* Whether the whole luma takes the place of the split. `mode_room` is what is left of the row's allowance. */
 INLINE_FN Lanes prefers_whole(Lanes whole_score, Lanes split_score, Lanes mode_rate, Lanes mode_room)
 {
