@@ -69,6 +69,8 @@ static bool parse_layout(const Param *param, Bytes text, Value *value)
 
 static bool parse_tuple(const Param *param, Bytes text, Value *value)
 {
+    if (text.size > 1 && text.data[0] == '[' && text.data[text.size - 1] == ']') /* as JSON has it */
+        text = (Bytes){text.data + 1, text.size - 2};
     for (bool more = true; more;) {
         Bytes item;
         more = word_cut(&text, ',', &item);

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from harness import encode, form, npy
+from harness import Server, encode, form, npy
 from PIL import Image
 from scipy import ndimage
 
@@ -201,6 +201,25 @@ def test_tensor_options(server, rng):
     assert "3 numbers" in server.filter("?format=npy&mean=1,2,3", npy(deep)).problem(422)["detail"]
     assert "std" in server.filter("?format=npy&std=0", npy(rgb)).problem(400)["detail"]
     assert "format=npy" in server.filter("?dtype=float32", npy(rgb)).problem(400)["detail"]
+
+
+def test_a_result_has_its_own_tensor_options(server):
+    outputs = json.dumps(
+        [{"name": "a.npy", "steps": "rgb", "layout": "chw", "mean": [1, 0.5, 0], "std": 0.5}]
+    )
+    reply = server.send("/v1/multi", *form(image=npy(np.uint8([[255]])), outputs=outputs))
+    with tarfile.open(fileobj=io.BytesIO(reply.body)) as results:
+        assert np.load(io.BytesIO(results.extractfile("a.npy").read())).tolist() == [[[0]], [[1]], [[2]]]
+
+
+def test_assets_keep_their_own_numbers(tmp_path):
+    files = {"flat": npy(np.float32([[1, 1.25]])), "dark": encode(np.uint16([[300, 400]]))}
+    files |= {"gain": encode(np.uint8([[2, 3]])), "basis": npy(np.float64([[0.5, -2]]))}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    with Server(*(f"--asset={name}={tmp_path / name}" for name in files)) as server:
+        assert run(server, "calc:((x-dark)/flat*gain)", np.uint16([[1300, 1400]])).tolist() == [[2000, 2400]]
+        assert run(server, "project:basis", np.uint8([[10]]), "").tolist() == [[[5, -20]]]
 
 
 def test_where_the_image_lies(server):
