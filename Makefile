@@ -103,7 +103,8 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/cuda-settings
 $(LIBRARY): $(OBJECTS)
 	@rm -f $@ && $(AR) rcsT $@ $^
 
-$(BUILD)/filterd: $(BUILD)/obj/server/main.c.o $(LIBRARY)
+# From the objects, since an archive would hide a name that two files define.
+$(BUILD)/filterd: $(BUILD)/obj/server/main.c.o $(OBJECTS)
 	@echo "  LINK $@" && $(LINK)
 
 # These add their own targets, and prerequisites of `quick-setup`, `test-setup` and `lint`.

@@ -125,7 +125,7 @@ static Status webp_plan_on_device(Picture *picture, Cursor *cursor, Error *err)
     Webp webp;
     if (read_container(picture, &webp, err) != STATUS_OK)
         return err->status;
-    return webp.frame_count > 1 ? STATUS_OK : vp8_plan_on_device(picture, webp.frame, cursor, err);
+    return webp.frame_count > 1 ? STATUS_OK : vp8_plan_decode_on_device(picture, webp.frame, cursor, err);
 }
 #endif
 

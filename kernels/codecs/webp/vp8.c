@@ -137,7 +137,7 @@ static Bytes leading_alpha(Bytes chunks)
     return (Bytes){chunks.data, min_size(size, chunks.size)};
 }
 
-Status vp8_plan_on_device(Picture *picture, Bytes chunks, Cursor *cursor, Error *err)
+Status vp8_plan_decode_on_device(Picture *picture, Bytes chunks, Cursor *cursor, Error *err)
 {
     Shape shape = picture->raster.shape;
     Bytes alpha = leading_alpha(chunks), chunk = bytes_from(chunks, alpha.size);

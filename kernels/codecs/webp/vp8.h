@@ -6,6 +6,6 @@
 #include "kernels/cuda/video.h"
 
 /* Plans a still picture, or leaves it to libwebp. `chunks` is its ALPH chunk, if any, and its VP8 chunk. */
-Status vp8_plan_on_device(Picture *picture, Bytes chunks, Cursor *cursor, Error *err);
+Status vp8_plan_decode_on_device(Picture *picture, Bytes chunks, Cursor *cursor, Error *err);
 
 #endif
