@@ -2,8 +2,8 @@
 #ifndef API_REQUEST_H
 #define API_REQUEST_H
 
-#include "api/auto_format.h"
 #include "api/value.h"
+#include "kernels/codecs/auto_format.h"
 #include "kernels/ops/op.h"
 
 enum { REQUEST_MAX_JSON_BYTES = 256 << 10, REQUEST_MAX_OUTPUTS = 32, OUTPUT_MAX_NAME = 64 };

@@ -1,7 +1,11 @@
 # The playground's place in the build, and the set-up and linters for everything under clients/.
 
+PLAYGROUND_FILES := $(wildcard clients/playground/*) clients/js/filterd.js
+PLAYGROUND_DEFINE := -DPLAYGROUND_FILES='"$(PLAYGROUND_FILES:clients/%=%)"'
+$(BUILD)/obj/server/http/playground.c.o: private ALL_CFLAGS += $(PLAYGROUND_DEFINE)
+tidy/server/http/playground.c: private DEFINES += $(PLAYGROUND_DEFINE)
 # The compiler does not report files that .incbin reads.
-$(BUILD)/obj/api/playground.c.o: $(wildcard clients/playground/* clients/js/*.js)
+$(BUILD)/obj/server/http/playground.c.o: $(PLAYGROUND_FILES)
 
 # NodeSource's nodejs holds npm and conflicts with Debian's package of it.
 NODE_PACKAGES := $(if $(shell command -v npm),,nodejs npm)

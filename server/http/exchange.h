@@ -3,9 +3,9 @@
 #ifndef SERVER_HTTP_EXCHANGE_H
 #define SERVER_HTTP_EXCHANGE_H
 
-#include "api/playground.h"
 #include "server/engine/job.h"
 #include "server/http/caching.h"
+#include "server/http/playground.h"
 #include "server/http/service.h"
 #include "server/http/socket.h"
 #include "server/intake/upload.h"
@@ -51,7 +51,7 @@ typedef struct Exchange {
     void (*answer)(struct Exchange *exchange);
     const char *route_name; /* NULL until the headers are in */
     const char *allowed_methods;
-    const PlaygroundFile *document;
+    PlaygroundFile document;
     const char *allowed_origin;
     char *preset; /* owned: the definition that `request` was read from */
     Upload upload;

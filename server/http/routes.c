@@ -1,7 +1,7 @@
 #include "server/http/routes.h"
 
 #include "api/describe.h"
-#include "api/playground.h"
+
 #include "kernels/core/clock.h"
 #include "server/http/headers.h"
 #include "server/http/images.h"
@@ -104,9 +104,9 @@ static void answer_metrics(Exchange *exchange)
 
 static void answer_playground(Exchange *exchange)
 {
-    const PlaygroundFile *file = exchange->document;
+    const PlaygroundFile *file = &exchange->document;
     respond(exchange, &(Answer){MHD_HTTP_OK,
-                                {(const uint8_t *)file->start, file->end - file->start},
+                                word_of(file->text),
                                 true,
                                 {{"Content-Type", file->content_type},
                                  {"Content-Security-Policy", playground_policy},
@@ -164,7 +164,7 @@ static const Endpoint *find_route(Exchange *exchange, const char *path)
             return route;
     }
     exchange->document = playground_find(path);
-    return exchange->document ? &playground_route : NULL;
+    return exchange->document.text ? &playground_route : NULL;
 }
 
 static Status refuse_method(const Exchange *exchange, const Endpoint *route, const char *path, bool is_upload,

@@ -1,6 +1,7 @@
 #include "server/process/config.h"
 
 #include "api/version.h"
+#include "kernels/codecs/encode.h"
 #include "kernels/core/clock.h"
 #include "kernels/core/image.h"
 #include "server/process/log.h"
@@ -209,7 +210,20 @@ static bool parse_public(const Setting *setting, const char *text, void *field)
 static bool parse_auto_formats(const Setting *setting, const char *text, void *field)
 {
     (void)setting;
-    return auto_formats_parse(word_of(text), field);
+    AutoFormats *formats = memset(field, 0, sizeof *formats);
+    Bytes rest = word_of(text), name;
+    bool is_listed[AUTO_MAX_FORMATS] = {0}, more = !word_is(rest, "none");
+    for (int count = 0; more; count++) {
+        more = word_cut(&rest, ',', &name);
+        int i = 0;
+        while (i < AUTO_MAX_FORMATS && !word_is(word_trim(name), auto_format_candidate(i)->name))
+            i++;
+        if (i == AUTO_MAX_FORMATS || is_listed[i])
+            return false;
+        is_listed[i] = true;
+        formats->encoders[count] = auto_format_candidate(i);
+    }
+    return true;
 }
 
 #define FIELD(name) offsetof(Config, name)

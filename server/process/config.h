@@ -2,8 +2,8 @@
 #ifndef SERVER_PROCESS_CONFIG_H
 #define SERVER_PROCESS_CONFIG_H
 
-#include "api/auto_format.h"
 #include "api/value.h"
+#include "kernels/codecs/auto_format.h"
 #include "kernels/core/error.h"
 
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* format=auto: the format that suits an image and its reader, and the quality that looks alike in each. */
-#ifndef API_AUTO_FORMAT_H
-#define API_AUTO_FORMAT_H
+#ifndef KERNELS_CODECS_AUTO_FORMAT_H
+#define KERNELS_CODECS_AUTO_FORMAT_H
 
 #include "kernels/core/image.h"
 
@@ -14,8 +14,8 @@ typedef struct {
     const Encoder *encoders[AUTO_MAX_FORMATS + 1];
 } AutoFormats;
 
-/* From names with commas between them, or "none". */
-bool auto_formats_parse(Bytes text, AutoFormats *formats);
+/* One of the AUTO_MAX_FORMATS that may be listed. */
+const Encoder *auto_format_candidate(int index);
 
 /* The first of `accepted` that can hold the image, else JPEG, or PNG where JPEG would lose more than detail.
  */

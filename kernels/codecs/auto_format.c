@@ -1,6 +1,5 @@
-#include "api/auto_format.h"
+#include "kernels/codecs/auto_format.h"
 
-#include "api/words.h"
 #include "kernels/codecs/encode.h"
 
 enum { QUALITY_POINTS = 7 };
@@ -27,22 +26,9 @@ static const Candidate *candidate_of(const Encoder *encoder)
     return candidate;
 }
 
-bool auto_formats_parse(Bytes text, AutoFormats *formats)
+const Encoder *auto_format_candidate(int index)
 {
-    *formats = (AutoFormats){{0}};
-    bool is_listed[AUTO_MAX_FORMATS] = {0}, more = !word_is(text, "none");
-    for (int count = 0; more; count++) {
-        Bytes name;
-        more = word_cut(&text, ',', &name);
-        int i = 0;
-        while (i < AUTO_MAX_FORMATS && !word_is(word_trim(name), candidates[i].encoder->name))
-            i++;
-        if (i == AUTO_MAX_FORMATS || is_listed[i])
-            return false;
-        is_listed[i] = true;
-        formats->encoders[count] = candidates[i].encoder;
-    }
-    return true;
+    return candidates[index].encoder;
 }
 
 static bool can_hold(const Encoder *encoder, Shape shape, bool is_lossless)
