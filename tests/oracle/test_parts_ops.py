@@ -108,6 +108,19 @@ def test_a_bare_pattern_takes_the_least_shift(server, pitch):
     assert_motion(send(server, "align:g", moved[30:-30, 30:-30], g=golden[30:-30, 30:-30]), (1.4, -0.7, 0))
 
 
+def test_a_round_part_is_only_shifted(server, rng):
+    y, x = np.indices((240, 320))
+
+    def washer(dx, dy):
+        rim = np.abs(np.hypot(x - 125 - dx, y - 100 - dy) - 50)
+        return levels(120 + 80 * np.tanh(20 - rim) + rng.normal(0, 2, x.shape))
+
+    for dx, dy in rng.uniform(-20, 20, (6, 2)):
+        motion = motion_found(send(server, "align:g", washer(dx, dy), g=washer(0, 0)))
+        assert abs(motion[2]) < 1.5
+        assert matrix(x.shape, *motion) @ [125 + dx, 100 + dy, 1] == pytest.approx([125, 100], abs=0.1)
+
+
 def test_an_image_in_place_is_left_as_it_is(server):
     reply = send(server, "align:image", data.coins())
     assert motion_found(reply) == (0, 0, 0)

@@ -24,7 +24,7 @@ VECTORISED __attribute__((flatten)) static void guesses_on_host(const NodeIo *io
     FOR_EACH(search_detail_at, Search, io, search, shape.width, PYRAMID_COUNT * shape.height);
     FOR_EACH(search_turn_at, Search, io, search, shape.width, (2 * search->reach_turn + 1) * shape.height);
     for (int i = 0; i < trials; i++)
-        scores[i] = (float)search_score(search, io->scratch, i, 0, 1);
+        scores[i] = search_favoured(search, i, search_score(search, io->scratch, i, 0, 1));
     for (int i = 0; i < trials; i++)
         keys[i] = search_key(search, scores, i);
     Guesses *guesses = (Guesses *)io->dst.pixels;

@@ -12,7 +12,7 @@ static __global__ void score_kernel(Search search, uint8_t *scratch)
         return;
     long long score = warp_total((long long)search_score(&search, scratch, index, lane, WARP_LANES), Add());
     if (lane == 0)
-        search_scores(&search, scratch)[index] = (float)score;
+        search_scores(&search, scratch)[index] = search_favoured(&search, index, score);
 }
 
 /* Each thread reads only the keys that it wrote. */

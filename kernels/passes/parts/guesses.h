@@ -124,6 +124,12 @@ PIXEL_FN int64_t search_score(const Search *search, uint8_t *scratch, int index,
     return score;
 }
 
+/* A round part fits at every turn. The bonus keeps a plain shift among its guesses. */
+PIXEL_FN float search_favoured(const Search *search, int index, int64_t score)
+{
+    return (float)score * (search_trial(search, index).turn ? 1 : 1.1F);
+}
+
 /* Keys sort as scores do, and hold the trial's index. It is 0 unless the trial beats all its neighbours. */
 PIXEL_FN uint64_t search_key(const Search *search, const float *scores, int index)
 {

@@ -43,7 +43,7 @@ const Kernel kernel_match = {"match", STAGE_FILTER, match_on_host, ON_DEVICE(mat
 
 Status match_append(Cursor *cursor, const Cursor *part, double most_radians, Error *err)
 {
-    Matching matching = {.may_turn = most_radians > 0};
+    Matching matching = {.most_tangent = (float)tan(most_radians / 2)};
     if (pyramids_append(cursor, part, &matching.pyramids, err))
         return err->status;
     Cursor patches = plan_branch(cursor);

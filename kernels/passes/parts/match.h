@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     Pyramids pyramids;
-    bool may_turn;
+    float most_tangent; /* 0 allows no turn at all */
 } Matching;
 
 enum { MATCH_IN_GUESSES, MATCH_IN_PYRAMIDS, MATCH_IN_PATCHES };
@@ -28,7 +28,8 @@ enum { MATCH_IN_GUESSES, MATCH_IN_PYRAMIDS, MATCH_IN_PATCHES };
 /* Over a patch, of the image's values: alone, squared, and times each of the patch's planes. */
 enum { SUM_PLAIN, SUM_SQUARES, SUM_VALUES, SUM_SLOPES_X, SUM_SLOPES_Y, SUM_COUNT };
 
-/* What a patch adds to the normal equations for a step in x, y and the turn, and to the mean correlation. */
+/* What a patch adds to the normal equations for a step in x, y and the turn, and to two means of the
+ * correlation. */
 enum {
     VOTE_XX,
     VOTE_XY,
@@ -41,6 +42,8 @@ enum {
     VOTE_T,
     VOTE_WEIGHT,
     VOTE_WEIGHTED,
+    VOTE_SCORE_WEIGHT,
+    VOTE_SCORE,
     VOTE_COUNT,
     VOTE_MATRIX_COUNT = VOTE_X,
 };
@@ -142,6 +145,9 @@ PIXEL_FN void patch_vote(const View *view, const Patch *patch, const float sums[
     /* A plain ramp correlates wherever it lies, but it has no slopes left. */
     vote[VOTE_WEIGHT] = sqrtf(patch->xx + patch->yy);
     vote[VOTE_WEIGHTED] = vote[VOTE_WEIGHT] * correlation;
+    /* By the square, or a motion would gain by pushing patches of mere noise out of the frame. */
+    vote[VOTE_SCORE_WEIGHT] = patch->xx + patch->yy;
+    vote[VOTE_SCORE] = vote[VOTE_SCORE_WEIGHT] * correlation;
 }
 
 /* Solves for a step by elimination, takes it, and returns how far it moves a corner, in pixels of the level.
@@ -157,7 +163,8 @@ PIXEL_FN double descent_step(Descent *descent, const Matching *matching, const f
     double yy = m[VOTE_YY] + least - y_by_x * m[VOTE_XY], yt = m[VOTE_YT] - y_by_x * m[VOTE_XT];
     double tt = m[VOTE_TT] + least * radius * radius - t_by_x * m[VOTE_XT] - yt * yt / yy;
     double y_pull = votes[VOTE_Y] - y_by_x * votes[VOTE_X];
-    double turn = matching->may_turn ? (votes[VOTE_T] - t_by_x * votes[VOTE_X] - yt / yy * y_pull) / tt : 0;
+    double turn =
+        matching->most_tangent > 0 ? (votes[VOTE_T] - t_by_x * votes[VOTE_X] - yt / yy * y_pull) / tt : 0;
     double dy = (y_pull - yt * turn) / yy, dx = votes[VOTE_X] / xx - y_by_x * dy - t_by_x * turn;
     /* The patches see no further than about this. */
     double length = sqrt(dx * dx + dy * dy) + fabs(turn) * radius, share = length > 2 ? 2 / length : 1;
@@ -194,12 +201,14 @@ PIXEL_FN void descent_move(Descent *descent, const Matching *matching, const flo
     }
 }
 
-/* Goes up again with the final motion. Of equal fits, as in a repeated pattern, the least shift wins. */
-PIXEL_FN void descent_score(Descent *descent, const Pyramids *pyramids, const float votes[VOTE_COUNT])
+/* Goes up again with the final motion. Of equal fits, as of a repeated pattern or a round part, the least
+ * motion wins. */
+PIXEL_FN void descent_score(Descent *descent, const Matching *matching, const float votes[VOTE_COUNT])
 {
+    const Pyramids *pyramids = &matching->pyramids;
     Match *match = &descent->match;
-    descent->weight += votes[VOTE_WEIGHT];
-    descent->weighted += votes[VOTE_WEIGHTED];
+    descent->weight += votes[VOTE_SCORE_WEIGHT];
+    descent->weighted += votes[VOTE_SCORE];
     /* Noise hides a match on the base but not higher up, where a wrong place in a pattern also fits fairly.
      */
     float agreement = votes_correlation(votes) - (descent->level ? 0.2F : 0);
@@ -208,7 +217,9 @@ PIXEL_FN void descent_score(Descent *descent, const Pyramids *pyramids, const fl
         return;
     float shift =
         fabsf(match->motion.dx) / (float)pyramids->width + fabsf(match->motion.dy) / (float)pyramids->height;
-    match->score = descent->weight > 0 ? descent->weighted / descent->weight - 0.01F * shift : 0;
+    float turn = matching->most_tangent > 0 ? fabsf(match->motion.tangent) / matching->most_tangent : 0;
+    match->score =
+        descent->weight > 0 ? descent->weighted / descent->weight - 0.01F * shift - 0.003F * turn : 0;
     descent->phase = DESCENT_OVER;
 }
 
@@ -218,7 +229,7 @@ PIXEL_FN void descent_advance(Descent *descent, const Matching *matching, const 
     if (descent->phase == DESCENT_MOVING)
         descent_move(descent, matching, votes);
     else
-        descent_score(descent, &matching->pyramids, votes);
+        descent_score(descent, matching, votes);
 }
 
 PIXEL_FN Match match_best(const Match matches[MATCH_DESCENTS])
