@@ -158,6 +158,28 @@ def test_defects_are_found_in_the_light_and_in_the_shade(shell, pictures, rng, c
     ]
 
 
+@pytest.mark.parametrize("code", recipes("align:good"))
+def test_defects_are_found_on_a_part_that_has_moved(shell, pictures, code):
+    good = skimage.data.camera() // 2 + 100
+    board, defects = good.copy(), [(90, 124), (250, 260), (430, 100)]
+    for x, y in defects:
+        board[y : y + 7, x : x + 9] -= 60
+    Image.fromarray(good).save(pictures / "good.png")
+    wide = Image.fromarray(np.pad(board, 50, "edge")).rotate(2, Image.Resampling.BICUBIC, translate=(17, -8))
+    wide.crop((50, 50, 562, 562)).save(pictures / "board.png")
+    centres = sorted((blob["cx"], blob["cy"]) for blob in json.loads(shell(code))["blobs"])
+    assert np.array(centres) == pytest.approx(np.add(defects, (4, 3)), abs=0.5)
+
+
+@pytest.mark.parametrize("code", recipes("cells.png"))
+def test_touching_cells_are_counted_apart(shell, pictures, rng, code):
+    cells = np.full((200, 300), 40, "u1")
+    for row, column in np.ndindex(4, 7):
+        cv2.circle(cells, (35 + 36 * column + 9 * (row % 2), 30 + 46 * row), 20, 180, -1)
+    Image.fromarray(np.uint8(cells + rng.normal(0, 6, cells.shape))).save(pictures / "cells.png")
+    assert json.loads(shell(code)) == 28
+
+
 @pytest.mark.parametrize("code", recipes("snapshot.jpg"))
 def test_a_photographed_page_comes_out_flat_and_level(shell, pictures, code):
     sheet = np.full((1188, 840), 240, "u1")
