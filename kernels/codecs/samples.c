@@ -65,6 +65,9 @@ void samples_narrow(Picture *picture, const Image *wide)
         if (channels != step && out.shape.sample == SAMPLE_U16)
             for (int x = 0; x < width; x++)
                 pixel_store(&out, x, y, pixel_load(wide, x, y));
+        else if (channels == 3 && step == 4) /* an animation's usual case, so worth its constants */
+            for (int x = 0; x < width; x++)
+                sample_copy_pixel(to + 3 * x, 3, from + 4 * x, 4);
         else if (channels != step)
             for (int x = 0; x < width; x++)
                 sample_copy_pixel(to + x * channels, channels, from + x * step, step);

@@ -39,10 +39,7 @@ def test_tiff_strip_that_holds_a_larger_image(cpu_server):
 
 
 def test_gif_that_does_nothing_but_clear_its_table(server):
-    assert server.filter("", files.gif([4] * 2**18 + [3, 5], (1, 1), 2)).pixels().tolist() == [[3]]
-    assert (
-        "resets" in server.filter("", files.gif([4] * (2**18 + 1) + [3, 5], (1, 1), 2)).problem(413)["detail"]
-    )
+    assert server.filter("", files.gif([4] * 2**19 + [3, 5], (1, 1), 2)).pixels().tolist() == [[3]]
 
 
 def bits(*fields):

@@ -4,7 +4,7 @@
 
 /* The longest code stands for about 4096 pixels, in 12 bits. */
 enum { MAX_PIXELS_PER_BYTE = 4096 };
-enum { NS_PER_PIXEL = 13, NS_PER_FRAME = 5000, GIFLIB_BYTES = 64 << 10 };
+enum { NS_PER_PIXEL = 5, NS_PER_FRAME = 5000, GIFLIB_BYTES = 64 << 10 };
 
 /* What the frames up to the wanted one ask of the canvas, and of the decode. */
 typedef struct {
@@ -82,14 +82,13 @@ static Status gif_probe(Picture *picture, Error *err)
 }
 
 typedef struct {
-    GifFrames scout, frames; /* the scout vets each frame before it is drawn */
+    GifFrames frames;
     Canvas canvas;
 } Player;
 
 static void close_player(void *state)
 {
     Player *player = state;
-    gif_frames_close(&player->scout);
     gif_frames_close(&player->frames);
     canvas_close(&player->canvas);
 }
@@ -97,7 +96,7 @@ static void close_player(void *state)
 static Status open_player(void *state, Picture *picture, Error *err)
 {
     Player *player = state;
-    if (canvas_open(&player->canvas, picture, 4, err) || gif_frames_open(&player->scout, picture, err))
+    if (canvas_open(&player->canvas, picture, 4, err))
         return err->status;
     return gif_frames_open(&player->frames, picture, err);
 }
@@ -106,9 +105,8 @@ static Status advance(void *state, Picture *picture, int *delay_ms, Error *err)
 {
     Player *player = state;
     GifFrames *frames = &player->frames;
-    player->scout.picture = frames->picture = picture;
-    if (gif_frames_next(&player->scout, err) || gif_frame_vet(&player->scout, err) ||
-        gif_frames_next(frames, err) ||
+    frames->picture = picture;
+    if (gif_frames_next(frames, err) ||
         canvas_begin_frame(&player->canvas, picture, gif_frame_place(frames), err))
         return err->status;
     *delay_ms = 10 * frames->control.DelayTime;

@@ -1,6 +1,7 @@
 #include "kernels/codecs/gif/frames.h"
 
-enum { CLEARS_ALWAYS_ALLOWED = 1 << 18, PIXELS_PER_CLEAR = 64 };
+#include "kernels/codecs/gif/lzw.h"
+
 enum { CANCEL_CHECK_BYTES = 64 << 10 };
 enum {
     DISPOSE_PREVIOUS_TOO = 4
@@ -38,8 +39,7 @@ static Status refuse(const GifFrames *frames, int code, Error *err)
 
 Status gif_frames_open(GifFrames *frames, const Picture *picture, Error *err)
 {
-    *frames = (GifFrames){
-        .picture = picture, .rest = picture->file, .plays = 1, .spare_clears = CLEARS_ALWAYS_ALLOWED};
+    *frames = (GifFrames){.picture = picture, .rest = picture->file, .plays = 1};
     int code = 0;
     frames->gif = DGifOpen(frames, read_bytes, &code);
     return frames->gif ? STATUS_OK : refuse(frames, code, err);
@@ -111,18 +111,47 @@ Status gif_frame_palette(const GifFrames *frames, Palette *palette, Error *err)
     return STATUS_OK;
 }
 
-static Status draw_row(GifFrames *frames, const Palette *palette, const Image *canvas, int y, Error *err)
+/* The indices that have been decoded and not yet drawn lie from `first` to `end`. */
+typedef struct {
+    Lzw lzw;
+    int first, end;
+    uint8_t indices[UINT16_MAX + LZW_SPARE_BYTES];
+} Rows;
+
+/* Leaves a whole row at `first`. */
+static Status read_row(GifFrames *frames, Rows *rows, Error *err)
 {
-    uint8_t indices[UINT16_MAX];
+    int width = frames->gif->Image.Width;
+    if (rows->end - rows->first >= width)
+        return STATUS_OK;
+    memmove(rows->indices, rows->indices + rows->first, rows->end - rows->first);
+    rows->end -= rows->first;
+    rows->first = 0;
+    for (LzwStop stop; (stop = lzw_decode(&rows->lzw, rows->indices, &rows->end, width)) != LZW_FILLED;) {
+        GifByteType *block = NULL;
+        if (stop == LZW_NEEDS_INPUT && !DGifGetCodeNext(frames->gif, &block))
+            return refuse(frames, frames->gif->Error, err);
+        if (!block)
+            return refuse(frames, stop == LZW_ENDED ? D_GIF_ERR_EOF_TOO_SOON : D_GIF_ERR_IMAGE_DEFECT, err);
+        rows->lzw.input = (Bytes){block + 1, block[0]};
+    }
+    return STATUS_OK;
+}
+
+static Status draw_row(GifFrames *frames, Rows *rows, const Palette *palette, const Image *canvas, int y,
+                       Error *err)
+{
     int left = frames->gif->Image.Left, width = frames->gif->Image.Width;
-    if (cancel_check(&frames->picture->options.cancel, err) != STATUS_OK)
+    if (cancel_check(&frames->picture->options.cancel, err) || read_row(frames, rows, err))
         return err->status;
-    if (!DGifGetLine(frames->gif, indices, width))
-        return refuse(frames, frames->gif->Error, err);
-    int shown = y < canvas->shape.height ? min_i32(width, canvas->shape.width - left) : 0;
-    for (int x = 0; x < shown; x++)
+    const uint8_t *indices = rows->indices + rows->first;
+    rows->first += width;
+    if (y >= canvas->shape.height)
+        return STATUS_OK;
+    uint8_t *row = image_row(canvas, y);
+    for (int x = 0, shown = min_i32(width, canvas->shape.width - left); x < shown; x++)
         if (palette->colours[indices[x]][3])
-            memcpy(image_row(canvas, y) + 4 * (left + x), palette->colours[indices[x]], 4);
+            memcpy(row + 4 * (left + x), palette->colours[indices[x]], 4);
     return STATUS_OK;
 }
 
@@ -135,10 +164,13 @@ Status gif_frame_draw(GifFrames *frames, const Image *canvas, Error *err)
         return gif_frame_skip(frames, err);
     Palette palette;
     Status status = gif_frame_palette(frames, &palette, err);
+    Rows rows;
+    rows.first = rows.end = 0;
+    lzw_start(&rows.lzw, frames->rest.data[-1]); /* the code size, which giflib has just read and checked */
     for (int pass = place->Interlace ? 0 : 4; pass < (place->Interlace ? 4 : 5); pass++)
         for (int y = first_y[pass]; status == STATUS_OK && y < place->Height; y += step_y[pass])
-            status = draw_row(frames, &palette, canvas, place->Top + y, err);
-    return status;
+            status = draw_row(frames, &rows, &palette, canvas, place->Top + y, err);
+    return status ? status : gif_frame_skip(frames, err);
 }
 
 Status gif_frame_skip(GifFrames *frames, Error *err)
@@ -147,22 +179,4 @@ Status gif_frame_skip(GifFrames *frames, Error *err)
         if (!block)
             return STATUS_OK;
     return refuse(frames, frames->gif->Error, err);
-}
-
-/* giflib rewrites its table of 4,096 entries at each clear code, which may take three bits and gives no
- * pixel. Writers clear a full table, or every 126 pixels or more if they do not compress at all. */
-Status gif_frame_vet(GifFrames *frames, Error *err)
-{
-    const GifImageDesc *place = &frames->gif->Image;
-    size_t allowed = frames->spare_clears + (size_t)place->Width * place->Height / PIXELS_PER_CLEAR;
-    int clear = 1 << frames->rest.data[-1]; /* the code size was the last byte read */
-    size_t clears = 0;
-    for (int code; DGifGetLZCodes(frames->gif, &code) && code >= 0;)
-        if (code == clear && ++clears > allowed)
-            return error_set(err, STATUS_TOO_MUCH_WORK,
-                             "the GIF file resets its code table more than %zu times; export it again",
-                             allowed);
-    frames->spare_clears = allowed - clears;
-    /* Damage is for the draw to judge, as it may lie after the last pixel. */
-    return cancel_check(&frames->picture->options.cancel, err);
 }

@@ -1,4 +1,4 @@
-/* A GIF's frames, one after another, through giflib. */
+/* A GIF's frames, one after another. giflib reads the blocks. */
 #ifndef KERNELS_CODECS_GIF_FRAMES_H
 #define KERNELS_CODECS_GIF_FRAMES_H
 
@@ -14,7 +14,6 @@ typedef struct {
     bool ran_out;
     GraphicsControlBlock control; /* the present frame's transparent index, disposal and delay */
     int plays;                    /* by the last loop extension so far; 0 for ever */
-    size_t spare_clears;          /* the clear codes that later frames may have beyond their share */
 } GifFrames;
 
 /* `frames` must stay where it is until it is closed, which is safe after a failure too. */
@@ -32,8 +31,5 @@ Status gif_frame_palette(const GifFrames *frames, Palette *palette, Error *err);
 /* Draws the frame over an RGBA canvas, cut to its size, and leaves it as it is under transparent pixels. */
 Status gif_frame_draw(GifFrames *frames, const Image *canvas, Error *err);
 Status gif_frame_skip(GifFrames *frames, Error *err);
-
-/* Skips the frame, and refuses it if its codes would take far longer to decode than its size suggests. */
-Status gif_frame_vet(GifFrames *frames, Error *err);
 
 #endif

@@ -139,6 +139,13 @@ static bool push_latest(Recorder *recorder)
     return is_pushed;
 }
 
+static void remember(Image frame, Region region, Image previous)
+{
+    for (int y = region.y; y < region.y + region.height; y++)
+        for (int x = region.x; x < region.x + region.width; x++)
+            ((Rgba *)image_row(&previous, y))[x] = pixel_as_seen(&frame, x, y);
+}
+
 static Status record(const NodeIo *io, const Settings *settings, Recorder *recorder, Error *err)
 {
     int duration_ms = min_i32(settings->writer->reader.delay_ms, MAX_DURATION_MS);
@@ -160,9 +167,7 @@ static Status record(const NodeIo *io, const Settings *settings, Recorder *recor
                                  WEBP_MUX_DISPOSE_NONE,
                                  coded.must_replace ? WEBP_MUX_NO_BLEND : WEBP_MUX_BLEND};
     recorder->frame_count++;
-    for (int y = coded.region.y; y < coded.region.y + coded.region.height; y++)
-        for (int x = coded.region.x; x < coded.region.x + coded.region.width; x++)
-            ((Rgba *)image_row(&recorder->previous, y))[x] = pixel_as_seen(&io->other, x, y);
+    remember(io->other, coded.region, recorder->previous);
     return STATUS_OK;
 }
 
