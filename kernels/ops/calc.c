@@ -113,6 +113,19 @@ static Status write_code(const Binding *binding, Instruction *code, Calc *calc, 
     return STATUS_OK;
 }
 
+/* Drops each load of the channel that the operand still holds. */
+static void drop_reloads(Instruction *code, int length)
+{
+    Instruction held = {0};
+    for (Instruction *at = code; at < code + length; at++) {
+        if (at->source == FROM_IMAGE && held.source == FROM_IMAGE && at->image == held.image &&
+            at->channel == held.channel)
+            at->source = FROM_NOWHERE;
+        else if (at->source != FROM_NOWHERE)
+            held = *at;
+    }
+}
+
 static Status calc_plan(const Value *args, Cursor *cursor, Error *err)
 {
     const Formulas *formulas = args[0].formulas;
@@ -135,6 +148,7 @@ static Status calc_plan(const Value *args, Cursor *cursor, Error *err)
     if (plan_add_table(cursor, most * sizeof(Instruction), &calc.code, err) ||
         write_code(&binding, (Instruction *)plan_table(cursor, calc.code), &calc, err))
         return err->status;
+    drop_reloads((Instruction *)plan_table(cursor, calc.code), calc.length);
     return calc_append(cursor, pass, calc, err);
 }
 

@@ -149,6 +149,11 @@ static Term *add_operand(Parser *parser, Instruction instruction)
     return parser->unused++;
 }
 
+static Term *add_number(Parser *parser, float number)
+{
+    return add_operand(parser, (Instruction){.source = FROM_NUMBER, .number = number});
+}
+
 static bool is_number(const Term *term)
 {
     return !term->left && term->instruction.source == FROM_NUMBER;
@@ -157,10 +162,6 @@ static bool is_number(const Term *term)
 /* `right` may be NULL. An operand needs no place on the stack, since an instruction can fetch it. */
 static Term *add_operation(Parser *parser, CalcOp op, Term *left, Term *right)
 {
-    if (op == CALC_NEGATE && is_number(left)) {
-        left->instruction.number = -left->instruction.number;
-        return left;
-    }
     if (op == CALC_POW && is_number(right) && right->instruction.number == 2)
         op = CALC_SQUARE, right = NULL;
     int depth = right ? max_i32(left->stack_depth, right->stack_depth) : left->stack_depth;
@@ -207,7 +208,7 @@ static Term *parse_number(Parser *parser)
         return NULL;
     float number = strtof(digits, &end);
     if (!*end && isfinite(number))
-        return add_operand(parser, (Instruction){.source = FROM_NUMBER, .number = number});
+        return add_number(parser, number);
     const char *space = strchr(digits, ' ');
     parser->at = start + (space ? space + 1 - digits : 0);
     return refuse(parser, "'%s' is not a number that float32 holds", digits);
@@ -289,7 +290,11 @@ static Term *parse_factor(Parser *parser)
 {
     if (take(parser, "-")) {
         Term *term = count_operations(parser) ? parse_factor(parser) : NULL;
-        return term ? add_operation(parser, CALC_NEGATE, term, NULL) : NULL;
+        if (term && is_number(term))
+            term->instruction.number = -term->instruction.number;
+        else if (term)
+            term = add_operation(parser, CALC_MULTIPLY, term, add_number(parser, -1));
+        return term;
     }
     if (take(parser, "("))
         return parse_enclosed(parser, NULL);
@@ -322,29 +327,58 @@ static Term *parse_expression(Parser *parser, int precedence)
     return left;
 }
 
+/* These two give the work to the last instruction if they can, and return the code's new end. */
+static Instruction *emit_scale(Instruction *end, float scale)
+{
+    if (end[-1].scales || end[-1].offsets)
+        *end++ = (Instruction){CALC_KEEP};
+    end[-1].scales = true;
+    end[-1].scale = scale;
+    return end;
+}
+
+static Instruction *emit_offset(Instruction *end, float offset)
+{
+    if (end[-1].offsets)
+        *end++ = (Instruction){CALC_KEEP};
+    end[-1].offsets = true;
+    end[-1].offset = offset;
+    return end;
+}
+
+/* `fetch` gives the op's right operand and the accumulator holds the left one, unless `is_reversed`. */
+static Instruction *emit_operation(Instruction *end, CalcOp op, Instruction fetch, bool is_reversed)
+{
+    if (fetch.source == FROM_NUMBER && op == CALC_MULTIPLY)
+        return emit_scale(end, fetch.number);
+    if (fetch.source == FROM_NUMBER && op == CALC_ADD)
+        return emit_offset(end, fetch.number);
+    if (fetch.source == FROM_NUMBER && op == CALC_SUBTRACT)
+        return is_reversed ? emit_offset(emit_scale(end, -1), fetch.number) : emit_offset(end, -fetch.number);
+    fetch.op = op + (is_reversed && op >= CALC_SUBTRACT ? CALC_REVERSED : 0);
+    *end = fetch;
+    return end + 1;
+}
+
 /* Writes instructions that leave the term in the accumulator, and returns their end. With `pushes`, they
  * first put the accumulator on the stack. The order is Sethi and Ullman's, which needs the least stack. */
-static Instruction *emit(Instruction *code, const Term *term, bool pushes)
+static Instruction *emit(Instruction *end, const Term *term, bool pushes)
 {
-    Instruction instruction = term->instruction;
     const Term *left = term->left, *right = term->right;
-    if (!left) {
-        instruction.pushes = pushes;
-    } else if (!right) {
-        code = emit(code, left, pushes);
-    } else {
-        /* A number is the cheapest operand, unless it must be swapped. */
-        bool starts_right = right->left ? !left->left || right->stack_depth > left->stack_depth
-                                        : is_number(left) && instruction.op < CALC_SUBTRACT;
-        const Term *second = starts_right ? left : right;
-        code = emit(code, starts_right ? right : left, pushes);
-        code = second->left ? emit(code, second, true) : code;
-        instruction = second->left ? (Instruction){.source = FROM_STACK} : second->instruction;
-        instruction.op = term->instruction.op;
-        instruction.swaps = instruction.op >= CALC_SUBTRACT && starts_right == !second->left;
+    CalcOp op = term->instruction.op;
+    if (!right) {
+        end = left ? emit(end, left, pushes) : end;
+        *end = term->instruction;
+        end->pushes = pushes && !left;
+        return end + 1;
     }
-    *code = instruction;
-    return code + 1;
+    bool starts_right = right->left ? !left->left || right->stack_depth > left->stack_depth
+                                    : is_number(left) && op <= CALC_SUBTRACT;
+    const Term *second = starts_right ? left : right;
+    end = emit(end, starts_right ? right : left, pushes);
+    if (!second->left)
+        return emit_operation(end, op, second->instruction, starts_right);
+    return emit_operation(emit(end, second, true), op, (Instruction){.source = FROM_STACK}, !starts_right);
 }
 
 Status formulas_add(Formulas *formulas, Bytes text, Error *err)

@@ -10,6 +10,9 @@ enum { FORMULA_MAX_OPERATIONS = 256, FORMULA_MAX_LEVELS = 32, FORMULA_MAX_IMAGES
 /* `if` and `clamp` each become two operations of two operands, and each formula has one operand more. */
 enum { FORMULA_MAX_TERMS = 4 * FORMULA_MAX_OPERATIONS + 4 };
 
+/* Each of those operations takes one instruction, and the first of the two may need a CALC_TAKE as well. */
+enum { FORMULA_MAX_INSTRUCTIONS = 3 * FORMULA_MAX_OPERATIONS + 4 };
+
 /* A parsed instruction's `channel` is a number from 0 to 3, or one of these. */
 enum { PICK_RED = 4, PICK_ALPHA = PICK_RED + 3, PICK_BARE };
 
@@ -22,7 +25,7 @@ typedef struct Formulas {
     char names[FORMULA_MAX_IMAGES][FORMULA_MAX_NAME + 1];
     int parts[FORMULA_MAX_IMAGES]; /* their indices into Cursor.parts, once the request's names are resolved
                                     */
-    Instruction code[FORMULA_MAX_TERMS];
+    Instruction code[FORMULA_MAX_INSTRUCTIONS];
 } Formulas;
 
 /* Adds a formula, or several with commas between them. */

@@ -5,6 +5,16 @@
 enum { CALC_LANES = 128, CALC_LANE_STEP = 1 };
 #include "kernels/passes/formula/interpreter.h"
 
+LANES_FN void lanes_load(float *lanes, Image image, int channel, Span span)
+{
+    lanes_gather(lanes, image, channel, span);
+}
+
+LANES_FN void lanes_store(const float *lanes, Image image, int channel, Span span)
+{
+    lanes_scatter(lanes, image, channel, span);
+}
+
 VECTORISED __attribute__((flatten)) static void calc_on_host(const NodeIo *io, const void *params)
 {
     const Calc calc = *(const Calc *)params;
@@ -13,7 +23,7 @@ VECTORISED __attribute__((flatten)) static void calc_on_host(const NodeIo *io, c
     Error cancelled;
     for (int y = 0; y < view.dst.shape.height && !cancel_check(io->cancel, &cancelled); y++)
         for (int x = 0; x < view.dst.shape.width; x += CALC_LANES)
-            calc_span(&view, &calc, x, y, stack, 1);
+            calc_span(&view, &calc, (Span){x, y, view.dst.shape.width}, stack, 1);
 }
 
 const Kernel kernel_calc = {"calc", STAGE_FILTER, calc_on_host, ON_DEVICE(calc_on_device)};
@@ -23,7 +33,7 @@ static double ns_per_lane(Instruction instruction)
     static const double slow[CALC_END + 1] = {
         [CALC_HYPOT] = 2, [CALC_DIVIDE] = 0.3, [CALC_POW] = 9, [CALC_ATAN2] = 7, [CALC_SQRT] = 0.3,
         [CALC_EXP] = 3,   [CALC_LOG] = 4,      [CALC_SIN] = 5, [CALC_COS] = 5,   [CALC_END] = 1.5};
-    return (instruction.source == FROM_IMAGE ? 1 : 0.2) + slow[instruction.op];
+    return (instruction.source == FROM_IMAGE ? 1 : 0.2) + slow[instruction.op % CALC_REVERSED];
 }
 
 Status calc_append(Cursor *cursor, Node node, Calc calc, Error *err)

@@ -1,5 +1,5 @@
-/* Code for a machine with one accumulator and a stack. kernels/ops/formula.c writes it, and interpreter.h
- * runs it. */
+/* Code for a machine with an accumulator, an operand and a stack. kernels/ops/formula.c writes it, and
+ * interpreter.h runs it. */
 #ifndef KERNELS_PASSES_FORMULA_INSTRUCTION_H
 #define KERNELS_PASSES_FORMULA_INSTRUCTION_H
 
@@ -23,7 +23,7 @@ typedef enum {
     CALC_ATAN2,
     CALC_THEN, /* if(a, b, c) is (a THEN b) ELSE c */
     CALC_ELSE,
-    CALC_NEGATE, /* From here on, there is no operand. */
+    CALC_KEEP, /* a; from here on, `b` plays no part */
     CALC_SQUARE,
     CALC_ABS,
     CALC_SQRT,
@@ -36,7 +36,11 @@ typedef enum {
     CALC_END, /* `a` is this channel's result, and the next channel's code follows */
 } CalcOp;
 
-/* The last two are only in a parsed formula; planning makes numbers of them. */
+/* Added to an op whose order matters, it exchanges a and b. */
+enum { CALC_REVERSED = 32 };
+
+/* FROM_NOWHERE leaves the operand as it is. The last two are only in a parsed formula; planning makes numbers
+ * of them. */
 typedef enum {
     FROM_NOWHERE,
     FROM_NUMBER,
@@ -48,13 +52,13 @@ typedef enum {
     FROM_HEIGHT
 } CalcSource;
 
-/* The alignment lets a GPU fetch one at once. */
-typedef struct __attribute__((aligned(8))) {
-    uint32_t op : 5, source : 3;
+/* Its parts happen in this order: push, fetch, the op, scale, offset. The last two spare most of a formula's
+ * numbers an instruction of their own. The alignment lets a GPU read one at once. */
+typedef struct __attribute__((aligned(16))) {
+    uint32_t op : 8, source : 4;
     uint32_t image : 4, channel : 4; /* `image` indexes the node's inputs */
-    uint32_t pushes : 1;             /* the accumulator goes on the stack first */
-    uint32_t swaps : 1;              /* the operand is `a`, and the accumulator `b` */
-    float number;
+    uint32_t pushes : 1, scales : 1, offsets : 1;
+    float number, scale, offset;
 } Instruction;
 
 /* The deeper side of each operation is worked out first, so a stack of n needs 2^(n + 1) - 1 operations. */
