@@ -49,7 +49,7 @@ static int sample_of(Random *random, Content content, int x, int y, int channel,
 static Image paint(Random *random, const Case *test)
 {
     Image image = image_at(aligned_alloc(IMAGE_ROW_ALIGN, shape_bytes(test->shape)), test->shape);
-    int side = random_between(random, 11, 90), channels = test->shape.channels;
+    int side = random_between(random, 11, 150), channels = test->shape.channels;
     uint32_t salt = random_next(random);
     for (int y = 0; y < test->shape.height; y++)
         for (int x = 0; x < test->shape.width; x++) {
@@ -170,7 +170,7 @@ int main(void)
 {
     Random random = random_start();
     for (int n = 0; n < setting("CASES", 400); n++) {
-        int side = n % 5 ? 200 : 20, quality = n % 7 == 0   ? 1
+        int side = n % 5 ? 260 : 20, quality = n % 7 == 0   ? 1
                                                : n % 7 == 1 ? 100
                                                             : random_between(&random, 2, 99);
         Case test = {{random_between(&random, 1, side), random_between(&random, 1, side),

@@ -107,7 +107,10 @@ ALWAYS_INLINE void range_put_quick(RangeCoder *coder, QuickCdf *cdf, size_t symb
     range_narrow(coder, prev,
                  (coarse * ((*cdf)[symbol + 1] >> EC_PROB_SHIFT) >> 1) + least_shares[symbol + 1]);
     size_t age = (*cdf)[QUICK_COUNT] / 16;
-    *cdf += (QuickCdf)((QuickStep)(targets[age][symbol] - *cdf) >> (5 + age));
+    if (__builtin_expect(age == 2, true)) /* the next use of this CDF need not wait for the count */
+        *cdf += (QuickCdf)((QuickStep)(targets[2][symbol] - *cdf) >> 7);
+    else
+        *cdf += (QuickCdf)((QuickStep)(targets[age][symbol] - *cdf) >> (5 + age));
 }
 
 /* Ends on a value in the interval whose window is a 1 and then zeros (8.2.4). Returns the end of the bytes.

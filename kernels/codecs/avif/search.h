@@ -1,15 +1,16 @@
 /* Divides a unit into blocks, and chooses their predictors. It predicts from the source's samples in place of
- * the decoder's, so that all units can be searched at once. */
+ * the decoder's, so that all units can be searched at once. A thorough search weighs every square exactly;
+ * the fast one estimates, and leaves out the trials that seldom win. */
 #ifndef KERNELS_CODECS_AVIF_SEARCH_H
 #define KERNELS_CODECS_AVIF_SEARCH_H
 
 #include "kernels/codecs/avif/survey.h"
 
 /* Costs are cut to MAX_COST in each plane, so that those of a unit's 16 blocks stay below FORBIDDEN. */
-enum { MAX_COST = 1 << 24, FORBIDDEN = 1 << 30 };
+enum { MAX_COST = 1 << 24, FORBIDDEN = 1 << 30, UNKNOWN_COST = -1 };
 
-/* The fast search looks no further into a square of 16x16 that costs less. */
-enum { SLIGHT_COST = 150 * BIT_COST };
+/* Below these, the fast search keeps a square of 16x16 whole, and takes its chroma for settled. */
+enum { SLIGHT_COST = 220 * BIT_COST, SLIGHT_CFL_COST = 200 * BIT_COST };
 
 typedef struct {
     Unit unit;
@@ -19,8 +20,8 @@ typedef struct {
 /* A square as one block. */
 typedef struct {
     int cost;
+    int cfl_cost; /* of its chroma with CfL, without naming that */
     Choice choice;
-    int cfl_cost; /* of chroma's errors and levels with CfL; FORBIDDEN if it was not tried */
 } Option;
 
 /* Orders predictors by their cost. Each entry is a cost with its predictor in the low 6 bits. */
@@ -39,24 +40,19 @@ WARP_FN uint64_t predictor_bit(int predictor)
     return (uint64_t)1 << predictor;
 }
 
-WARP_FN int trial_cost(Unit *unit, const Block *block, int predictor, int tx_type, Rigour rigour)
+WARP_FN int trial_cost(Unit *unit, const Block *block, int predictor, int tx_type, bool is_thorough)
 {
-    return min_i32(block_try(unit, *block, predictor, tx_type, rigour).cost, MAX_COST);
-}
-
-WARP_FN int luma_cost(Unit *unit, const Block *block, int predictor, int tx_type, Rigour rigour)
-{
-    return trial_cost(unit, block, predictor, tx_type, rigour) + luma_naming_cost(block, predictor, tx_type);
+    return min_i32(block_try(unit, *block, predictor, tx_type, is_thorough ? TRIAL_EXACT : TRIAL_ROUGH).cost,
+                   MAX_COST);
 }
 
 WARP_FN void shortlist_try(Shortlist *list, Unit *unit, const Block *block, uint64_t predictors,
-                           Rigour rigour)
+                           bool is_thorough)
 {
     for (uint64_t rest = predictors & ~list->tried; rest; rest &= rest - 1) {
-        int predictor = lowest_one(rest);
-        int entry =
-            entry_of(luma_cost(unit, block, predictor, default_tx_type(predictor, block->log2_side), rigour),
-                     predictor);
+        int predictor = lowest_one(rest), tx_type = default_tx_type(predictor, block->log2_side);
+        int cost = trial_cost(unit, block, predictor, tx_type, is_thorough);
+        int entry = entry_of(cost + luma_naming_cost(block, predictor, tx_type), predictor);
         WARP_UNROLL
         for (int i = 0; i < SHORTLIST; i++) {
             int worse = max_i32(entry, list->entries[i]);
@@ -67,30 +63,33 @@ WARP_FN void shortlist_try(Shortlist *list, Unit *unit, const Block *block, uint
     list->tried |= predictors;
 }
 
-WARP_FN uint64_t first_predictors(int direction, bool is_thorough)
+WARP_FN uint64_t first_predictors(int direction, int span_log2, bool is_sharp, bool is_thorough)
 {
-    uint64_t always = predictor_bit(direction) | predictor_bit(PREDICT_DC) | predictor_bit(PREDICT_SMOOTH) |
-                      predictor_bit(PREDICT_PAETH);
-    if (!is_thorough)
-        return always | predictor_bit(abs_i32(direction - PREDICT_DOWN) < DIRECTIONS / 4 ? PREDICT_DOWN
-                                                                                         : PREDICT_ACROSS);
-    for (int mode = 0; mode < DIRECTIONAL_MODES; mode++)
-        always |= predictor_bit(mode * ANGLE_DELTAS + ANGLE_DELTAS / 2);
-    return always | predictor_bit(PREDICT_SMOOTH_V) | predictor_bit(PREDICT_SMOOTH_H);
+    uint64_t predictors = predictor_bit(direction) | predictor_bit(PREDICT_DC);
+    if (is_thorough) {
+        for (int mode = 0; mode < DIRECTIONAL_MODES; mode++)
+            predictors |= predictor_bit(mode * ANGLE_DELTAS + ANGLE_DELTAS / 2);
+        return predictors | (bits_below(PREDICT_CFL) & ~bits_below(PREDICT_DC));
+    }
+    if (span_log2 == 0)
+        return predictors | (is_sharp ? predictor_bit(PREDICT_PAETH) : 0);
+    int axis = abs_i32(direction - PREDICT_DOWN) < DIRECTIONS / 4 ? PREDICT_DOWN : PREDICT_ACROSS;
+    return predictors | predictor_bit(PREDICT_SMOOTH) |
+           (is_sharp && span_log2 == 1 ? predictor_bit(axis) : 0);
 }
 
 /* After the first predictors, each round turns the best direction a step either way. */
-WARP_FN Shortlist shortlist_luma(Unit *unit, const Block *block, int direction, bool is_thorough)
+WARP_FN Shortlist shortlist_luma(Unit *unit, const Block *block, uint64_t predictors, bool is_thorough)
 {
     Shortlist list = {{FORBIDDEN, FORBIDDEN, FORBIDDEN, FORBIDDEN}};
     if (block->reaches_next_row) /* rows of units are coded in turn, so those samples are not known in time */
         list.tried = bits_below(DIRECTIONS) & ~bits_below(PREDICT_ACROSS + 1);
-    uint64_t next = first_predictors(direction, is_thorough);
-    for (int round = 0; round < 2 + is_thorough; round++) {
-        shortlist_try(&list, unit, block, next, is_thorough ? TRIAL_EXACT : TRIAL_ROUGH);
+    WARP_ROLLED
+    for (int rounds = is_thorough ? 3 : block->log2_side == CELL_LOG2 ? 2 : 1; rounds; rounds--) {
+        shortlist_try(&list, unit, block, predictors, is_thorough);
         int best = list.entries[0] & 63;
         if (best < DIRECTIONS)
-            next =
+            predictors =
                 predictor_bit((best + 1) % DIRECTIONS) | predictor_bit((best + DIRECTIONS - 1) % DIRECTIONS);
     }
     return list;
@@ -98,11 +97,11 @@ WARP_FN Shortlist shortlist_luma(Unit *unit, const Block *block, int direction, 
 
 WARP_FN int choose_luma(Search *search, const Job *job, Site site, int order, Choice *choice)
 {
-    Unit *unit = &search->unit;
-    bool is_thorough = job->frame.is_thorough;
-    Block block = block_open(unit, job, site, 0, order, choice->span_log2, choice->grade);
-    Shortlist list = shortlist_luma(unit, &block, survey_direction(&search->survey, order, choice->span_log2),
-                                    is_thorough);
+    int span_log2 = choice->span_log2, direction = survey_direction(&search->survey, order, span_log2);
+    bool is_thorough = job->frame.is_thorough, is_sharp = survey_is_sharp(&search->survey, order, span_log2);
+    Block block = block_open(&search->unit, job, site, 0, order, span_log2, choice->grade);
+    Shortlist list = shortlist_luma(
+        &search->unit, &block, first_predictors(direction, span_log2, is_sharp, is_thorough), is_thorough);
     int cost = list.entries[0], best = cost & 63;
     WARP_UNROLL
     for (int i = 0; i < SHORTLIST; i++) /* a clear loser would lose against the decoder's samples too */
@@ -110,48 +109,45 @@ WARP_FN int choose_luma(Search *search, const Job *job, Site site, int order, Ch
             list.entries[i] - cost < 8 * BIT_COST + cost / 16 ? list.entries[i] & 63 : NO_PREDICTOR;
     choice->tx_type = (uint8_t)default_tx_type(best, block.log2_side);
 
-    /* IDTX suits the sharp edges of text and drawings. */
-    bool may_suit_idtx = block.log2_side < 5 && cost > 20 * BIT_COST &&
-                         (is_thorough || luma_cost(unit, &block, best, IDTX, TRIAL_ROUGH) < cost + cost / 8);
-    if (!is_thorough) /* the sizes are compared by exact costs */
-        cost = luma_cost(unit, &block, best, choice->tx_type, TRIAL_EXACT);
-    int with_idtx = may_suit_idtx ? luma_cost(unit, &block, best, IDTX, TRIAL_EXACT) : FORBIDDEN;
-    if (with_idtx < cost)
-        choice->tx_type = IDTX;
-    return min_i32(cost, with_idtx);
+    /* IDTX suits the edges of text and drawings. An estimate flatters it, as it does the smallest blocks. */
+    if (block.log2_side < UNIT_LOG2 && (is_sharp || is_thorough)) {
+        int with_idtx =
+            trial_cost(&search->unit, &block, best, IDTX, is_thorough) + luma_naming_cost(&block, best, IDTX);
+        with_idtx += is_thorough ? 0 : with_idtx / 6;
+        if (with_idtx < cost)
+            choice->tx_type = IDTX;
+        cost = min_i32(cost, with_idtx);
+    }
+    return cost + (is_thorough || span_log2 ? 0 : cost / 20 + BIT_COST);
 }
 
-/* The two planes share a predictor. */
-WARP_FN int choose_chroma(Unit *unit, const Job *job, Site site, int order, int outer_cfl_cost,
-                          Option *option)
+/* The two planes share a predictor. A `cfl_cost` that is known already settles it. */
+WARP_FN int choose_chroma(Unit *unit, const Job *job, Site site, int order, Option *option)
 {
     Choice *choice = &option->choice;
-    enum { CANDIDATES = 4, USUAL_CANDIDATES = 2 };
-    const int candidates[CANDIDATES] = {PREDICT_CFL, choice->luma[0], PREDICT_DC, PREDICT_SMOOTH};
-    bool is_thorough = job->frame.is_thorough;
-    int costs[CANDIDATES] = {0}, least = FORBIDDEN;
     const uint16_t *mode_costs = job->model->uv_mode[predictor_mode(choice->luma[0])];
-    /* Where CfL has left little of a larger square, its parts have little to gain. */
-    if (!is_thorough && outer_cfl_cost < SLIGHT_COST << choice->span_log2) {
-        choice->chroma = PREDICT_CFL;
-        option->cfl_cost = outer_cfl_cost / 4;
+    bool is_thorough = job->frame.is_thorough;
+    choice->chroma = PREDICT_CFL;
+    if (option->cfl_cost != UNKNOWN_COST)
         return option->cfl_cost + mode_costs[UV_CFL_PRED];
-    }
-    for (int plane = 1; plane < MAX_PLANES; plane++) {
-        Block block = block_open(unit, job, site, plane, order, choice->span_log2, choice->grade);
-        WARP_UNROLL
-        for (int i = 0; i < CANDIDATES; i++)
-            costs[i] +=
-                i < USUAL_CANDIDATES || is_thorough
-                    ? trial_cost(unit, &block, candidates[i], default_tx_type(candidates[i], block.log2_side),
-                                 is_thorough ? TRIAL_EXACT : TRIAL_ROUGH)
-                    : 2 * MAX_COST;
-    }
-    option->cfl_cost = costs[0];
-    WARP_UNROLL
-    for (int i = 0; i < CANDIDATES; i++) {
-        int naming = mode_costs[predictor_mode(candidates[i])] + job->model->angle_delta[candidates[i]];
-        least = min_i32(least, entry_of(costs[i] + naming, candidates[i]));
+    int least = FORBIDDEN;
+    WARP_ROLLED
+    for (int i = 0; i < (is_thorough ? 4 : 2); i++) {
+        int predictor = i == 1   ? choice->luma[0]
+                        : i == 0 ? (int)PREDICT_CFL
+                                 : PREDICT_DC + i - 2; /* then SMOOTH */
+        int cost = 0;
+        WARP_ROLLED
+        for (int plane = 1; plane < MAX_PLANES; plane++) {
+            Block block = block_open(unit, job, site, plane, order, choice->span_log2, choice->grade);
+            cost +=
+                trial_cost(unit, &block, predictor, default_tx_type(predictor, block.log2_side), is_thorough);
+        }
+        option->cfl_cost = i ? option->cfl_cost : cost;
+        cost += mode_costs[predictor_mode(predictor)] + job->model->angle_delta[predictor];
+        least = min_i32(least, entry_of(cost, predictor));
+        if (!is_thorough && least < 60 * BIT_COST << choice->span_log2) /* little is left to gain */
+            break;
     }
     choice->chroma = least & 63;
     return least;
@@ -173,10 +169,10 @@ WARP_FN int block_overhead(int span_log2)
 }
 
 WARP_ROUTINE Option weigh_block(Search *search, const Job *job, Site site, int order, int span_log2,
-                                int outer_cfl_cost)
+                                int cfl_cost)
 {
     Option option = {
-        0, {(uint8_t)span_log2, (uint8_t)survey_grade(&search->survey, order, span_log2)}, FORBIDDEN};
+        0, cfl_cost, {(uint8_t)span_log2, (uint8_t)survey_grade(&search->survey, order, span_log2)}};
     if (!site_holds(site, order, 1 << span_log2)) {
         option.cost = site_holds(site, order, 1) ? FORBIDDEN : 0;
     } else if (job->frame.is_alpha && has_flat_cell(&search->unit, order, span_log2)) {
@@ -185,16 +181,15 @@ WARP_ROUTINE Option weigh_block(Search *search, const Job *job, Site site, int o
     } else {
         option.cost = block_overhead(span_log2) + choose_luma(search, job, site, order, &option.choice);
         if (job->frame.plane_count > 1)
-            option.cost += choose_chroma(&search->unit, job, site, order, outer_cfl_cost, &option);
+            option.cost += choose_chroma(&search->unit, job, site, order, &option);
     }
     return option;
 }
 
-/* Whether a square's parts may still beat it, when `done` of the four have cost `spent`. */
-WARP_FN bool may_split(Option whole, int spent, int done)
+/* Whether the chroma of a square's parts, or of the square that they make up, is worth no trial. */
+WARP_FN bool is_settled(const Job *job, int cfl_cost)
 {
-    enum { LEAST_COST = 7 * BIT_COST }; /* that of an empty block */
-    return whole.cost == FORBIDDEN || spent + (4 - done) * LEAST_COST < whole.cost;
+    return !job->frame.is_thorough && cfl_cost != UNKNOWN_COST && cfl_cost < SLIGHT_CFL_COST;
 }
 
 WARP_FN void keep_choice(Choice *choices, int order, Choice choice)
@@ -203,27 +198,32 @@ WARP_FN void keep_choice(Choice *choices, int order, Choice choice)
         choices[order] = choice;
 }
 
-/* Returns the cost of the better way for a square of four cells. */
-WARP_FN int search_quarter(Search *search, const Job *job, Site site, int order, int outer_cfl_cost)
+/* Keeps the better way for a square of four cells. Returns that way's cost and `span_log2`. */
+WARP_FN Option search_quarter(Search *search, const Job *job, Site site, int order)
 {
-    Option whole = weigh_block(search, job, site, order, 1, outer_cfl_cost);
-    int spent = 0, done = 0;
-    bool is_slight = whole.cost < SLIGHT_COST && !job->frame.is_thorough;
-    for (; done < 4 && !is_slight && may_split(whole, spent, done); done++) {
-        Option part = weigh_block(search, job, site, order + done, 0, whole.cfl_cost);
+    Option whole = weigh_block(search, job, site, order, 1, UNKNOWN_COST);
+    int cfl_share = is_settled(job, whole.cfl_cost) ? whole.cfl_cost / 4 : UNKNOWN_COST, spent = 0, done = 0;
+    bool may_split = whole.cost >= (job->frame.is_thorough ? 4 * block_overhead(0) : SLIGHT_COST);
+    WARP_ROLLED
+    for (; may_split && done < 4 && spent < whole.cost; done++) {
+        Option part = weigh_block(search, job, site, order + done, 0, cfl_share);
         keep_choice(site_choices(job, site), order + done, part.choice);
         spent += part.cost;
     }
-    if (done == 4 && spent < whole.cost)
-        return spent;
-    keep_choice(site_choices(job, site), order, whole.choice);
-    return whole.cost;
+    if (done == 4 && spent < whole.cost) {
+        whole.cost = spent;
+        whole.choice.span_log2 = 0;
+    } else {
+        keep_choice(site_choices(job, site), order, whole.choice);
+    }
+    return whole;
 }
 
 WARP_FN void search_unit(Search *search, const Job *job, int column, int row)
 {
     Unit *unit = &search->unit;
     Site site = site_of(&job->frame, column, row);
+    WARP_ROLLED
     for (int plane = 0; plane < job->frame.plane_count; plane++)
         unit_load(unit, job, plane, job->source[plane], column, row);
     unit_load_alpha(unit, job, column, row);
@@ -231,11 +231,19 @@ WARP_FN void search_unit(Search *search, const Job *job, int column, int row)
         unit->modes[i / (1 + UNIT_SPAN)][i % (1 + UNIT_SPAN)] = DC_PRED;
     survey_unit(&search->survey, unit, job->source[0], site);
 
-    Option whole = weigh_block(search, job, site, 0, 2, FORBIDDEN);
-    int spent = 0, done = 0;
-    for (; done < 4 && may_split(whole, spent, done); done++)
-        spent += search_quarter(search, job, site, 4 * done, whole.cfl_cost);
-    if (done < 4 || spent >= whole.cost)
+    int spent = 0, cfl_cost = 0;
+    bool has_cells = false;
+    WARP_ROLLED
+    for (int order = 0; order < UNIT_CELLS; order += 4) {
+        Option quarter = search_quarter(search, job, site, order);
+        spent += quarter.cost;
+        cfl_cost += quarter.cfl_cost;
+        has_cells |= quarter.choice.span_log2 == 0;
+    }
+    if (has_cells && !job->frame.is_thorough)
+        return;
+    Option whole = weigh_block(search, job, site, 0, 2, is_settled(job, cfl_cost) ? cfl_cost : UNKNOWN_COST);
+    if (whole.cost <= spent)
         keep_choice(site_choices(job, site), 0, whole.choice);
 }
 

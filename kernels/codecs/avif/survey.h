@@ -8,11 +8,15 @@
 /* A patch is 4x4 pixels. Those of the unit and of one cell all round it are measured. */
 enum { PATCH_SIDE = 4, PATCH_SPAN = 2 * (UNIT_SPAN + 2), FULL_WEIGHT_LOG2 = 16 };
 
+/* Text has this much, and little in a photograph. */
+enum { SHARP_TEXTURE = 1500 };
+
 typedef struct {
     uint16_t sums[PATCH_SPAN * PATCH_SPAN], variances[PATCH_SPAN * PATCH_SPAN];
     /* For each cell in coding order: the weight of its squared errors, and its structure tensor as the sums
      * of gx^2 - gy^2 and 2 gx gy. */
     int weights[UNIT_CELLS], tensors[UNIT_CELLS][2];
+    uint8_t is_sharp[UNIT_CELLS];
 } Survey;
 
 /* These two have 4 fraction bits in the logarithm, and are straight between powers of two. */
@@ -46,24 +50,33 @@ WARP_FN void measure_patch(Survey *survey, Plane luma, Site site, int patch)
 WARP_FN int contrast_around(const Survey *survey, int first, int reach)
 {
     int span = 2 + 2 * reach, count = span * span, sum = 0, squares = 0;
+    WARP_ROLLED
     for (int y = -reach; y < 2 + reach; y++)
-        for (int x = -reach; x < 2 + reach; x++) {
-            int mean = survey->sums[first + y * PATCH_SPAN + x] >> 2;
-            sum += mean;
-            squares += mean * mean;
-        }
+        WARP_ROLLED
+    for (int x = -reach; x < 2 + reach; x++) {
+        int mean = survey->sums[first + y * PATCH_SPAN + x] >> 2;
+        sum += mean;
+        squares += mean * mean;
+    }
     return (count * squares - sum * sum) / (16 * count * count);
+}
+
+/* The variances within a cell's four patches, added up. */
+WARP_FN int texture_of(const Survey *survey, int first)
+{
+    const uint16_t *variances = survey->variances + first;
+    return variances[0] + variances[1] + variances[PATCH_SPAN] + variances[PATCH_SPAN + 1];
 }
 
 /* Errors hide among the contrast around a cell, and in its own texture. The weight falls with the power 7/32
  * of their variances, once those pass that of a faint texture. */
-WARP_FN int masked_weight(const Survey *survey, int x, int y)
+WARP_FN int masked_weight(const Survey *survey, int first)
 {
     enum { FAINT = 64 };
-    int first = 2 * ((y + 1) * PATCH_SPAN + x + 1);
-    int variance = FAINT + contrast_around(survey, first, 1) + contrast_around(survey, first, 2);
-    for (int i = 0; i < 4; i++)
-        variance += survey->variances[first + i / 2 * PATCH_SPAN + i % 2];
+    int variance = FAINT + texture_of(survey, first);
+    WARP_ROLLED
+    for (int reach = 1; reach <= 2; reach++)
+        variance += contrast_around(survey, first, reach);
     return rough_exp2(16 * FULL_WEIGHT_LOG2 - (rough_log2(variance) - rough_log2(FAINT)) * 7 / 32);
 }
 
@@ -71,7 +84,9 @@ WARP_FN int masked_weight(const Survey *survey, int x, int y)
 WARP_FN void measure_tensor(const uint8_t *luma, int x, int y, int *tensor)
 {
     int straight = 0, slanted = 0;
-    for (int row = y * CELL_SIDE; row < min_i32((y + 1) * CELL_SIDE, UNIT_SIDE - 1); row++)
+    int end = min_i32((y + 1) * CELL_SIDE, UNIT_SIDE - 1);
+    WARP_ROLLED
+    for (int row = y * CELL_SIDE; row < end; row++)
         for (int i = 0; i < CELL_SIDE; i++) {
             const uint8_t *at =
                 luma + row * UNIT_SIDE + min_i32(x * CELL_SIDE, UNIT_SIDE - CELL_SIDE - 1) + i;
@@ -89,8 +104,9 @@ WARP_ROUTINE void survey_unit(Survey *survey, const Unit *unit, Plane luma, Site
     FOR_LANES (patch, PATCH_SPAN * PATCH_SPAN)
         measure_patch(survey, luma, site, patch);
     FOR_LANES (order, UNIT_CELLS) {
-        int x = cell_x_of(order), y = cell_y_of(order);
-        survey->weights[order] = masked_weight(survey, x, y);
+        int x = cell_x_of(order), y = cell_y_of(order), first = 2 * ((y + 1) * PATCH_SPAN + x + 1);
+        survey->weights[order] = masked_weight(survey, first);
+        survey->is_sharp[order] = texture_of(survey, first) > SHARP_TEXTURE;
         measure_tensor(unit->windows[0].samples, x, y, survey->tensors[order]);
     }
 }
@@ -103,6 +119,14 @@ WARP_FN int survey_grade(const Survey *survey, int order, int span_log2)
         sum += survey->weights[order + i];
     int log = rough_log2(warp_sum(sum) >> 2 * span_log2);
     return clamp_i32((16 * FULL_WEIGHT_LOG2 - log) * GRADES_PER_OCTAVE / 32, 0, GRADES - 1);
+}
+
+WARP_FN bool survey_is_sharp(const Survey *survey, int order, int span_log2)
+{
+    int count = 0;
+    FOR_LANES (i, 1 << 2 * span_log2)
+        count += survey->is_sharp[order + i];
+    return warp_sum(count) > 0;
 }
 
 /* The direction along which the block's luma changes least. */

@@ -185,8 +185,8 @@ WARP_FN void gather_edges(Unit *unit, const Block *block, int above_count, int l
 
 /* Readies the unit for trials on the block that starts at the cell `order`. The comparisons of order stand
  * for BlockDecoded (5.11.3 and 5.11.35). */
-WARP_FN Block block_open(Unit *unit, const Job *job, Site site, int plane, int order, int span_log2,
-                         int grade)
+WARP_ROUTINE Block block_open(Unit *unit, const Job *job, Site site, int plane, int order, int span_log2,
+                              int grade)
 {
     int x = cell_x_of(order), y = cell_y_of(order), span = 1 << span_log2,
         shift = frame_shift(&job->frame, plane);

@@ -95,7 +95,7 @@ WARP_FN void warp_store_8(uint8_t *to, const uint8_t *from)
 #define WARP_ROUTINE VECTORISED static __attribute__((unused))
 #define WARP_TABLE static const
 #define WARP_UNROLL _Pragma("GCC unroll 128")
-#define WARP_ROLLED _Pragma("GCC unroll 1")
+#define WARP_ROLLED
 
 #ifdef __clang__
 #define INDEPENDENT
