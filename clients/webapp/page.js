@@ -17,6 +17,9 @@ const ADVICE = new Map([
 ]);
 const OUR_FAULT = "The picture could not be uploaded. Try again in a moment.";
 
+/** Time for the server, and for the upload on a line of 50 kB/s. @param {File} file */
+const patienceMs = (file) => 20_000 + Math.ceil(file.size / 50);
+
 /** @typedef {{ name: string, width: number, height: number, file: Blob }} Output */
 
 /** @param {File} file @param {AbortSignal} signal @returns {Promise<Output[]>} */
@@ -59,7 +62,7 @@ picker.addEventListener("change", async () => {
   const { signal } = (latest = new AbortController());
   message.textContent = `Uploading ${file.name}…`;
   try {
-    const outputs = await upload(file, signal);
+    const outputs = await upload(file, AbortSignal.any([signal, AbortSignal.timeout(patienceMs(file))]));
     signal.throwIfAborted();
     show(outputs);
     message.textContent = "";

@@ -14,6 +14,7 @@ import { galleryPage } from "./gallery.js";
 const { FILTERD_URL = "http://127.0.0.1:8080", FILTERD_TOKEN = "", GALLERY, PORT = "3000" } = process.env;
 if (!FILTERD_TOKEN) throw new Error("Set FILTERD_TOKEN to one of filterd's tokens");
 
+const ORIGIN = `http://127.0.0.1:${PORT}`;
 const RESULTS = [
   ...[320, 640, 1280].map((width) => `${width}.webp=fit:${width}x${4 * width}/sharpen:0.6`),
   "placeholder.webp=fit:24x24/blur:1",
@@ -52,6 +53,9 @@ async function route({ method, url = "" }) {
 }
 
 createServer(async (request, response) => {
+  // To a browser localhost is another origin, and not the one that filterd allows.
+  if (request.headers.host === `localhost:${PORT}`)
+    return response.writeHead(307, { Location: ORIGIN + request.url }).end();
   const [status, type, body] = await route(request);
   response.writeHead(status, { "Content-Type": type, "X-Content-Type-Options": "nosniff" }).end(body);
-}).listen(Number(PORT), "127.0.0.1", () => console.log(`Open http://127.0.0.1:${PORT}`));
+}).listen(Number(PORT), "127.0.0.1", () => console.log(`Open ${ORIGIN}`));

@@ -62,6 +62,20 @@ const cases = {
     assert.equal(await choose(page, "red.png"), "");
   },
 
+  async "a server that never answers is given up on"(page) {
+    await page.evaluate(() => {
+      const timeout = AbortSignal.timeout.bind(AbortSignal);
+      AbortSignal.timeout = (ms) => timeout(ms / 100);
+    });
+    await page.route(UPLOADS, () => {});
+    assert.match(await choose(page, "red.png"), /Try again/);
+  },
+
+  async "the app also works when opened as localhost"(page) {
+    await page.goto(WEBAPP_URL.replace("127.0.0.1", "localhost"));
+    assert.equal(await choose(page, "blue.png"), "");
+  },
+
   async "visitors get advice that they can follow"(page) {
     assert.match(await choose(page, "cut.png"), /^That picture is damaged/);
     assert.match(await choose(page, "notes.pdf"), /^That file is not a picture/);
