@@ -109,7 +109,7 @@ function remark(index) {
     .filter(([name]) => name !== "step" && name !== "op")
     .map((pair) => pair.join(" "));
   if (found.length) return `Found ${found.join(", ")}.`;
-  if (result?.timing.steps[index]?.ms !== 0) return "";
+  if (result?.timing.steps[index]?.ms !== 0 || stepAt(index).op?.family === "names") return "";
   return index ? "Fused with the step above, or had nothing to do." : "Had nothing to do.";
 }
 

@@ -2,6 +2,7 @@
 /** @import { Param } from "../js/filterd.js" */
 /** @import { Scene } from "./ranges.js" */
 import { make, setText } from "./dom.js";
+import { splitOutside, unwrap, wrap } from "./parentheses.js";
 import { sliderRange, usefulRange } from "./ranges.js";
 import { mistakeIn, readNumber } from "./values.js";
 
@@ -129,6 +130,36 @@ function textControl(param, set) {
   return { inputs: [box], show: (value) => (box.value = value) };
 }
 
+/** The user types no outer parentheses, here or in formulas. @type {MakeControl} */
+function wordsControl({ name, default: preset = "" }, set) {
+  const box = name === "words" ? make("textarea", { ariaLabel: name, rows: 2 }) : textBox(name, preset);
+  box.oninput = () => set(wrap(box.value));
+  return { inputs: [box], show: (value) => (box.value = unwrap(value)) };
+}
+
+/** @type {MakeControl} */
+function formulasControl({ name }, set) {
+  const placeholder = "One formula, or a line for each channel";
+  const box = make("textarea", {
+    ariaLabel: name,
+    placeholder,
+    rows: 3,
+    className: "formulas",
+    spellcheck: false,
+    autocapitalize: "none",
+  });
+  box.oninput = () =>
+    set(
+      box.value
+        .split("\n")
+        .map((line) => line.trim())
+        .filter(Boolean)
+        .map(wrap)
+        .join(),
+    );
+  return { inputs: [box], show: (value) => (box.value = splitOutside(value, ",").map(unwrap).join("\n")) };
+}
+
 /** @type {Record<string, MakeControl>} */
 const CONTROLS = {
   int: numberControl,
@@ -137,6 +168,8 @@ const CONTROLS = {
   choice: choiceControl,
   size: sizeControl,
   color: colorControl,
+  text: wordsControl,
+  formulas: formulasControl,
 };
 
 /** @param {Param} param @param {HTMLElement[]} inputs */

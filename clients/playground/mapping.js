@@ -47,6 +47,12 @@ const MOVES = {
       matrix: shift(x, Number(top)),
     };
   },
+  centercrop({ size }, from) {
+    const [w, h] = sidesOf(size);
+    const [width, height] = [w || from.width, h || from.height];
+    return { width, height, matrix: shift((width - from.width) / 2, (height - from.height) / 2) };
+  },
+  shorter: ({ side }, from) => scaled(from, Number(side) / Math.min(from.width, from.height)),
   pad({ size, at }, from) {
     const [[w, h], [across, down]] = [sidesOf(size), sharesOf(at)];
     const [width, height] = [w || from.width, h || from.height];
@@ -97,7 +103,7 @@ function lineage(steps) {
     if (step.op && name === "as") named.set(step.values.name, links);
     else if (step.op && name === "from")
       links = named.get(step.values.name) ?? [{ step, key: formatSteps([step]) }];
-    else if (!step.op || geometryOf([step]).length) links = [...links, link];
+    else if (!step.op || name === "align" || geometryOf([step]).length) links = [...links, link];
   }
   return links;
 }

@@ -17,7 +17,8 @@ goTo.onclick = () => {
   const place = document.querySelector(".editor .error:not(:empty)")?.parentElement;
   place?.closest("details")?.setAttribute("open", "");
   const input =
-    place?.querySelector("input[type=text]") ?? place?.querySelector("input, select, button:enabled");
+    place?.querySelector("input[type=text], textarea") ??
+    place?.querySelector("input, select, button:enabled");
   if (input instanceof HTMLElement) input.focus();
   place?.scrollIntoView({ block: "nearest" });
 };

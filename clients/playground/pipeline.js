@@ -1,5 +1,6 @@
 // A pipeline and its text, "blur:2/sobel?format=jpeg", which serves as address, request and curl line.
 /** @import { About, Op, Param } from "../js/filterd.js" */
+import { isBalanced, splitOutside, unwrap } from "./parentheses.js";
 
 /**
  * Values stay as typed. Text that fits no operation has no `op`, and is sent for the server to explain.
@@ -26,18 +27,6 @@ export function withValues(steps, index, values) {
   );
 }
 
-/** A separator inside parentheses belongs to the argument. @param {string} text @param {string} separator */
-function splitOutside(text, separator) {
-  const pieces = [""];
-  let depth = 0;
-  for (const letter of text) {
-    depth += letter === "(" ? 1 : letter === ")" && depth ? -1 : 0;
-    if (letter === separator && !depth) pieces.push("");
-    else pieces[pieces.length - 1] += letter;
-  }
-  return pieces;
-}
-
 /** @param {string} text @param {Op[]} ops @returns {Step} */
 function parseStep(text, ops) {
   const [, name, rest] = /^([^:]*):?(.*)$/s.exec(text) ?? [];
@@ -57,6 +46,15 @@ function parseStep(text, ops) {
   return { op, values };
 }
 
+/** Parentheses cannot hold an odd one of their own, nor a path "/../". @param {string} words */
+const needsEncoding = (words) => !isBalanced(words) || /\/\.\.?\//.test(words);
+
+/** @param {string} text */
+function base64url(text) {
+  const standard = btoa(String.fromCharCode(...new TextEncoder().encode(text)));
+  return standard.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
 /** @param {Step} step */
 function formatStep(step) {
   if (!step.op) return step.text;
@@ -66,7 +64,9 @@ function formatStep(step) {
     const value = step.values[param.name];
     if (!value) continue;
     const isPositional = written.length === index && (index === 0 || param.required);
-    written.push(isPositional ? value : `${param.name}=${value}`);
+    if (param.name === "words" && needsEncoding(unwrap(value)))
+      written.push(`words64=${base64url(unwrap(value))}`);
+    else written.push(isPositional ? value : `${param.name}=${value}`);
   }
   return step.op.name + (written.length ? `:${written.join(",")}` : "");
 }
@@ -115,7 +115,7 @@ export function formatAddress(pipeline, catalogue) {
 
 /**
  * Only the steps that move pixels, which make the original line up with the result.
- * @param {Step[]} steps @param {About["found"]} found
+ * @param {Step[]} steps @param {About["found"]} found @returns {Step[]}
  */
 export function geometryOf(steps, found = []) {
   return steps.flatMap((step, index) => {
@@ -133,7 +133,9 @@ export function valueOf(step, param) {
 
 /** The images that the step at `index` can use without a file. @param {Step[]} steps @param {number} index */
 export function namesBefore(steps, index) {
-  const given = steps.slice(0, index).flatMap((step) => (step.op?.name === "as" ? [step.values.name] : []));
+  const given = steps
+    .slice(0, index)
+    .flatMap((step) => (step.op && step.op.name === "as" ? [step.values.name] : []));
   return ["image", ...given.filter(Boolean)];
 }
 

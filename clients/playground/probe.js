@@ -43,10 +43,17 @@ async function canvasReader({ visible, channels }) {
  * A canvas has only 8 bits, so the server turns the file into an array.
  * @param {Picture} picture @returns {Promise<Reader>}
  */
-async function arrayReader({ visible, width, height, channels }) {
-  const { blob } = await client().filter(visible, "", { format: "npy", depth: 16 });
+async function arrayReader(picture) {
+  const { width, height, channels } = picture;
+  const [file, depth, Samples] =
+    picture.depth === 32
+      ? /** @type {const} */ ([picture.blob, "float", Float32Array])
+      : /** @type {const} */ ([picture.visible, 16, Uint16Array]);
+  const { blob } = await client().filter(file, "", { format: "npy", depth });
   // The samples are the end of the file.
-  const samples = new Uint16Array(await blob.slice(-2 * width * height * channels).arrayBuffer());
+  const samples = new Samples(
+    await blob.slice(-Samples.BYTES_PER_ELEMENT * width * height * channels).arrayBuffer(),
+  );
   return (x, y) => [...samples.subarray((y * width + x) * channels, (y * width + x + 1) * channels)];
 }
 
@@ -58,7 +65,7 @@ async function describe(point) {
   const reader = readers.get(picture) ?? (picture.depth > 8 ? arrayReader : canvasReader)(picture);
   readers.set(picture, reader);
   const values = await reader.then(
-    (read) => read(x, y).map((value, i) => `${NAMES[picture.channels][i]} ${value}`),
+    (read) => read(x, y).map((value, i) => `${NAMES[picture.channels][i]} ${Number(value.toPrecision(6))}`),
     () => ["value unknown"],
   );
   return `${x}, ${y} · ${values.join(" ")}`;

@@ -28,7 +28,8 @@ async function fetchResult(ask, draft, catalogue) {
   const after = await ask.picture("after", draft.steps, queryOf(draft, catalogue));
   const geometry = geometryOf(draft.steps, after.found);
   const before = await ask.picture("before", geometry, readingOriginal(draft));
-  update({ shown: { draft, before, after, isAligned: geometry.length > 0 }, failure: undefined });
+  const isAligned = geometry.some(({ op }) => op?.family !== "names");
+  update({ shown: { draft, before, after, isAligned }, failure: undefined });
 }
 
 /**

@@ -76,6 +76,12 @@ async function decode(blob) {
   return element;
 }
 
+/** How to read a result back as a picture. Floats have no white, so they are stretched. @param {Result} result @param {Query} query @returns {object} */
+function viewing({ depth }, { layout, dtype, mean, std }) {
+  const hasFloats = depth === 32 || dtype || mean || std;
+  return { axes: layout, ...(hasFloats ? { range: "auto", depth: 8 } : { depth: depth > 8 ? 16 : 8 }) };
+}
+
 /** Asks about one draft's files. A question that was answered lately is not sent again. */
 export class Questions {
   #draft;
@@ -96,10 +102,9 @@ export class Questions {
   picture(place, steps, query) {
     return this.#ask(place, steps, query, async (...request) => {
       const result = await client().filter(...request);
-      const options = /** @type {const} */ ({ depth: result.depth > 8 ? 16 : 8, signal: this.#signal });
       const { blob: visible } = VISIBLE_FORMATS.includes(result.format)
         ? result
-        : await client().filter(result.blob, "", options);
+        : await client().filter(result.blob, "", { ...viewing(result, query), signal: this.#signal });
       return { ...result, visible, element: await decode(visible) };
     });
   }

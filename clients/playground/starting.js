@@ -25,6 +25,8 @@ const STARTS = {
   resize: ({ width }) => ({ size: `${whole(width / 2)}x` }),
   fit: box(0.5),
   pad: box(1.2),
+  centercrop: box(0.5),
+  shorter: (seen) => ({ side: ofShorterSide(seen, 0.5) }),
   cover: (seen) => ({ size: `${ofShorterSide(seen, 0.5)}x${ofShorterSide(seen, 0.5)}` }),
   border: (seen) => ({ top: ofShorterSide(seen, 0.04) }),
   round: (seen) => ({ radius: ofShorterSide(seen, 0.1) }),

@@ -30,7 +30,7 @@ function add(op) {
   const { steps } = state.draft;
   edit({ steps: [...steps, startStep(op)] });
   if (SHAPES[op.name]?.region) update({ placing: steps.length });
-  focusIn(steps.length, ".field :is(input, select, button):not([hidden])");
+  focusIn(steps.length, ".field :is(input, textarea, select, button):not([hidden])");
 }
 
 /** @param {number} from @param {number} to */

@@ -1,6 +1,7 @@
 // Checks what was typed against /v1/ops, so that a mistake is shown at its field and is never sent.
 /** @import { Param } from "../js/filterd.js" */
 /** @import { Catalogue, Pipeline } from "./pipeline.js" */
+import { isBalanced } from "./parentheses.js";
 import { suitableOptions, valueOf } from "./pipeline.js";
 import { isLost, PLACE_AGAIN } from "./regions.js";
 
@@ -36,6 +37,7 @@ const RULES = {
   ],
   color: ["3, 4, 6 or 8 hex digits", (text) => /^#?([\da-f]{3,4}|[\da-f]{6}|[\da-f]{8})$/i.test(text)],
   name: ["a letter and then letters, digits or _", (text) => /^[a-z]\w*$/i.test(text)],
+  formulas: ["arithmetic with each parenthesis closed", (text) => text !== "" && isBalanced(text)],
   choice: ["", () => false],
 };
 

@@ -68,6 +68,8 @@ export default {
       "pad:401x333,at=se",
       "pad:401x",
       "border:5,10,15,20",
+      "shorter:77",
+      "centercrop:101x91",
       "flip:h",
       "flip:v",
       "rotate:90",

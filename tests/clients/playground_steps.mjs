@@ -9,6 +9,7 @@ import {
   INVERTED,
   labelled,
   LEFT,
+  onScreen,
   open,
   pixel,
   saved,
@@ -72,6 +73,38 @@ export default {
     await assertCodeEqualsDownload(page);
     await page.selectOption(".named", "image");
     assert.deepEqual(await pixel(page), LEFT);
+  },
+
+  async "words and formulas of any kind outlast Reload, and their code runs"(page) {
+    await open(page, "#text:(a),size=12/calc:(x)");
+    const formulas = "(x.r + 1) / 2 + (x.g == 0)\nmin(x.g, 9)\nx.b";
+    await labelled(page, "formulas").fill(formulas);
+    for (const words of ["1/2, a=b & (c)\n50% + #é? it's [$HOME]", "a smile :) /../"]) {
+      await labelled(page, "words").fill(words);
+      await page.reload();
+      assert.deepEqual(await pixel(page, "after", 0, 39), [28, 9, 215]);
+      assert.equal(await labelled(page, "words").inputValue(), words);
+      assert.equal(await labelled(page, "formulas").inputValue(), formulas);
+      for (const language of ["curl", "Python", "JavaScript"]) await assertCodeEqualsDownload(page, language);
+    }
+    await labelled(page, "formulas").fill("min(x");
+    await addStep(page, "invert");
+    await page.reload();
+    await textBecomes(page, "#problem", /^Step 2: .*parenthesis/);
+    assert.deepEqual(await stepNames(page), ["text", "calc", "invert"]);
+  },
+
+  async "floats are shown stretched, and read as they are"(page) {
+    await open(page, "#gray/float/calc:(col/4-2)?format=tiff");
+    assert.deepEqual(
+      [await pixel(page), await pixel(page, "after", 59)],
+      [
+        [0, 0, 0],
+        [255, 255, 255],
+      ],
+    );
+    await page.mouse.move(...(await onScreen(page, 50.5, 20.5)));
+    await textBecomes(page, "#readout", /^50, 20 · Grey 10\.5$/);
   },
 
   async "a palette reaches a PNG and a GIF"(page) {

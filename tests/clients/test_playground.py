@@ -16,7 +16,7 @@ def test_every_file_is_served_as_it_is_on_disk_under_the_policy(cpu_server):
         reply = cpu_server.get(
             "/" if path.name == "index.html" else f"/{path.relative_to(PLAYGROUND.parent)}"
         )
-        assert reply.body == path.read_bytes(), f"{path.name} is stale or missing from api/playground.c"
+        assert reply.body == path.read_bytes(), f"{path.name} is stale"
         policy = reply.headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy and "unsafe" not in policy
 
