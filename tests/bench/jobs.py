@@ -92,6 +92,7 @@ class Job:
 
 
 FIT_JPEG = "fit:1200x1200?format=jpeg"
+FIT_AVIF = "fit:1200x1200?format=avif&quality=60"
 FIT_WEBP = "fit:1200x1200?format=webp"
 SET = "resize:1920x?1920.jpg&1280.jpg=resize:1280x&640.jpg=resize:640x&320.jpg=resize:320x"
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -128,7 +129,8 @@ JOBS = {
         Job("shop-webp", 40, "photo", FIT_WEBP, fitted),
         # The same answer from filterd, with sharp turned down from its default effort to 2.
         Job("shop-webp-fast", 0, "photo", FIT_WEBP + "&effort=fast", fitted, peers=("sharp",)),
-        # Both run libaom at one speed; sharp's quality 64 has about the same error. OpenCV writes no AVIF.
-        Job("shop-avif", 25, "photo", "fit:1200x1200?format=avif&quality=60", fitted, peers=("sharp",)),
+        # sharp at its fastest effort, and then at its default. OpenCV writes no AVIF.
+        Job("shop-avif", 25, "photo", FIT_AVIF, fitted, peers=("sharp",)),
+        Job("shop-avif-default", 0, "photo", FIT_AVIF + "&effort=fast", fitted, peers=("sharp",)),
     )
 }
