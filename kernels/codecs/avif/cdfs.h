@@ -18,6 +18,7 @@ typedef struct {
     uint16_t cfl_alpha[6][MAX_CFL_ALPHA];
     uint16_t tx_type[2][INTRA_MODES][TX_TYPES]; /* of sides 8 and 16 */
     uint16_t dc_sign[PLANE_TYPES][3][2];
+    uint16_t spare[6]; /* for range_put() */
 } ModeCdfs;
 
 typedef struct {

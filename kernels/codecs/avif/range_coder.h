@@ -66,21 +66,30 @@ ALWAYS_INLINE void range_put_literal(RangeCoder *coder, uint32_t value, int bits
         range_put_bit(coder, CDF_ONE / 2, value >> bits & 1);
 }
 
+typedef uint16_t Chances __attribute__((vector_size(16)));
+typedef int16_t Changes __attribute__((vector_size(16)));
+
+/* Each entry moves by (target - entry) >> rate, where a target of 2^rate - 1 rounds a fall as 8.2.6 does. It
+ * takes eight entries at a time, so up to six past the CDF's end are read, and written back as they are. */
 ALWAYS_INLINE void range_put(RangeCoder *coder, uint16_t *cdf, int symbols, int symbol)
 {
-    int last = symbols - 1, rate = 4 + (symbols > 3) + cdf[last] / 16;
+    int last = symbols - 1, count = cdf[last], rate = 4 + (symbols > 3) + count / 16;
     range_narrow(coder, symbol ? range_past(coder, cdf[symbol - 1], symbols - symbol) : coder->range,
                  symbol < last ? range_past(coder, cdf[symbol], last - symbol) : 0);
-    /* A target of 2^rate - 1 rounds a fall as a target of 0 does in 8.2.6. */
-    for (int i = 0; i < last; i++)
-        cdf[i] += (uint16_t)((CDF_ONE - cdf[i] + (((1 << rate) - 1 - CDF_ONE) & -(i < symbol))) >> rate);
-    cdf[last] += cdf[last] < 32;
+    for (int first = 0; first < last; first += 8) {
+        Changes index = (Changes){0, 1, 2, 3, 4, 5, 6, 7} + (int16_t)first;
+        Chances entries, falls = (Chances)(index < (int16_t)symbol);
+        memcpy(&entries, cdf + first, sizeof entries);
+        Chances targets = (falls & (uint16_t)((1 << rate) - 1)) | (~falls & (uint16_t)CDF_ONE);
+        entries += (Chances)((Changes)(targets - entries) >> rate & (index < (int16_t)last));
+        memcpy(cdf + first, &entries, sizeof entries);
+    }
+    cdf[last] = (uint16_t)(count + (count < 32));
 }
 
 /* Nearly all symbols have four values, so their CDFs get a form that needs no branch. Entries 0 to 4 are the
  * chances that a symbol is at least 0 to 4, and the next is the count of uses. */
-typedef uint16_t QuickCdf __attribute__((vector_size(16)));
-typedef int16_t QuickStep __attribute__((vector_size(16)));
+typedef Chances QuickCdf;
 enum { QUICK_COUNT = 5 };
 
 static inline QuickCdf quick_cdf(const uint16_t *cdf)
@@ -88,7 +97,7 @@ static inline QuickCdf quick_cdf(const uint16_t *cdf)
     return (QuickCdf){CDF_ONE, CDF_ONE - cdf[0], CDF_ONE - cdf[1], CDF_ONE - cdf[2]};
 }
 
-/* Each entry moves by (target - entry) >> rate, as above. The count's target adds 1 until it is 32. */
+/* For each symbol. The count's target adds 1 until it is 32. */
 #define QUICK_TARGETS(floor, count)                                                                          \
     {                                                                                                        \
         {CDF_ONE, floor, floor, floor, 0, count}, {CDF_ONE, CDF_ONE, floor, floor, 0, count},                \
@@ -108,9 +117,9 @@ ALWAYS_INLINE void range_put_quick(RangeCoder *coder, QuickCdf *cdf, size_t symb
                  (coarse * ((*cdf)[symbol + 1] >> EC_PROB_SHIFT) >> 1) + least_shares[symbol + 1]);
     size_t age = (*cdf)[QUICK_COUNT] / 16;
     if (__builtin_expect(age == 2, true)) /* the next use of this CDF need not wait for the count */
-        *cdf += (QuickCdf)((QuickStep)(targets[2][symbol] - *cdf) >> 7);
+        *cdf += (QuickCdf)((Changes)(targets[2][symbol] - *cdf) >> 7);
     else
-        *cdf += (QuickCdf)((QuickStep)(targets[age][symbol] - *cdf) >> (5 + age));
+        *cdf += (QuickCdf)((Changes)(targets[age][symbol] - *cdf) >> (5 + age));
 }
 
 /* Ends on a value in the interval whose window is a 1 and then zeros (8.2.4). Returns the end of the bytes.

@@ -40,18 +40,17 @@ WARP_FN uint64_t predictor_bit(int predictor)
     return (uint64_t)1 << predictor;
 }
 
-WARP_FN int trial_cost(Unit *unit, const Block *block, int predictor, int tx_type, bool is_thorough)
+WARP_FN int trial_cost(Unit *unit, const Block *block, int predictor, int tx_type, Rigour rigour)
 {
-    return min_i32(block_try(unit, *block, predictor, tx_type, is_thorough ? TRIAL_EXACT : TRIAL_ROUGH).cost,
-                   MAX_COST);
+    return min_i32(block_try(unit, *block, predictor, tx_type, rigour).cost, MAX_COST);
 }
 
 WARP_FN void shortlist_try(Shortlist *list, Unit *unit, const Block *block, uint64_t predictors,
-                           bool is_thorough)
+                           Rigour rigour)
 {
     for (uint64_t rest = predictors & ~list->tried; rest; rest &= rest - 1) {
         int predictor = lowest_one(rest), tx_type = default_tx_type(predictor, block->log2_side);
-        int cost = trial_cost(unit, block, predictor, tx_type, is_thorough);
+        int cost = trial_cost(unit, block, predictor, tx_type, rigour);
         int entry = entry_of(cost + luma_naming_cost(block, predictor, tx_type), predictor);
         WARP_UNROLL
         for (int i = 0; i < SHORTLIST; i++) {
@@ -63,30 +62,40 @@ WARP_FN void shortlist_try(Shortlist *list, Unit *unit, const Block *block, uint
     list->tried |= predictors;
 }
 
-WARP_FN uint64_t first_predictors(int direction, int span_log2, bool is_sharp, bool is_thorough)
+WARP_FN Rigour rigour_for(Care care)
+{
+    return care >= CARE_DRAWN ? TRIAL_EXACT : TRIAL_ROUGH;
+}
+
+WARP_FN uint64_t first_predictors(int direction, int span_log2, Care care)
 {
     uint64_t predictors = predictor_bit(direction) | predictor_bit(PREDICT_DC);
-    if (is_thorough) {
+    int axis = abs_i32(direction - PREDICT_DOWN) < DIRECTIONS / 4 ? PREDICT_DOWN : PREDICT_ACROSS;
+    if (span_log2 > 0)
+        predictors |= predictor_bit(PREDICT_SMOOTH);
+    if (care == CARE_SHARP && span_log2 < 2)
+        predictors |= predictor_bit(span_log2 ? axis : (int)PREDICT_PAETH);
+    if (care == CARE_DRAWN)
+        predictors |=
+            predictor_bit(PREDICT_PAETH) | predictor_bit(PREDICT_DOWN) | predictor_bit(PREDICT_ACROSS);
+    if (care == CARE_THOROUGH) { /* every mode, with no angle delta */
+        predictors |= bits_below(PREDICT_CFL) & ~bits_below(DIRECTIONS);
         for (int mode = 0; mode < DIRECTIONAL_MODES; mode++)
             predictors |= predictor_bit(mode * ANGLE_DELTAS + ANGLE_DELTAS / 2);
-        return predictors | (bits_below(PREDICT_CFL) & ~bits_below(PREDICT_DC));
     }
-    if (span_log2 == 0)
-        return predictors | (is_sharp ? predictor_bit(PREDICT_PAETH) : 0);
-    int axis = abs_i32(direction - PREDICT_DOWN) < DIRECTIONS / 4 ? PREDICT_DOWN : PREDICT_ACROSS;
-    return predictors | predictor_bit(PREDICT_SMOOTH) |
-           (is_sharp && span_log2 == 1 ? predictor_bit(axis) : 0);
+    return predictors;
 }
 
 /* After the first predictors, each round turns the best direction a step either way. */
-WARP_FN Shortlist shortlist_luma(Unit *unit, const Block *block, uint64_t predictors, bool is_thorough)
+WARP_FN Shortlist shortlist_luma(Unit *unit, const Block *block, uint64_t predictors, Care care)
 {
     Shortlist list = {{FORBIDDEN, FORBIDDEN, FORBIDDEN, FORBIDDEN}};
     if (block->reaches_next_row) /* rows of units are coded in turn, so those samples are not known in time */
         list.tried = bits_below(DIRECTIONS) & ~bits_below(PREDICT_ACROSS + 1);
+    int rounds = care >= CARE_DRAWN ? 3 : block->log2_side == CELL_LOG2 ? 2 : 1;
     WARP_ROLLED
-    for (int rounds = is_thorough ? 3 : block->log2_side == CELL_LOG2 ? 2 : 1; rounds; rounds--) {
-        shortlist_try(&list, unit, block, predictors, is_thorough);
+    for (int round = 0; round < rounds; round++) {
+        shortlist_try(&list, unit, block, predictors, rigour_for(care));
         int best = list.entries[0] & 63;
         if (best < DIRECTIONS)
             predictors =
@@ -98,10 +107,10 @@ WARP_FN Shortlist shortlist_luma(Unit *unit, const Block *block, uint64_t predic
 WARP_FN int choose_luma(Search *search, const Job *job, Site site, int order, Choice *choice)
 {
     int span_log2 = choice->span_log2, direction = survey_direction(&search->survey, order, span_log2);
-    bool is_thorough = job->frame.is_thorough, is_sharp = survey_is_sharp(&search->survey, order, span_log2);
+    Care care = survey_care(&search->survey, order, span_log2);
     Block block = block_open(&search->unit, job, site, 0, order, span_log2, choice->grade);
-    Shortlist list = shortlist_luma(
-        &search->unit, &block, first_predictors(direction, span_log2, is_sharp, is_thorough), is_thorough);
+    Shortlist list =
+        shortlist_luma(&search->unit, &block, first_predictors(direction, span_log2, care), care);
     int cost = list.entries[0], best = cost & 63;
     WARP_UNROLL
     for (int i = 0; i < SHORTLIST; i++) /* a clear loser would lose against the decoder's samples too */
@@ -110,15 +119,16 @@ WARP_FN int choose_luma(Search *search, const Job *job, Site site, int order, Ch
     choice->tx_type = (uint8_t)default_tx_type(best, block.log2_side);
 
     /* IDTX suits the edges of text and drawings. An estimate flatters it, as it does the smallest blocks. */
-    if (block.log2_side < UNIT_LOG2 && (is_sharp || is_thorough)) {
-        int with_idtx =
-            trial_cost(&search->unit, &block, best, IDTX, is_thorough) + luma_naming_cost(&block, best, IDTX);
-        with_idtx += is_thorough ? 0 : with_idtx / 6;
+    bool is_estimate = rigour_for(care) == TRIAL_ROUGH;
+    if (block.log2_side < UNIT_LOG2 && care >= CARE_SHARP) {
+        int with_idtx = trial_cost(&search->unit, &block, best, IDTX, rigour_for(care)) +
+                        luma_naming_cost(&block, best, IDTX);
+        with_idtx += is_estimate ? with_idtx / 6 : 0;
         if (with_idtx < cost)
             choice->tx_type = IDTX;
         cost = min_i32(cost, with_idtx);
     }
-    return cost + (is_thorough || span_log2 ? 0 : cost / 20 + BIT_COST);
+    return cost + (is_estimate && span_log2 == 0 ? cost / 20 + BIT_COST : 0);
 }
 
 /* The two planes share a predictor. A `cfl_cost` that is known already settles it. */
@@ -140,8 +150,8 @@ WARP_FN int choose_chroma(Unit *unit, const Job *job, Site site, int order, Opti
         WARP_ROLLED
         for (int plane = 1; plane < MAX_PLANES; plane++) {
             Block block = block_open(unit, job, site, plane, order, choice->span_log2, choice->grade);
-            cost +=
-                trial_cost(unit, &block, predictor, default_tx_type(predictor, block.log2_side), is_thorough);
+            cost += trial_cost(unit, &block, predictor, default_tx_type(predictor, block.log2_side),
+                               is_thorough ? TRIAL_EXACT : TRIAL_ROUGH);
         }
         option->cfl_cost = i ? option->cfl_cost : cost;
         cost += mode_costs[predictor_mode(predictor)] + job->model->angle_delta[predictor];
@@ -203,7 +213,9 @@ WARP_FN Option search_quarter(Search *search, const Job *job, Site site, int ord
 {
     Option whole = weigh_block(search, job, site, order, 1, UNKNOWN_COST);
     int cfl_share = is_settled(job, whole.cfl_cost) ? whole.cfl_cost / 4 : UNKNOWN_COST, spent = 0, done = 0;
-    bool may_split = whole.cost >= (job->frame.is_thorough ? 4 * block_overhead(0) : SLIGHT_COST);
+    bool may_split =
+        whole.cost >=
+        (survey_care(&search->survey, order, 1) >= CARE_DRAWN ? 4 * block_overhead(0) : SLIGHT_COST);
     WARP_ROLLED
     for (; may_split && done < 4 && spent < whole.cost; done++) {
         Option part = weigh_block(search, job, site, order + done, 0, cfl_share);
@@ -229,7 +241,7 @@ WARP_FN void search_unit(Search *search, const Job *job, int column, int row)
     unit_load_alpha(unit, job, column, row);
     FOR_LANES (i, (1 + UNIT_SPAN) * (1 + UNIT_SPAN))
         unit->modes[i / (1 + UNIT_SPAN)][i % (1 + UNIT_SPAN)] = DC_PRED;
-    survey_unit(&search->survey, unit, job->source[0], site);
+    survey_unit(&search->survey, unit, job->source[0], site, job->frame.is_thorough);
 
     int spent = 0, cfl_cost = 0;
     bool has_cells = false;

@@ -8,15 +8,20 @@
 /* A patch is 4x4 pixels. Those of the unit and of one cell all round it are measured. */
 enum { PATCH_SIDE = 4, PATCH_SPAN = 2 * (UNIT_SPAN + 2), FULL_WEIGHT_LOG2 = 16 };
 
-/* Text has this much, and little in a photograph. */
-enum { SHARP_TEXTURE = 1500 };
+/* How wide a search a block is worth. */
+typedef enum {
+    CARE_PLAIN,
+    CARE_SHARP,    /* it has strong edges */
+    CARE_DRAWN,    /* it has edges beside flat colour, as text does, where estimates are poor */
+    CARE_THOROUGH, /* effort=best */
+} Care;
 
 typedef struct {
     uint16_t sums[PATCH_SPAN * PATCH_SPAN], variances[PATCH_SPAN * PATCH_SPAN];
     /* For each cell in coding order: the weight of its squared errors, and its structure tensor as the sums
      * of gx^2 - gy^2 and 2 gx gy. */
     int weights[UNIT_CELLS], tensors[UNIT_CELLS][2];
-    uint8_t is_sharp[UNIT_CELLS];
+    uint8_t cares[UNIT_CELLS];
 } Survey;
 
 /* These two have 4 fraction bits in the logarithm, and are straight between powers of two. */
@@ -80,6 +85,14 @@ WARP_FN int masked_weight(const Survey *survey, int first)
     return rough_exp2(16 * FULL_WEIGHT_LOG2 - (rough_log2(variance) - rough_log2(FAINT)) * 7 / 32);
 }
 
+WARP_FN Care care_for(const Survey *survey, int first)
+{
+    int texture = texture_of(survey, first), flat_patches = 0;
+    for (int i = 0; i < 16; i++)
+        flat_patches += !survey->variances[first + (i / 4 - 1) * PATCH_SPAN + i % 4 - 1];
+    return flat_patches >= 3 && texture > 80 ? CARE_DRAWN : texture > 1500 ? CARE_SHARP : CARE_PLAIN;
+}
+
 /* `luma` is the unit's. Each sum stays within 64 * 510^2 < 2^24. */
 WARP_FN void measure_tensor(const uint8_t *luma, int x, int y, int *tensor)
 {
@@ -99,14 +112,14 @@ WARP_FN void measure_tensor(const uint8_t *luma, int x, int y, int *tensor)
     tensor[1] = slanted;
 }
 
-WARP_ROUTINE void survey_unit(Survey *survey, const Unit *unit, Plane luma, Site site)
+WARP_ROUTINE void survey_unit(Survey *survey, const Unit *unit, Plane luma, Site site, bool is_thorough)
 {
     FOR_LANES (patch, PATCH_SPAN * PATCH_SPAN)
         measure_patch(survey, luma, site, patch);
     FOR_LANES (order, UNIT_CELLS) {
         int x = cell_x_of(order), y = cell_y_of(order), first = 2 * ((y + 1) * PATCH_SPAN + x + 1);
         survey->weights[order] = masked_weight(survey, first);
-        survey->is_sharp[order] = texture_of(survey, first) > SHARP_TEXTURE;
+        survey->cares[order] = (uint8_t)(is_thorough ? CARE_THOROUGH : care_for(survey, first));
         measure_tensor(unit->windows[0].samples, x, y, survey->tensors[order]);
     }
 }
@@ -121,12 +134,12 @@ WARP_FN int survey_grade(const Survey *survey, int order, int span_log2)
     return clamp_i32((16 * FULL_WEIGHT_LOG2 - log) * GRADES_PER_OCTAVE / 32, 0, GRADES - 1);
 }
 
-WARP_FN bool survey_is_sharp(const Survey *survey, int order, int span_log2)
+WARP_FN Care survey_care(const Survey *survey, int order, int span_log2)
 {
-    int count = 0;
+    int care = CARE_PLAIN;
     FOR_LANES (i, 1 << 2 * span_log2)
-        count += survey->is_sharp[order + i];
-    return warp_sum(count) > 0;
+        care = max_i32(care, survey->cares[order + i]);
+    return (Care)warp_max(care);
 }
 
 /* The direction along which the block's luma changes least. */
