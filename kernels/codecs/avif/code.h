@@ -3,7 +3,7 @@
 #ifndef KERNELS_CODECS_AVIF_CODE_H
 #define KERNELS_CODECS_AVIF_CODE_H
 
-#include "kernels/codecs/avif/unit.h"
+#include "kernels/codecs/avif/trial.h"
 
 typedef struct {
     int predictor, tx_type;

@@ -16,7 +16,7 @@ enum { MAX_SIDE = 32768 }; /* what libavif reads by default, and so browsers */
  * this. */
 enum { FULL_CHROMA_MAX_PIXELS = 16 << 20 };
 
-enum { EXIF_OFFSET_BYTES = 4 };
+enum { EXIF_OFFSET_BYTES = 4, AV1_HEADERS_MAX_BYTES = 1024 };
 
 typedef struct {
     Frames frames;
@@ -102,7 +102,8 @@ static Status avif_plan(const EncodeOptions *options, Cursor *cursor, Error *err
     blocks.cost.work_ns = (double)samples * (is_thorough ? 300 : 70);
     Node file = {&kernel_avif_file, NODE_PARAMS(out), .cost.work_ns = 2.0 * (double)samples};
     /* Noise at quality 100 takes 1.3 bytes a sample. */
-    file.out_bytes = head_room(&out) + EXIF_BLOCK_MAX_BYTES + SUPERBLOCK_MAX_BYTES + 1024 + samples * 3 / 2;
+    file.out_bytes = head_room(&out) + EXIF_BLOCK_MAX_BYTES + SUPERBLOCK_MAX_BYTES + AV1_HEADERS_MAX_BYTES +
+                     samples * 3 / 2;
     return plan_append(cursor, &blocks, err) ? err->status : plan_append(cursor, &file, err);
 }
 

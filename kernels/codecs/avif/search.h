@@ -5,6 +5,7 @@
 #define KERNELS_CODECS_AVIF_SEARCH_H
 
 #include "kernels/codecs/avif/survey.h"
+#include "kernels/codecs/avif/trial.h"
 
 /* Costs are cut to MAX_COST in each plane, so that those of a unit's 16 blocks stay below FORBIDDEN. */
 enum { MAX_COST = 1 << 24, FORBIDDEN = 1 << 30, UNKNOWN_COST = -1 };

@@ -42,7 +42,7 @@ WARP_FN void measure_patch(Survey *survey, Plane luma, Site site, int patch)
     int top = site.row * UNIT_SIDE - CELL_SIDE + patch / PATCH_SPAN * PATCH_SIDE, sum = 0, squares = 0;
     WARP_UNROLL
     for (int i = 0; i < PATCH_SIDE * PATCH_SIDE; i++) {
-        int sample = plane_at(luma, left + i % PATCH_SIDE, top + i / PATCH_SIDE);
+        int sample = *plane_at(luma, left + i % PATCH_SIDE, top + i / PATCH_SIDE);
         sum += sample;
         squares += sample * sample;
     }

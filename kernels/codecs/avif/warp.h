@@ -11,6 +11,8 @@
 #ifdef __cplusplus
 #include "kernels/cuda/launch.cuh"
 
+/* A WARP_FN is inlined. A WARP_ROUTINE has one copy, since fetching instructions is what limits a GPU here.
+ */
 #define WARP_FN static __device__ __forceinline__
 #define WARP_ROUTINE static __device__ __attribute__((noinline, unused))
 #define WARP_TABLE static __device__ const
