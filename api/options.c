@@ -29,14 +29,16 @@ static const struct {
                          .min = 1,
                          .max = 100,
                          .preset = "85",
-                         .help = "Higher is truer and larger. A lossless WebP ignores it."},
+                         .help =
+                             "Higher is truer and larger. AVIF's default is 74. A lossless WebP ignores it."},
                         TAKES_QUALITY},
     [OPTION_SUBSAMPLING] = {FILTER | MULTI,
                             {.name = "subsampling",
                              .type = PARAM_CHOICE,
                              .choices = NAMES("420", "444"),
                              .preset = "420",
-                             .help = "444 keeps colour at full resolution, for sharp coloured text."},
+                             .help = "444 keeps colour at full resolution, for sharp coloured text. It is "
+                                     "AVIF's default, up to 16 megapixels."},
                             TAKES_SUBSAMPLING},
     [OPTION_PROGRESSIVE] = {FILTER | MULTI,
                             {.name = "progressive",
