@@ -19,7 +19,7 @@ VECTORISED __attribute__((flatten)) static void calc_on_host(const NodeIo *io, c
 {
     const Calc calc = *(const Calc *)params;
     const NodeIo view = calc_view(*io, &calc);
-    StackLevel stack[CALC_MAX_STACK];
+    StackLevel stack[CALC_MAX_STACK] = {0};
     Error cancelled;
     for (int y = 0; y < view.dst.shape.height && !cancel_check(io->cancel, &cancelled); y++)
         for (int x = 0; x < view.dst.shape.width; x += CALC_LANES)

@@ -107,9 +107,9 @@ FORMULA_FN float formula_exp(float x)
 FORMULA_FN float formula_pow(float x, float y)
 {
     float size = (float)wide_exp(y * wide_log(fabsf(x)));
-    size = (y == 0) | (fabsf(x) == 1 && (x == 1 || y == y)) ? 1 : size;
+    size = ((y == 0) | (x == 1) | ((x == -1) & (y == y))) ? 1 : size;
     float of_whole = rintf(y / 2) != y / 2 ? copysignf(size, x) : size;
-    float of_fraction = (x < 0) & (x > -INFINITY) ? NAN : size;
+    float of_fraction = ((x < 0) & (x > -INFINITY)) ? NAN : size;
     return rintf(y) == y ? of_whole : of_fraction;
 }
 

@@ -67,8 +67,8 @@ LANES_FN void lanes_apply(int op, float *a, const float *b)
         CALC_CASE(CALC_TAKE, b[i]);
         CALC_CASE(CALC_ADD, a[i] + b[i]);
         CALC_CASE(CALC_MULTIPLY, a[i] * b[i]);
-        CALC_CASE(CALC_MIN, (a[i] < b[i]) | (a[i] != a[i]) ? a[i] : b[i]);
-        CALC_CASE(CALC_MAX, (a[i] > b[i]) | (a[i] != a[i]) ? a[i] : b[i]);
+        CALC_CASE(CALC_MIN, ((a[i] < b[i]) | (a[i] != a[i])) ? a[i] : b[i]);
+        CALC_CASE(CALC_MAX, ((a[i] > b[i]) | (a[i] != a[i])) ? a[i] : b[i]);
         CALC_CASE(CALC_EQUAL, a[i] == b[i] ? 1.0F : 0.0F);
         CALC_CASE(CALC_UNEQUAL, a[i] != b[i] ? 1.0F : 0.0F);
         CALC_CASE(CALC_HYPOT, formula_hypot(a[i], b[i]));

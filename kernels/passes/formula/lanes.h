@@ -12,6 +12,7 @@
 #else
 #define LANES_FN static inline __attribute__((always_inline))
 #endif
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared
 #define EACH_LANE(i) UNROLLED_ON_DEVICE for (int i = 0; (i) < CALC_LANES; (i)++)
 
 /* The first lane's pixel. Lanes past the row's end repeat its last pixel, and are not stored. */
