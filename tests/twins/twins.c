@@ -143,7 +143,7 @@ static void deepen(const Image *image, const Image *shallow, bool is_flat)
             int high = sample_load(shallow, i, y);
             int low = is_flat ? high : image_row(image, y)[i << image->shape.sample];
             if (image->shape.sample == SAMPLE_F32) /* of either sign, zeros too */
-                image_row_float(image, y)[i] = (float)(high / 4 - 20) * (float)(low - 99) / 7;
+                image_row_float(image, y)[i] = (float)((high >> 2) - 20) * (float)(low - 99) / 7;
             else
                 sample_store(image, i, y, high << 8 | low);
         }
