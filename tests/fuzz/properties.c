@@ -32,10 +32,11 @@ __attribute__((no_sanitize("coverage"))) static uint64_t hash_pixels(const Raste
 
 static void check_png_frame(const Picture *picture)
 {
-    size_t head_bytes = png_head_bytes(&picture->metadata);
+    PngFrame frame = {picture->raster.shape, 8, .metadata = picture->metadata};
+    size_t head_bytes = png_head_bytes(&frame);
     uint8_t *out = malloc(head_bytes + PNG_TAIL_BYTES);
     REQUIRE(out);
-    Bytes file = png_frame(out + head_bytes, 0, picture->raster.shape, 8, &picture->metadata);
+    Bytes file = png_frame(out + head_bytes, 0, &frame, NULL);
     REQUIRE(file.data >= out && file.data + file.size == out + head_bytes + PNG_TAIL_BYTES);
     free(out);
 }
