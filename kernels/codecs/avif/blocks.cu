@@ -10,17 +10,28 @@
 /* On one multiprocessor. That leaves each lane 128 registers, and about fills the shared memory. */
 enum { WARPS_AT_ONCE = 16, NAP_NS = 1000 };
 
-static __global__ void __launch_bounds__(WARP_LANES, WARPS_AT_ONCE)
-    av1_search_kernel(const __grid_constant__ Job job)
+/* Returns how many units of a run are done, which is at least `count`. A fence empties the multiprocessor's
+ * cache of the model's tables, so there is none while the units `seen` earlier suffice. */
+static __device__ __forceinline__ int await_units(const uint32_t *done, int seen, int count)
 {
-    __shared__ Search search;
-    search_unit(&search, &job, blockIdx.x, blockIdx.y);
+    if (seen >= count)
+        return seen;
+    while ((seen = (int)*(const volatile uint32_t *)done) < count)
+        __nanosleep(NAP_NS);
+    __threadfence();
+    return warp_min(seen);
 }
 
-static __device__ void await_units(const uint32_t *done, uint32_t count)
+/* After all that the warp has written. Unlike a fence, a releasing store leaves the cache as it is. */
+static __device__ __forceinline__ void announce_units(uint32_t *done, int count)
 {
-    while (*(const volatile uint32_t *)done < count)
-        __nanosleep(NAP_NS);
+    FOR_LANES (lane, 1) {
+#ifdef __CUDA_ARCH__
+        asm volatile("st.release.gpu.u32 [%0], %1;" : : "l"(done), "r"(count) : "memory");
+#else
+        *done = count;
+#endif
+    }
 }
 
 /* Runs are numbered by row, then tile, then plane. */
@@ -32,30 +43,35 @@ static __device__ __forceinline__ void code_run(Coding *coding, const Job *job, 
     int count = min_i32(frame->across.units, frame->unit_columns - first);
     uint32_t *done = job->progress + 1 + run;
     Word *words = job->words + frame_run_start(frame, plane, first, row);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, above = 0, luma = 0; i < count; i++) {
         if (row % frame->down.units)
-            await_units(done - runs_a_row, min_i32(i + 2, count));
+            above = await_units(done - runs_a_row, above, min_i32(i + 2, count));
         if (plane)
-            await_units(done - plane, i + 1);
-        __threadfence();
+            luma = await_units(done - plane, luma, i + 1);
         words = code_unit(coding, job, plane, first + i, row, words);
-        __threadfence();
-        FOR_LANES (lane, 1)
-            *(volatile uint32_t *)done = i + 1;
+        announce_units(done, i + 1);
     }
 }
 
-/* Warps take the runs in order, and a run waits only for earlier ones, which are therefore under way or done.
- */
+/* Searching and coding are one kernel, so that they share one copy of their routines in the instruction
+ * cache. Coding warps take the runs in order. A run waits only for earlier ones, which are therefore under
+ * way or done. */
 static __global__ void __launch_bounds__(WARP_LANES, WARPS_AT_ONCE)
-    av1_code_kernel(const __grid_constant__ Job job)
+    av1_kernel(const __grid_constant__ Job job, bool is_search)
 {
-    __shared__ Coding coding;
+    __shared__ union {
+        Search search;
+        Coding coding;
+    } memory;
+    if (is_search) {
+        search_unit(&memory.search, &job, blockIdx.x, blockIdx.y);
+        return;
+    }
     for (;;) {
         int run = __shfl_sync(ALL_LANES, threadIdx.x ? 0 : atomicAdd(job.progress, 1), 0);
         if (run >= frame_runs(&job.frame))
             return;
-        code_run(&coding, &job, run);
+        code_run(&memory.coding, &job, run);
     }
 }
 
@@ -75,7 +91,7 @@ void av1_blocks_on_device(const NodeIo *io, const void *params, Stream *stream)
     for (const Job *job = jobs; job < jobs + frames->count; job++) {
         const Frame *frame = &job->frame;
         stream_zero(stream, job->progress, (1 + frame_runs(frame)) * sizeof *job->progress);
-        launch(av1_search_kernel, dim3(frame->unit_columns, frame->unit_rows), WARP_LANES, 0, stream, *job);
-        launch(av1_code_kernel, coding_warps(frame), WARP_LANES, 0, stream, *job);
+        launch(av1_kernel, dim3(frame->unit_columns, frame->unit_rows), WARP_LANES, 0, stream, *job, true);
+        launch(av1_kernel, coding_warps(frame), WARP_LANES, 0, stream, *job, false);
     }
 }

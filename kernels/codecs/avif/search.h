@@ -11,7 +11,7 @@
 enum { MAX_COST = 1 << 24, FORBIDDEN = 1 << 30, UNKNOWN_COST = -1 };
 
 /* Below these, the fast search keeps a square of 16x16 whole, and takes its chroma for settled. */
-enum { SLIGHT_COST = 220 * BIT_COST, SLIGHT_CFL_COST = 200 * BIT_COST };
+enum { SLIGHT_COST = 200 * BIT_COST, SLIGHT_CFL_COST = 200 * BIT_COST };
 
 typedef struct {
     Unit unit;
@@ -72,7 +72,7 @@ WARP_FN uint64_t first_predictors(int direction, int span_log2, Care care)
 {
     uint64_t predictors = predictor_bit(direction) | predictor_bit(PREDICT_DC);
     int axis = abs_i32(direction - PREDICT_DOWN) < DIRECTIONS / 4 ? PREDICT_DOWN : PREDICT_ACROSS;
-    if (span_log2 > 0)
+    if (span_log2 > (care == CARE_PLAIN))
         predictors |= predictor_bit(PREDICT_SMOOTH);
     if (care == CARE_SHARP && span_log2 < 2)
         predictors |= predictor_bit(span_log2 ? axis : (int)PREDICT_PAETH);
@@ -93,7 +93,7 @@ WARP_FN Shortlist shortlist_luma(Unit *unit, const Block *block, uint64_t predic
     Shortlist list = {{FORBIDDEN, FORBIDDEN, FORBIDDEN, FORBIDDEN}};
     if (block->reaches_next_row) /* rows of units are coded in turn, so those samples are not known in time */
         list.tried = bits_below(DIRECTIONS) & ~bits_below(PREDICT_ACROSS + 1);
-    int rounds = care >= CARE_DRAWN ? 3 : block->log2_side == CELL_LOG2 ? 2 : 1;
+    int rounds = care >= CARE_DRAWN ? 3 : care == CARE_SHARP && block->log2_side == CELL_LOG2 ? 2 : 1;
     WARP_ROLLED
     for (int round = 0; round < rounds; round++) {
         shortlist_try(&list, unit, block, predictors, rigour_for(care));
@@ -209,14 +209,46 @@ WARP_FN void keep_choice(Choice *choices, int order, Choice choice)
         choices[order] = choice;
 }
 
+/* A guess at the `cfl_cost` of a square of four cells if its chroma is nearly flat: half of what leaving its
+ * variation out would cost. */
+WARP_FN int flat_chroma_cost(const Search *search, const Job *job, int order)
+{
+    if (job->frame.plane_count == 1 || job->frame.is_thorough)
+        return UNKNOWN_COST;
+    int shift = job->frame.subsampling, n = CELL_LOG2 + 1 - shift,
+        grade = survey_grade(&search->survey, order, 1);
+    int offset = (cell_y_of(order) * UNIT_SIDE + cell_x_of(order)) * CELL_SIDE >> shift;
+    int64_t cost = 0;
+    WARP_ROLLED
+    for (int plane = 1; plane < MAX_PLANES; plane++) {
+        const uint8_t *samples = search->unit.windows[plane].samples + offset;
+        int sum = 0, squares = 0;
+        FOR_SAMPLES (x, y, n) {
+            sum += samples[y * UNIT_SIDE + x];
+            squares += samples[y * UNIT_SIDE + x] * samples[y * UNIT_SIDE + x];
+        }
+        /* A coefficient is 8 times its orthonormal size. */
+        int64_t total = warp_sum(sum), scale = 8 * job->model->quantisers[grade][plane].scale;
+        cost += (warp_sum(squares) - (total * total >> 2 * n)) * scale * scale >> (2 * SCALE_BITS + 1);
+    }
+    return cost < SLIGHT_CFL_COST ? (int)cost : (int)UNKNOWN_COST;
+}
+
+/* The cost below which a square of four cells stays whole. An even texture gains little from a split. */
+WARP_FN int least_to_split(const Survey *survey, int order)
+{
+    if (survey_care(survey, order, 1) >= CARE_DRAWN)
+        return 4 * block_overhead(0);
+    return SLIGHT_COST + SLIGHT_COST / 2 * survey_evenness(survey, order);
+}
+
 /* Keeps the better way for a square of four cells. Returns that way's cost and `span_log2`. */
 WARP_FN Option search_quarter(Search *search, const Job *job, Site site, int order)
 {
-    Option whole = weigh_block(search, job, site, order, 1, UNKNOWN_COST);
-    int cfl_share = is_settled(job, whole.cfl_cost) ? whole.cfl_cost / 4 : UNKNOWN_COST, spent = 0, done = 0;
-    bool may_split =
-        whole.cost >=
-        (survey_care(&search->survey, order, 1) >= CARE_DRAWN ? 4 * block_overhead(0) : SLIGHT_COST);
+    Option whole = weigh_block(search, job, site, order, 1, flat_chroma_cost(search, job, order));
+    int cfl_share = is_settled(job, whole.cfl_cost) ? whole.cfl_cost / 4 : (int)UNKNOWN_COST, spent = 0,
+        done = 0;
+    bool may_split = whole.cost >= least_to_split(&search->survey, order);
     WARP_ROLLED
     for (; may_split && done < 4 && spent < whole.cost; done++) {
         Option part = weigh_block(search, job, site, order + done, 0, cfl_share);

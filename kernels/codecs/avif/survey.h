@@ -21,6 +21,7 @@ typedef struct {
     /* For each cell in coding order: the weight of its squared errors, and its structure tensor as the sums
      * of gx^2 - gy^2 and 2 gx gy. */
     int weights[UNIT_CELLS], tensors[UNIT_CELLS][2];
+    int textures[UNIT_CELLS];
     uint8_t cares[UNIT_CELLS];
 } Survey;
 
@@ -119,6 +120,7 @@ WARP_ROUTINE void survey_unit(Survey *survey, const Unit *unit, Plane luma, Site
     FOR_LANES (order, UNIT_CELLS) {
         int x = cell_x_of(order), y = cell_y_of(order), first = 2 * ((y + 1) * PATCH_SPAN + x + 1);
         survey->weights[order] = masked_weight(survey, first);
+        survey->textures[order] = texture_of(survey, first);
         survey->cares[order] = (uint8_t)(is_thorough ? CARE_THOROUGH : care_for(survey, first));
         measure_tensor(unit->windows[0].samples, x, y, survey->tensors[order]);
     }
@@ -140,6 +142,16 @@ WARP_FN Care survey_care(const Survey *survey, int order, int span_log2)
     FOR_LANES (i, 1 << 2 * span_log2)
         care = max_i32(care, survey->cares[order + i]);
     return (Care)warp_max(care);
+}
+
+/* How alike the textures of a square of four cells are, from 0 to 16. */
+WARP_FN int survey_evenness(const Survey *survey, int order)
+{
+    enum { FAINT = 20 };
+    const int *four = survey->textures + order;
+    int least = min_i32(min_i32(four[0], four[1]), min_i32(four[2], four[3]));
+    int most = max_i32(max_i32(four[0], four[1]), max_i32(four[2], four[3]));
+    return 16 * (least + FAINT) / (most + FAINT);
 }
 
 /* The direction along which the block's luma changes least. */
