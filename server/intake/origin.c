@@ -7,7 +7,6 @@
 #include "server/process/config.h"
 
 #include <ctype.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,13 +23,15 @@ struct Origin {
     char prefix[PREFIX_BYTES]; /* escaped, with a final slash */
     bool is_s3, is_local;
     S3 s3;
-    int max_fetches;
-    atomic_int fetches;
+    int max_connections;
+    Share connections, memory;
     /* Each handle keeps its connection alive. libcurl cannot share one connection among threads. */
     pthread_mutex_t lock;
     CURL *idle[MAX_IDLE_HANDLES];
     int idle_count;
 };
+
+static size_t connections_of_all, memory_of_all;
 
 /* Leaves slashes and the unreserved characters, as S3's signature demands. */
 static void add_escaped(Text *url, const char *path)
@@ -78,12 +79,15 @@ static Status check_prefix(Origin *origin, Error *err)
                      origin->is_s3 ? "AWS_ENDPOINT_URL" : "an address that is not s3://");
 }
 
-Status origin_create(const char *prefix, int max_fetches, Origin **origin, Error *err)
+Status origin_create(const char *prefix, int max_connections, Origin **origin, Error *err)
 {
     Origin *made = curl_global_init(CURL_GLOBAL_DEFAULT) ? NULL : malloc(sizeof *made);
     if (!made)
         return error_set(err, STATUS_INTERNAL, "cannot start libcurl");
-    *made = (Origin){.max_fetches = max_fetches, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *made = (Origin){.max_connections = max_connections,
+                     .connections = {&connections_of_all},
+                     .memory = {&memory_of_all},
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
     if (read_prefix(made, prefix, err) || check_prefix(made, err)) {
         origin_destroy(made);
         return err->status;
@@ -265,12 +269,17 @@ static Status run_transfer(const Origin *origin, Transfer *transfer)
 
 Status origin_fetch(Origin *origin, Fetch *fetch, Upload *body, Error *err)
 {
-    CURL *handle = ++origin->fetches <= origin->max_fetches ? take_handle(origin) : NULL;
-    Status status =
-        handle ? run_transfer(origin, &(Transfer){handle, fetch, body, .err = err})
-               : error_set(err, STATUS_BUSY, "too many requests are waiting for this source; retry shortly");
+    if (!share_take(&origin->connections, 1, origin->max_connections, 1))
+        return error_set(err, STATUS_BUSY, "too many requests are waiting for this source; retry shortly");
+    if (body)
+        body->share = &origin->memory;
+    CURL *handle = take_handle(origin);
+    Status status = handle ? run_transfer(origin, &(Transfer){handle, fetch, body, .err = err})
+                           : error_set(err, STATUS_BUSY, "no memory is free; retry shortly");
     if (handle)
         return_handle(origin, handle);
-    origin->fetches--;
+    if (body)
+        upload_leave_share(body);
+    share_give_back(&origin->connections, 1);
     return status;
 }

@@ -6,9 +6,9 @@
 
 typedef struct Origin Origin;
 
-/* Connects to nothing yet. No error quotes `prefix`, which may hold a password. Beyond `max_fetches` at once,
- * fetches are refused as busy. */
-Status origin_create(const char *prefix, int max_fetches, Origin **origin, Error *err);
+/* Connects to nothing yet. No error quotes `prefix`, which may hold a password. A fetch is refused as busy
+ * beyond the origin's share of the server's `max_connections`, or of the memory for uploads. */
+Status origin_create(const char *prefix, int max_connections, Origin **origin, Error *err);
 void origin_destroy(Origin *origin);
 
 /* Without a `body` it asks only for the validator, and leaves that empty if the origin will not say. */

@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-/* A slow origin may hold this share of --max-connections, and so leaves the rest to other requests. */
-enum { CONNECTIONS_PER_FETCH = 4 };
-
 typedef struct Store {
     const char *name;
     const char *folder; /* unless it has an origin */
@@ -23,12 +20,11 @@ static Store stores[CONFIG_MAX_NAMED];
 Status stores_load(const Config *config, Error *err)
 {
     named = &config->sources;
-    int max_fetches = div_up(config->max_connections, CONNECTIONS_PER_FETCH);
     for (int i = 0; i < named->count; i++) {
         const char *where = named->entries[i].text;
         stores[i] = (Store){named->entries[i].name, where};
         Error cause;
-        if (strstr(where, "://") ? origin_create(where, max_fetches, &stores[i].origin, &cause)
+        if (strstr(where, "://") ? origin_create(where, config->max_connections, &stores[i].origin, &cause)
                                  : folder_check(where, &cause))
             return error_set(err, cause.status, "--source %s: %s", stores[i].name, cause.detail);
     }

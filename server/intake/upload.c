@@ -30,6 +30,22 @@ static size_t next_capacity(const Upload *upload, size_t needed)
     return is_trusted || most < GROWTH * needed ? most : GROWTH * needed;
 }
 
+static bool charge_share(Upload *upload, size_t capacity)
+{
+    size_t more = capacity - upload->charged_bytes;
+    if (!share_take(upload->share, more, heap_size_bytes(upload->heap), upload->max_bytes))
+        return false;
+    upload->charged_bytes = capacity;
+    return true;
+}
+
+void upload_leave_share(Upload *upload)
+{
+    share_give_back(upload->share, upload->charged_bytes);
+    upload->share = NULL;
+    upload->charged_bytes = 0;
+}
+
 static bool grow(Upload *upload, size_t capacity)
 {
     if (upload->size && heap_extend(upload->heap, &upload->block, capacity))
@@ -63,7 +79,13 @@ Status upload_reserve(Upload *upload, size_t size_bytes, Error *err)
 {
     if (upload_check_size(size_bytes, upload->max_bytes, err))
         return err->status;
-    if (size_bytes > upload->block.size && !grow(upload, next_capacity(upload, size_bytes)))
+    if (size_bytes <= upload->block.size)
+        return STATUS_OK;
+    size_t capacity = next_capacity(upload, size_bytes);
+    if (upload->share && !charge_share(upload, capacity))
+        return error_set(err, STATUS_BUSY,
+                         "unfinished fetches hold all the memory that this source may use; retry shortly");
+    if (!grow(upload, capacity))
         return error_set(err, STATUS_BUSY, "the memory for uploads is full; retry shortly");
     return STATUS_OK;
 }

@@ -5,6 +5,7 @@
 #include "kernels/core/error.h"
 #include "kernels/core/image.h"
 #include "server/engine/heap.h"
+#include "server/intake/share.h"
 
 typedef struct {
     Heap *heap;
@@ -12,6 +13,8 @@ typedef struct {
     size_t max_bytes;
     Block block;
     size_t size;
+    Share *share; /* while an origin is sending; it is charged for the block */
+    size_t charged_bytes;
 } Upload;
 
 /* Refuses a size over the limit. */
@@ -21,6 +24,9 @@ Status upload_check_size(size_t size_bytes, size_t max_bytes, Error *err);
 Status upload_reserve(Upload *upload, size_t size_bytes, Error *err);
 
 Status upload_append(Upload *upload, Bytes piece, Error *err);
+
+/* Ends the charge to the share, and keeps the block. */
+void upload_leave_share(Upload *upload);
 
 /* Gives back the room that was not needed. The bytes last until upload_release(). */
 Bytes upload_finish(Upload *upload);

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pytest
 from harness import Server, encode, free_port
-from origins import ODD_KEY, Origin, refusal_to_start
+from origins import ODD_KEY, Origin, fill, refusal_to_start
 from wire import ONE_WORKER, PIXELS, PNG, await_metric, connect, is_inverted, until
 
 LARGEST = PNG.ljust(1 << 20, b"\0")
@@ -147,6 +147,49 @@ def test_slow_origin_delays_no_other_source_and_holds_only_its_share():
             assert is_inverted(inverted(server, "a.png", source="other"))
             release.set()
             assert all(is_inverted(each.result()) for each in waiting)
+
+
+def crowd(pool, server, source, count, held):
+    """Asks for the key "slow" `count` times, and waits until all but `held` are refused."""
+    asked = [pool.submit(inverted, server, "slow", source=source) for _ in range(count)]
+    until(lambda: sum(each.done() for each in asked) == count - held)
+    assert all(each.result().status == 503 for each in asked if each.done())
+    return [each for each in asked if not each.done()]
+
+
+@pytest.mark.parametrize(
+    ("flags", "data", "shares"),
+    [
+        (["--max-body-mb", "1", "--host-memory-mb", "44"], LARGEST, [4, 2, 1]),  # 16.5 MiB for uploads
+        (["--max-connections", "32"], PNG, [8, 4, 2, 1]),
+    ],
+    ids=["memory", "connections"],
+)
+def test_stalled_origins_leave_room_for_other_sources(tmp_path, flags, data, shares):
+    release = threading.Event()
+
+    def stall(handler):
+        part = len(data) // 2
+        handler.answer(200, data[:part], Content_Length=len(data))
+        release.wait(30)
+        handler.wfile.write(data[part:])
+
+    with Origin({"a.png": data, "slow": stall}) as origin:
+        sources = [f"--source={name}={origin.url}" for name in ("web", *range(len(shares)))]
+        folder = f"--source=disk={fill(tmp_path, {'a.png': data})}"
+        with Server(*sources, folder, *flags, "--queue", "64") as server, ThreadPoolExecutor(32) as pool:
+            waiting = []
+            for source, share in enumerate(shares):
+                waiting += crowd(pool, server, source, share + 2, share)
+            assert all(is_inverted(inverted(server, "a.png", source=name)) for name in ("disk", "web"))
+            release.set()
+            assert all(is_inverted(each.result()) for each in waiting)
+            assert is_inverted(inverted(server, "a.png", source=0))
+
+
+def test_largest_file_fits_the_smallest_memory(origin):
+    with Server(f"--source=web={origin.url}", "--max-body-mb", "1", "--host-memory-mb", "6") as server:
+        assert all(is_inverted(inverted(server, key)) for key in ("largest", "largest-unsaid") * 2)
 
 
 def test_timeout_holds_for_silence_and_for_a_trickle(origin):
