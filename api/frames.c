@@ -40,6 +40,10 @@ static Status count_frames(Work *work, const Limits *limits, Error *err)
     decoding.reader = &work->writer.reader;
     Picture picture;
     Status status = picture_probe(work->sources[0].file, &decoding, &picture, err);
+    work->needs_srgb = !status && request->options[OPTION_FRAMES].given &&
+                       picture.frames <= ANIMATION_MAX_FRAMES &&
+                       options_encoder(request, request->outputs, &picture, NULL) == &encoder_webp &&
+                       source_mixes_profiles(&picture);
     picture_release(&picture);
     /* format=auto keeps an animation whole unasked, but not the pages of a document. */
     if (!request->options[OPTION_FRAMES].given && (status || picture.codec->paging != PAGING_CANVAS))

@@ -89,7 +89,7 @@ static Status plan_file(Work *work, const Output *output, Cursor *cursor, Result
     *result = (Result){encoder->name, encoder->content_type};
     options.writer = work->writer.count ? &work->writer : NULL;
     Cursor without_profile = {.out = cursor->out};
-    if (encoder->holds_only_srgb && cursor->out.sample == SAMPLE_U8 &&
+    if ((encoder->holds_only_srgb || work->needs_srgb) && cursor->out.sample == SAMPLE_U8 &&
         profile_match(cursor, &without_profile, err))
         return err->status;
     return encode_plan(encoder, &options, cursor, err);

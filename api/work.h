@@ -30,6 +30,7 @@ typedef struct {
     Fact facts[1 + REQUEST_MAX_OUTPUTS][PLAN_MAX_STEPS]; /* of the shared steps, then of each result's */
     Fact *awaited;                                       /* set while the program only surveys */
     FrameWriter writer;
+    bool needs_srgb; /* the pages differ in profile, and the result holds only one */
 } Work;
 
 /* The request's names are resolved, and `files` has the upload and then its parts. Planning reads only their

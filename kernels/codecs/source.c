@@ -194,3 +194,18 @@ Status source_turn_to(Source *source, int page, bool *is_alike, Error *err)
     picture_release(&next);
     return status;
 }
+
+bool source_mixes_profiles(const Picture *first)
+{
+    DecodeOptions options = first->options;
+    bool differs = false;
+    Error ignored;
+    while (!differs && first->codec->paging == PAGING_APART && ++options.page < first->frames &&
+           !cancel_check(&options.cancel, &ignored)) {
+        Picture page;
+        differs = picture_probe(first->file, &options, &page, &ignored) ||
+                  !are_equal(first->metadata.profile, page.metadata.profile);
+        picture_release(&page);
+    }
+    return differs;
+}

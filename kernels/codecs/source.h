@@ -30,4 +30,7 @@ Status source_plan(Source *source, const DecodeOptions *options, Program *progra
 /* Moves a planned source to another frame or page, and says whether its nodes suit that too. */
 Status source_turn_to(Source *source, int page, bool *is_alike, Error *err);
 
+/* Whether a later page has another profile than this probed one. A damaged page counts as having one. */
+bool source_mixes_profiles(const Picture *first);
+
 #endif

@@ -8,7 +8,8 @@ import struct
 import numpy as np
 import pytest
 from harness import Server, encode
-from PIL import Image, ImageSequence
+from image_files import display_p3_profile, grey_profile
+from PIL import Image, ImageSequence, TiffImagePlugin
 
 DELAYS = [100, 250, 40]
 RED, GREEN, BLUE, CLEAR = (255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255), (0, 0, 0, 0)
@@ -145,6 +146,29 @@ def test_pages_keep_their_own_size_depth_and_facts(server, photo):
             assert got.status == 200 and got.body == want.body
     assert "frame 2" in server.filter("?frames=all&format=webp", data).problem(422)["detail"]
     assert server.filter("cover:8x8?frames=all&format=webp", data).image().n_frames == 3
+
+
+def tiff_of(*pages):
+    """Each page is (mode, colour, profile)."""
+    file = io.BytesIO()
+    with TiffImagePlugin.AppendingTiffWriter(file) as writer:
+        for mode, colour, profile in pages:
+            Image.new(mode, (16, 16), colour).save(writer, "TIFF", icc_profile=profile)
+            writer.newFrame()
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("lossless,slack", [("yes", 0), ("no", 3)])
+def test_pages_keep_their_look_under_a_webps_one_profile(server, lossless, slack):
+    p3, query = display_p3_profile(), f"?frames=all&format=webp&lossless={lossless}"
+    pages = [("RGB", (200, 60, 30), p3), ("L", 60, grey_profile()), ("RGB", (200, 60, 30), None)]
+    for order in (pages, pages[::-1]):
+        want = [frames_of(server.filter("srgb", tiff_of(page)), "RGB")[0] for page in order]
+        reply = server.filter(query, tiff_of(*order))
+        assert not reply.image().info.get("icc_profile")
+        assert np.abs(np.array(frames_of(reply, "RGB"), int) - want).max() <= slack
+    assert server.filter(query, tiff_of(pages[0], ("RGB", BLUE[:3], p3))).image().info["icc_profile"] == p3
+    assert server.filter("?frames=all&format=tiff", tiff_of(*pages)).image().info["icc_profile"] == p3
 
 
 def test_page_holds_for_measurements_and_multi(cpu_server):
