@@ -51,6 +51,15 @@ def test_what_stands_still_does_not_flicker(server, photo, is_cut_out, count):
     assert np.abs(got - pictures.astype(int))[:, 10:20].mean() < (3 if count == 256 else 7)
 
 
+@pytest.mark.parametrize("count", [16, 128, 255, 256])
+def test_a_hole_after_an_opaque_frame_leaves_the_rest_still(server, photo, count):
+    pictures = sliding(opaque(photo[60:156, 170:266]), [np.zeros((9, 7, 4), "u1")] * 4)
+    pictures[0] = opaque(photo[60:156, 170:266])
+    got = shown(server.filter(f"{EVERY}&colors={count}", animation(pictures)))
+    assert (got[:, 13:] == got[0, 13:]).all()
+    assert np.array_equal(got[..., 3], pictures[..., 3])
+
+
 def test_faint_noise_is_no_change_but_a_slow_fade_is(cpu_server, photo, rng):
     ground = photo[60:124, 170:234].clip(2, 200)
     noisy = [ground + rng.integers(0, 2, ground.shape, "u1") for _ in range(4)]

@@ -142,11 +142,15 @@ static void draw_anew(Recorder *recorder, Region region)
             recorder->changed[at] = recorder->drawn_for[at];
 }
 
-/* The transparent index, which leaves a pixel as it is, counts as a colour only if the source has it. */
+/* The transparent index, which leaves a pixel as it is, counts as a colour if the source has it, or may have
+ * it in a later frame that must keep these colours. That is not worth an exact palette, or one of two
+ * colours. */
 static Fit survey_changed(Recorder *recorder, const Change *change, int colours)
 {
     Image changed = changed_in(recorder, recorder->frame.region);
-    Fit fit = fit_of(changed.shape, min_i32(colours + !change->has_transparency, COLORMAP_MAX), false);
+    bool counts_transparent = change->has_transparency ||
+                              (shape_has_alpha(change->source->shape) && !change->is_exact && colours > 2);
+    Fit fit = fit_of(changed.shape, min_i32(colours + !counts_transparent, COLORMAP_MAX), false);
     cpu_fit_survey(&changed, &fit, &recorder->fitting);
     census_add(&recorder->fitting, 0);
     return fit;
