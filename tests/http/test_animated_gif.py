@@ -68,6 +68,13 @@ def test_faint_noise_is_no_change_but_a_slow_fade_is(cpu_server, photo, rng):
     assert abs(got[-1, ..., :3].mean() - ground.mean() - 19) < 2.5
 
 
+@pytest.mark.parametrize("step,rows", [((1, 1, 1), 64), ((-1, -1, -1), 64), ((1, 0, -1), 8)])
+def test_a_fade_of_one_level_keeps_every_frame(cpu_server, photo, step, rows):
+    pictures = np.array([photo[60:124, 170:234].clip(40, 215)] * 40, int)
+    pictures[:, :rows] += np.arange(40).reshape(-1, 1, 1, 1) * step
+    assert delays(cpu_server.filter(EVERY, animation(pictures.astype("u1")))) == [50] * 40
+
+
 def test_a_new_scene_gets_new_colours(cpu_server, photo):
     pictures = np.array([opaque(photo[60:124, 170:234]) * np.uint8([*hue, 1]) for hue in np.eye(3)])
     pictures[1:, :8], pictures[2, :16] = 0, 0

@@ -13,11 +13,12 @@
 
 enum {
     STILL_SPREAD = 6, /* a lossy source's noise, over a pixel's channels, that does not count as a change */
-    MIN_DELAY_CS = 2, /* browsers take a shorter delay for 100 ms */
+    FADE_MIN_SHARE = 16, /* a fade moves at least one pixel in this many */
+    MIN_DELAY_CS = 2,    /* browsers take a shorter delay for 100 ms */
     /* Old colours are kept unless the new pixels' error then grows by more than this factor and margin. */
     KEEPING_FACTOR = 4,
     KEEPING_MARGIN = 400,
-    COMPARING_NS_PER_PIXEL = 20,
+    COMPARING_NS_PER_PIXEL = 25,
 };
 
 typedef struct {
@@ -95,18 +96,41 @@ static Image changed_in(const Recorder *recorder, Region region)
                    {region.width, region.height, 4}};
 }
 
+/* Whether the faint differences are a fade, which moves each channel one way. Those of noise cancel out. */
+static bool is_fading(const Recorder *recorder, const Image *source)
+{
+    int64_t drift[3] = {0}, total_spread = 0;
+    size_t moved = 0;
+    for (int y = 0; y < source->shape.height; y++) {
+        const Rgba *before = recorder->drawn_for + (size_t)y * source->shape.width;
+        for (int x = 0; x < source->shape.width; x++) {
+            Rgba pixel = palette_pixel(source, x, y, true);
+            uint32_t spread = rgba_spread(pixel, before[x]);
+            if (!spread || spread > STILL_SPREAD)
+                continue;
+            moved++;
+            total_spread += spread;
+            for (int c = 0; c < 3; c++)
+                drift[c] += rgba_channel(pixel, c) - rgba_channel(before[x], c);
+        }
+    }
+    return FADE_MIN_SHARE * moved >= shape_pixels(source->shape) &&
+           8 * (llabs(drift[0]) + llabs(drift[1]) + llabs(drift[2])) >= 7 * total_spread;
+}
+
 /* Brings `changed` and `drawn_for` up to the source. */
 static Change find_change(Recorder *recorder, const Image *source, int colours)
 {
     Fit fit = fit_of(source->shape, colours, true);
     cpu_fit_survey(source, &fit, &recorder->fitting);
     Change change = {source, fit_is_exact(&fit, &recorder->fitting), recorder->fitting.transparent.count};
+    uint32_t still_spread = change.is_exact || is_fading(recorder, source) ? 0 : STILL_SPREAD;
     for (int y = 0; y < source->shape.height; y++) {
         for (int x = 0; x < source->shape.width; x++) {
             size_t at = (size_t)y * source->shape.width + x;
             Rgba pixel = palette_pixel(source, x, y, true);
             recorder->changed[at] = 0;
-            if (rgba_spread(pixel, recorder->drawn_for[at]) <= (change.is_exact ? 0u : STILL_SPREAD))
+            if (rgba_spread(pixel, recorder->drawn_for[at]) <= still_spread)
                 continue;
             recorder->changed[at] = recorder->drawn_for[at] = pixel;
             recorder->shown[at] = 0;
