@@ -20,11 +20,12 @@ static Status refuse_changing_size(const Request *request, Error *err)
         const Op *op = request->steps[i].op;
         if (!op->survey || !op->survey->decides_size)
             continue;
-        error_set(
-            err, STATUS_CANNOT_APPLY,
-            "%s: its result's size depends on the pixels, so it cannot go with frames=all; use crop, or "
-            "take one frame with page=N",
-            op->name);
+        error_set(err, STATUS_CANNOT_APPLY,
+                  "%s: its result's size depends on the pixels, so it cannot go with %s; use crop, or "
+                  "take one frame, as with page=1",
+                  op->name,
+                  request->options[OPTION_FRAMES].given ? "frames=all"
+                                                        : "an animation, which format=auto keeps whole");
         err->step = i + 1;
         return err->status;
     }

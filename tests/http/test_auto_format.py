@@ -93,6 +93,12 @@ def test_operator_chooses_the_formats(formats, still, animation):
     assert [choice(reply)[0] for reply in replies] == [still, animation]
 
 
+def test_trim_on_an_animation_names_the_cause_and_the_cure(cpu_server):
+    detail = cpu_server.filter("trim?format=auto", FILES["gif"]).problem(422)["detail"]
+    assert "format=auto" in detail and "page=1" in detail and "frames=all" not in detail
+    assert cpu_server.filter("trim?format=auto&page=1", FILES["gif"]).status == 200
+
+
 @pytest.mark.parametrize("formats", ["avif,npy", "jxl", "webp,webp"])
 def test_start_is_refused(formats):
     assert "--auto-formats" in refusal_to_start("--auto-formats", formats)
