@@ -259,8 +259,11 @@ static Status run_transfer(const Origin *origin, Transfer *transfer)
     long status = http_status(handle);
     if (err->status)
         return err->status;
-    if (status > 200) /* Not every origin takes HEAD, so only a GET's refusal counts. */
-        return transfer->body ? refuse_status(origin, status, fetch, err) : STATUS_OK;
+    /* Not every origin takes HEAD: some refuse it and some hang up. A timeout leaves no time for a GET. */
+    if (!transfer->body && result != CURLE_OPERATION_TIMEDOUT && (result || status > 200))
+        return STATUS_OK;
+    if (status > 200)
+        return refuse_status(origin, status, fetch, err);
     if (result)
         return refuse_transfer(result, cause, fetch, err);
     read_validator(handle, fetch);

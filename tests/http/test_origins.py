@@ -131,6 +131,18 @@ def test_revalidation(web, origin, validator, takes_head, methods):
     inverted(web, "changing", known).problem(404)
 
 
+def test_origin_that_hangs_up_on_head_is_asked_by_get(web, origin):
+    def answer(handler):
+        handler.close_connection = True
+        if handler.command == "GET":
+            handler.answer(200, PNG, ETag='"1"')
+
+    origin.files["headless"] = answer
+    reply = inverted(web, "headless", {"If-None-Match": '"other"'})
+    assert is_inverted(reply)
+    assert inverted(web, "headless", {"If-None-Match": reply.headers["ETag"]}).status == 304
+
+
 def test_slow_origin_delays_no_other_source_and_holds_only_its_share():
     release = threading.Event()
     with Origin(
@@ -198,6 +210,8 @@ def test_timeout_holds_for_silence_and_for_a_trickle(origin):
         for key in ("silent", "trickle"):
             assert inverted(server, key).problem(504)["code"] == "origin_timeout"
         await_metric(server, 'filterd_fetch_failures_total{source="web",code="origin_timeout"}', 2)
+        inverted(server, "silent", {"If-None-Match": '"any"'}).problem(504)
+        assert origin.asked[-1] == ("HEAD", "/base/silent")
 
 
 def test_fetch_ends_when_its_client_leaves(web, origin):
