@@ -62,7 +62,7 @@ static Status locate(Exchange *exchange, Bytes location, bool is_base64, Error *
     uint8_t decoded[CONFIG_NAME_BYTES + FETCH_MAX_KEY_BYTES];
     if (exchange->fetch.store)
         return error_set(err, STATUS_BAD_REQUEST, "the query names two files; keep one src or src64");
-    if (exchange->has_escaped_nul)
+    if (exchange->preset ? exchange->path_has_nul : exchange->query_has_nul)
         return error_set(err, STATUS_BAD_REQUEST, "the address holds %%00, a control character");
     if (is_base64 && !base64url_decode(location, decoded, sizeof decoded, &location.size))
         return error_set(err, STATUS_BAD_REQUEST,

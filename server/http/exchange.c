@@ -36,7 +36,9 @@ void exchange_begin(Exchange *exchange, const char *target)
     exchange->peer.deadline_ns = exchange->upload_deadline_ns;
     snprintf(exchange->target, sizeof exchange->target, "%s", target);
     exchange->is_ambiguous = signed_link_is_ambiguous(target);
-    exchange->has_escaped_nul = strstr(target, "%00") != NULL;
+    size_t path_size = strcspn(target, "?");
+    exchange->path_has_nul = memmem(target, path_size, "%00", strlen("%00")) != NULL;
+    exchange->query_has_nul = strstr(target + path_size, "%00") != NULL;
 }
 
 bool exchange_is_get(const Exchange *exchange)

@@ -41,10 +41,10 @@ typedef struct Exchange {
     /* From here on, cleared for each request. */
     ExchangeState state;
     bool has_request, may_probe;
-    bool is_ambiguous;    /* the address could be read in two ways, so no signature may cover it */
-    bool has_escaped_nul; /* the piece of the address that holds it is then left undecoded */
-    bool is_late;         /* begun after draining was */
-    bool must_linger;     /* the connection ends with the answer, perhaps with input unread */
+    bool is_ambiguous; /* the address could be read in two ways, so no signature may cover it */
+    bool path_has_nul, query_has_nul; /* as %00; the piece that holds it is then left undecoded */
+    bool is_late;                     /* begun after draining was */
+    bool must_linger;                 /* the connection ends with the answer, perhaps with input unread */
     int64_t start_ns, upload_deadline_ns;
     char id[EXCHANGE_MAX_ID + 1], method[16], target[512], retry_after[12];
     char trace_id[EXCHANGE_TRACE_DIGITS + 1]; /* empty for none */

@@ -48,6 +48,7 @@ def test_preset_is_its_steps_and_options_whatever_the_query(shop):
         ("card/shop", 400, 400),
         ("card/shop/..%2Fvault/a.png", 400, 400),
         ("card/shop/a.png%00", 400, 400),
+        ("card/shop/a.png?x=%00", 200, 200),
         ("card", 405, 405),
     ],
 )
