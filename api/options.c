@@ -10,9 +10,9 @@ enum { DECODING = (1 << ROUTE_INFO) - 1 }; /* every route that reads pixels */
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const struct {
-    unsigned routes;
+    unsigned long routes;
     Param param;
-    unsigned flag; /* of the encoders that take it; 0 if it does not depend on the format */
+    unsigned long flag; /* of the encoders that take it; 0 if it does not depend on the format */
 } options[OPTION_COUNT] = {
     [OPTION_FORMAT] = {FILTER,
                        {.name = "format",

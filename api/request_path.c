@@ -9,14 +9,14 @@
     "curl -T appends the file name to a URL that ends in a slash, so leave out the trailing slash"
 
 /* As word_cut(), but a separator inside parentheses is none. One that never closes counts for nothing. */
-static bool cut_outside(Bytes *rest, char separator, Bytes *head)
+static bool cut_outside(Bytes *rest, uint8_t separator, Bytes *head)
 {
     size_t at = 0, depth = 0;
     for (; at < rest->size && (depth || rest->data[at] != separator); at++)
         depth += (rest->data[at] == '(') - (depth && rest->data[at] == ')');
     Bytes skipped = {rest->data, depth ? 0 : at};
     *rest = (Bytes){rest->data + skipped.size, rest->size - skipped.size};
-    bool is_cut = word_cut(rest, separator, head);
+    bool is_cut = word_cut(rest, (char)separator, head);
     *head = (Bytes){skipped.data, skipped.size + head->size};
     return is_cut;
 }

@@ -17,7 +17,7 @@ struct Codec {
     Status (*probe)(Picture *picture, Error *err);
     Status (*decode)(Picture *picture, Error *err); /* NULL if the pixels are always used in place */
     /* Optional. Appends nodes that give decode()'s pixels, upright, on a GPU, and names their `decoder`; or
-     * appends none. If one of them reports `plan_again`, decode() gives the verdict. */
+     * appends none. If one of them reports `has_fact`, decode() gives the verdict. */
     Status (*plan_on_device)(Picture *picture, Cursor *cursor, Error *err);
     bool has_no_orientation_tag; /* the raster's is only the order in which rows are stored */
     Paging paging;

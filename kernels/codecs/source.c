@@ -35,7 +35,7 @@ static Status decode_on_host(const NodeIo *io, const void *params, Error *err)
     bool has_new_range =
         picture_seeks_range(&picture) && (!source->rows.is_known || picture.range.low != source->range.low ||
                                           picture.range.high != source->range.high);
-    io->report->plan_again = has_new_range || !have_same_layout(&picture.raster, &decode->planned);
+    io->report->has_fact = has_new_range || !have_same_layout(&picture.raster, &decode->planned);
     source->raster = picture.raster;
     source->range = picture.range;
     source->decoder = picture.decoder;

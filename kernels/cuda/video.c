@@ -225,6 +225,6 @@ void video_on_device(const NodeIo *io, const void *params, Stream *stream)
     }
     free(packet);
     if (loan.fault)
-        *io->report = (Report){.plan_again = true, .found = {loan.fault, loan.code, loan.picture}};
+        *io->report = (Report){.has_fact = true, .found = {loan.fault, loan.code, loan.picture}};
 }
 #endif

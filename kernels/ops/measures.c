@@ -6,9 +6,9 @@
 #include "kernels/passes/analysis/stats_16.h"
 #include "kernels/passes/analysis/stats_float.h"
 
-static const FloatStats *floats_of(const Statistics *stats)
+static bool has_floats(const Statistics *stats)
 {
-    return stats->shape.sample == SAMPLE_F32 ? (const FloatStats *)stats->result : NULL;
+    return stats->shape.sample == SAMPLE_F32;
 }
 
 static uint64_t product_of(const Statistics *stats, int a, int b)
@@ -21,10 +21,10 @@ static uint64_t product_of(const Statistics *stats, int a, int b)
 /* Pixels that are left out are 0, so they add nothing to any sum: only the counts need correcting. */
 void statistics_histogram(const Statistics *stats, int channel, uint32_t counts[STATS_LEVELS])
 {
-    const FloatStats *floats = floats_of(stats);
-    const uint32_t *all = floats ? floats->histograms[0] : (const uint32_t *)stats->result;
+    const FloatStats *floats = (const FloatStats *)stats->result;
+    const uint32_t *all = has_floats(stats) ? floats->histograms[0] : (const uint32_t *)stats->result;
     memcpy(counts, all + channel * STATS_LEVELS, STATS_LEVELS * sizeof *counts);
-    counts[0] -= floats ? 0 : (uint32_t)stats->left_out;
+    counts[0] -= has_floats(stats) ? 0 : (uint32_t)stats->left_out;
 }
 
 /* These two leave the extremes in levels. */
@@ -56,8 +56,8 @@ void statistics_read(Statistics *stats, const Analysis *analysis, Shape shape, c
     Units units = analysis_units(analysis);
     *stats = (Statistics){units.start, .shape = shape, result, analysis->left_out ? *analysis->left_out : 0,
                           units.step};
-    const FloatStats *floats = floats_of(stats);
-    if (floats) {
+    const FloatStats *floats = (const FloatStats *)stats->result;
+    if (has_floats(stats)) {
         stats->bin_start = floats->bin_start;
         stats->bin_width = floats->bin_width;
         memcpy(stats->min, floats->min, shape.channels * sizeof(double));
@@ -87,9 +87,10 @@ static double covariance(const Statistics *stats, int a, int b)
 
 void statistics_covariances(const Statistics *stats, int channel, double *row)
 {
-    const FloatStats *floats = floats_of(stats);
+    const FloatStats *floats = (const FloatStats *)stats->result;
     for (int i = 0, channels = stats->shape.channels; i < channels; i++)
-        row[i] = floats ? floats->covariances[channel * channels + i] : covariance(stats, channel, i);
+        row[i] =
+            has_floats(stats) ? floats->covariances[channel * channels + i] : covariance(stats, channel, i);
 }
 
 /* Exact until the division, so that a symmetrical blob has no tilt from rounding. */

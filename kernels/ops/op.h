@@ -75,13 +75,13 @@ typedef struct {
     /* Optional rules across parameters that need no image, so that they refuse before the upload. */
     Status (*check)(const Value *args, Error *err);
     Depths depths;
+    int decimals;             /* in the numbers that its nodes find */
     const Survey *survey;     /* NULL for most */
     bool clears_unseen;       /* it averages pixels or cuts them away; see steps_finish() */
     bool mixes_depths;        /* the images that it names need not have the depth of the present one */
     bool takes_bands;         /* more than four channels; as the first step, it gets all of a file's */
     bool names_numbers;       /* the file that it names is read as floats, whatever the request's depth */
     const char *const *found; /* NODE_MAX_FOUND names for what plan() leaves at plan_fact(), for X-Image */
-    int decimals;             /* in the numbers that its nodes find */
 } Op;
 
 typedef struct {

@@ -18,7 +18,8 @@ void program_release(Program *program);
 /* Where one image stands on its way through a program. Copy a Cursor to take the image along another way. */
 typedef struct Cursor {
     Program *program;
-    BufferId image; /* what the last node wrote */
+    BufferId image;   /* what the last node wrote */
+    BufferId fusable; /* `image`, unless something else reads that too */
     Shape out;
     bool is_mask;       /* `out` is one channel of 0 and 255; plan_append() clears it, an operation sets it */
     bool clears_unseen; /* a result made from this image is to keep no colour under alpha 0 */
@@ -26,7 +27,6 @@ typedef struct Cursor {
     Bytes profile;      /* the ICC profile that describes `out`, borrowed; emptied when none does */
     double dpi_x, dpi_y;  /* 0 if unknown */
     struct Cursor *parts; /* the request's named images, by Value.part */
-    BufferId fusable;     /* `image`, unless something else reads that too */
     Fact *facts;          /* what each step's survey has found */
     Fact *awaited;        /* the fact that the last node will find; no node may follow it on this way */
 } Cursor;

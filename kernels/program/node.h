@@ -23,7 +23,7 @@ enum { NODE_MAX_INPUTS = 9 /* the image, and the eight that a formula may name *
 /* What a node learns as it runs. It starts as zeros and lies in host memory that a GPU can write to. */
 typedef struct {
     size_t offset, size;           /* the part of `dst` that an encoder filled */
-    uint32_t plan_again;           /* it has found its node's Fact */
+    uint32_t has_fact;             /* it has found its node's Fact */
     int32_t found[NODE_MAX_FOUND]; /* named by Kernel.found */
 } Report;
 

@@ -84,7 +84,7 @@ Status program_run_on_host(const Program *program, NodePhase phase, Times *times
         times_charge(times, entry, clock_ms_since(start_ns));
         if (entry->node.is_done)
             *entry->node.is_done = true;
-        if (io.report->plan_again && entry->node.fact && entry->node.fact->kind != FACT_SURVEY)
+        if (io.report->has_fact && entry->node.fact && entry->node.fact->kind != FACT_SURVEY)
             break;
     }
     return STATUS_OK;

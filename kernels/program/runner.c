@@ -51,7 +51,7 @@ static bool learn_facts(Task *task)
     bool has_learned = false;
     for (BufferId id = 0; id < program->count; id++) {
         Fact *fact = program->entries[id].node.fact;
-        if (!fact || !program_report(program, id)->plan_again)
+        if (!fact || !program_report(program, id)->has_fact)
             continue;
         has_learned = fact->is_known = true;
         memcpy(fact->found, program_report(program, id)->found, sizeof fact->found);

@@ -45,7 +45,7 @@ static __global__ void decline_grey_kernel(const uint32_t *has_colour, Report *r
 {
     if (*has_colour)
         return;
-    report->plan_again = true;
+    report->has_fact = true;
     report->found[0] = VIDEO_ONLY_GREY;
 }
 

@@ -15,8 +15,8 @@ static void decode(const NodeIo *io, const void *params, Stream *stream)
     Arena arena = {io->scratch, 0};
     JpegJob job = cuda_jpeg_lay_out(&file->scan, &arena);
     job.file = (uint32_t *)io->src.pixels;
-    cuda_jpeg_coefficients(&job, &file->scan, &io->report->plan_again, stream);
-    cuda_jpeg_pixels(&job, &file->scan, file->orientation, &io->dst, &io->report->plan_again, stream);
+    cuda_jpeg_coefficients(&job, &file->scan, &io->report->has_fact, stream);
+    cuda_jpeg_pixels(&job, &file->scan, file->orientation, &io->dst, &io->report->has_fact, stream);
 }
 
 static const Kernel kernel_decode = {"cuda-jpeg", STAGE_DECODE, NULL, decode};

@@ -49,7 +49,7 @@ struct ProgressiveDecode {
 
 static Status skim(const NodeIo *io, const void *params, Error *err)
 {
-    io->report->plan_again =
+    io->report->has_fact =
         !jpeg_progression_skim((const JpegProgression *)params, io->dst.pixels, io->cancel);
     return cancel_check(io->cancel, err);
 }
@@ -64,7 +64,7 @@ static void decode(const NodeIo *io, const void *params, Stream *stream)
     Shape luma = jpeg_plane_shape(frame, 0);
     dim3 grid(div_up(luma.width, 8 * ACROSS), div_up(luma.height, 8 * DOWN), frame->shape.channels);
     launch(bands_kernel, grid, dim3(ACROSS, DOWN), 0, stream, own->file, io->src.pixels, job.coefficients);
-    cuda_jpeg_pixels(&job, frame, own->orientation, &io->dst, &io->report->plan_again, stream);
+    cuda_jpeg_pixels(&job, frame, own->orientation, &io->dst, &io->report->has_fact, stream);
 }
 
 static const Kernel kernel_skim = {"skim", STAGE_DECODE, NULL, NULL, skim};

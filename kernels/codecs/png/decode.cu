@@ -6,7 +6,7 @@ void png_decode_on_device(const NodeIo *io, const void *params, Stream *stream)
     Arena arena = {io->scratch, 0};
     InflateJob job = inflate_lay_out(rows, &arena);
     job.in = deflated_of_zlib(io->src.pixels, rows->stream_bytes);
-    job.is_irregular = &io->report->plan_again;
+    job.is_irregular = &io->report->has_fact;
     stream_zero(stream, job.marks, job.zeroed_bytes);
     cuda_png_find(&job, stream);
     cuda_png_skim_and_mark(&job, stream);

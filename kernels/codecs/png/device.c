@@ -24,7 +24,7 @@ typedef struct {
 static Status join_chunks(const NodeIo *io, const void *params, Error *err)
 {
     const Join *join = params;
-    io->report->plan_again =
+    io->report->has_fact =
         png_chunks_gather(join->picture, &join->png, io->dst.pixels, err) || !is_plain_zlib(io->dst.pixels);
     return STATUS_OK;
 }

@@ -31,7 +31,7 @@ static Status decode_alpha(const NodeIo *io, const void *params, Error *err)
                                             .y_size = plane_bytes,
                                             .u_size = plane_bytes,
                                             .v_size = plane_bytes};
-    io->report->plan_again = !is_ready || WebPDecode(chunks, size, &config) != VP8_STATUS_OK;
+    io->report->has_fact = !is_ready || WebPDecode(chunks, size, &config) != VP8_STATUS_OK;
     return STATUS_OK;
 }
 

@@ -52,7 +52,7 @@ PIXEL_FN void margin_report(const int *reach, Shape shape, Report *report)
         report->found[axis] = start;
         report->found[2 + axis] = reach[FROM_LEFT] ? reach[FROM_LEFT + axis] - start : sides[axis];
     }
-    report->plan_again = true;
+    report->has_fact = true;
 }
 
 DECLARE_KERNEL(margin);

@@ -106,7 +106,7 @@ PIXEL_FN void skew_report(const Skew *skew, const uint64_t *scores, Report *repo
     report->found[SKEW_TURN] =
         is_beyond ? 0 : clamp_i32(steps, -skew->allowed, skew->allowed) * SKEW_STEP_HUNDREDTHS;
     report->found[SKEW_IS_BEYOND] = is_beyond;
-    report->plan_again = true;
+    report->has_fact = true;
 }
 
 DECLARE_KERNEL(skew);
