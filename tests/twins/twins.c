@@ -261,7 +261,7 @@ static Status finish_plan(Cursor *cursor, Error *err)
     if (task.program.entries[cursor->image].phase == PHASE_AFTER_SLOT)
         plan_reply(cursor);
     else if (!cursor->awaited)
-        return plan_append(cursor, &(Node){&kernel_take, &wanted.out, sizeof wanted.out}, err);
+        return plan_append(cursor, &(Node){&kernel_take, &wanted.out, sizeof(Bytes *)}, err);
     return STATUS_OK;
 }
 

@@ -135,11 +135,11 @@ static void check_windows(const ResampleAxis *axis, int outputs)
 /* Buffers are exact, so that AddressSanitizer sees any read past them. */
 static void check_resamplers_agree(Random *random, const Node *pass, Shape in, const char *path)
 {
-    NodeIo io = {.src = image_at(malloc(shape_bytes(in)), in),
-                 .scratch = malloc(pass->cost.scratch_bytes),
-                 .tables = program.tables};
+    uint8_t *source = malloc(shape_bytes(in));
+    NodeIo io = {
+        .src = image_at(source, in), .scratch = malloc(pass->cost.scratch_bytes), .tables = program.tables};
     for (size_t i = 0; i < shape_bytes(in); i++)
-        io.src.pixels[i] = (uint8_t)random_next(random);
+        source[i] = (uint8_t)random_next(random);
     Image plain = io.dst = image_at(malloc(shape_bytes(pass->out)), pass->out);
     cpu_resample_plain(&io, pass->params);
     io.dst.pixels = malloc(shape_bytes(pass->out));
@@ -147,7 +147,7 @@ static void check_resamplers_agree(Random *random, const Node *pass, Shape in, c
     for (int y = 0; y < pass->out.height; y++)
         CHECK(!memcmp(image_row(&plain, y), image_row(&io.dst, y), shape_row_bytes(pass->out)), "%s, row %d",
               path, y);
-    free(io.src.pixels);
+    free(source);
     free(io.scratch);
     free(io.dst.pixels);
     free(plain.pixels);
