@@ -39,9 +39,9 @@ def test_types_reach_the_user(node_project):
     (node_project / "use.ts").write_text(
         'import { Filterd } from "filterd";\n'
         'const ms: number = (await new Filterd().filter(new Blob(), "sobel")).timing.total_ms;\n'
-        'await new Filterd().filter(new Blob(), "sobel", { format: "gif" });\n'
+        'await new Filterd().filter(new Blob(), "sobel", { format: "bmp" });\n'
     )
     tsc = ROOT / "clients/node_modules/.bin/tsc"
     options = ("--strict", "--noEmit", "--module", "nodenext", "--skipDefaultLibCheck")
     (complaint,) = run(tsc, *options, "use.ts", cwd=node_project, status=2).stdout.splitlines()
-    assert complaint.startswith("use.ts(3,") and "gif" in complaint
+    assert complaint.startswith("use.ts(3,") and "bmp" in complaint
