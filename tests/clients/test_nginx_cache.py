@@ -79,6 +79,19 @@ def test_concurrent_misses_fetch_once_and_a_stale_picture_is_revalidated(tmp_pat
         assert metrics(server)['filterd_requests_total{route="preset",status="200"}'] == 1
 
 
+def test_concurrent_errors_wait_a_bounded_time_and_are_not_kept(tmp_path):
+    count, turn_seconds = 40, 0.5
+    files = {"late.png": lambda handler: time.sleep(0.2) or handler.answer(404, b"")}
+    with Origin(files) as origin, proxied(tmp_path, *FLAGS, f"--source=shop={origin.url}") as (url, _):
+        address = f"{url}/v1/preset/negative/shop/late.png"
+        start = time.monotonic()
+        with ThreadPoolExecutor(count) as pool:
+            assert {reply.status for reply in pool.map(fetch, [address] * count)} == {404}
+        assert time.monotonic() - start < count * turn_seconds / 2
+        files["late.png"] = PNG
+        assert is_inverted(fetch(address))
+
+
 def test_gallery_in_chromium(node, tmp_path, photo):
     chromium = shutil.which("chromium") or pytest.skip("no Chromium")
     folder = fill(
