@@ -109,7 +109,9 @@ static Status flatten_plan(const Value *args, Cursor *cursor, Error *err)
 {
     if (!shape_has_alpha(cursor->out))
         return STATUS_OK;
-    Rgba background = profile_colour(cursor, &args[0]);
+    Rgba background;
+    if (profile_colour(cursor, &args[0], &background, err))
+        return err->status;
     int colours = channels_to_hold(cursor->out, background) - 1;
     return point_append(
         cursor, (PointStage){.kind = POINT_FLATTEN, .colours = colours, .background = background}, err);

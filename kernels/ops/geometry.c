@@ -148,10 +148,9 @@ static const Param pad_params[] = {
 static Status pad_plan(const Value *args, Cursor *cursor, Error *err)
 {
     const Value *size = &args[PAD_SIZE];
-    Rgba colour = profile_colour(cursor, &args[PAD_COLOR]);
     Shape in = cursor->out;
     Shape out = {size->width ? size->width : in.width, size->height ? size->height : in.height,
-                 channels_to_hold(in, colour), in.sample};
+                 channels_to_hold(in, value_rgba(&args[PAD_COLOR])), in.sample};
     if (out.width < in.width || out.height < in.height)
         return error_set(
             err, STATUS_CANNOT_APPLY,
@@ -160,11 +159,12 @@ static Status pad_plan(const Value *args, Cursor *cursor, Error *err)
     Remap remap = {.x0 = -(int)anchor_left(args[PAD_AT].choice, out.width - in.width),
                    .y0 = -(int)anchor_top(args[PAD_AT].choice, out.height - in.height),
                    .x_step = 1,
-                   .y_step = 1,
-                   .outside = colour};
+                   .y_step = 1};
     *plan_fact(cursor) = (Fact){.found = {-remap.x0, -remap.y0}};
     if (out.width == in.width && out.height == in.height)
         return STATUS_OK;
+    if (profile_colour(cursor, &args[PAD_COLOR], &remap.outside, err))
+        return err->status;
     return remap_append(cursor, remap, out, err);
 }
 
@@ -211,11 +211,13 @@ static Status border_plan(const Value *args, Cursor *cursor, Error *err)
 {
     int top = (int)args[BORDER_TOP].number, right = number_or(&args[BORDER_RIGHT], top);
     int bottom = number_or(&args[BORDER_BOTTOM], top), left = number_or(&args[BORDER_LEFT], right);
-    Rgba colour = profile_colour(cursor, &args[BORDER_COLOR]);
-    Shape in = cursor->out;
-    Shape out = {left + in.width + right, top + in.height + bottom, channels_to_hold(in, colour), in.sample};
     if (!top && !right && !bottom && !left)
         return STATUS_OK;
+    Rgba colour;
+    if (profile_colour(cursor, &args[BORDER_COLOR], &colour, err))
+        return err->status;
+    Shape in = cursor->out;
+    Shape out = {left + in.width + right, top + in.height + bottom, channels_to_hold(in, colour), in.sample};
     Remap remap = {.x0 = -left, .y0 = -top, .x_step = 1, .y_step = 1, .outside = colour};
     return remap_append(cursor, remap, out, err);
 }
@@ -236,8 +238,11 @@ static const Param rotate_params[] = {
     {0},
 };
 
-static Status any_angle_plan(double radians, Rgba colour, Cursor *cursor, Error *err)
+static Status any_angle_plan(double radians, const Value *corners, Cursor *cursor, Error *err)
 {
+    Rgba colour;
+    if (profile_colour(cursor, corners, &colour, err))
+        return err->status;
     Shape in = cursor->out;
     double cosine = cos(radians), sine = sin(radians), slack = 1e-6;
     Shape out = {(int)ceil(in.width * fabs(cosine) + in.height * fabs(sine) - slack),
@@ -250,7 +255,7 @@ static Status rotate_plan(const Value *args, Cursor *cursor, Error *err)
 {
     double degrees = args[ROTATE_DEGREES].number;
     if (fmod(degrees, 90) != 0)
-        return any_angle_plan(degrees * M_PI / 180, profile_colour(cursor, &args[ROTATE_COLOR]), cursor, err);
+        return any_angle_plan(degrees * M_PI / 180, &args[ROTATE_COLOR], cursor, err);
     int turns = ((int)degrees / 90 % 4 + 4) % 4;
     return turns ? mirror_append(turns >= 2, turns <= 2, turns != 2, cursor, err) : STATUS_OK;
 }

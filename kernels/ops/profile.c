@@ -8,6 +8,7 @@
 #include "kernels/ops/layout.h"
 #include "kernels/passes/colour/gamut.h"
 #include "kernels/passes/colour/point.h"
+#include "kernels/passes/colour/ramp.h"
 
 enum { LUT_PROFILE_SIDE = 33, CURVE_CHECK_STEP = 5 /* levels */ };
 
@@ -134,6 +135,29 @@ static Status grey_plan(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor, 
     return point_append_table(cursor, table, err);
 }
 
+/* To an RGB target. Every 15th level is converted, which includes white, and the rest are interpolated. */
+static Status deep_grey_plan(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor, Error *err)
+{
+    enum { SPAN = 15 };
+    Ramp ramp = ramp_between(0, WHITE_16, SAMPLE_U16, SAMPLE_U16);
+    ramp.has_table = true;
+    if (plan_add_table(cursor, (WHITE_16 + 1) * sizeof(uint16_t), &ramp.table, err))
+        return err->status;
+    cmsHTRANSFORM transform =
+        cmsCreateTransform(source, TYPE_GRAY_16, target, TYPE_RGB_16, INTENT_PERCEPTUAL, cmsFLAGS_NOOPTIMIZE);
+    if (!transform)
+        return unusable(err);
+    uint16_t *table = (uint16_t *)plan_table(cursor, ramp.table), colour[3];
+    for (int level = 0; level <= WHITE_16; level += SPAN) {
+        cmsDoTransform(transform, &(uint16_t){level}, colour, 1);
+        table[level] = colour[1];
+        for (int back = 1; level && back < SPAN; back++)
+            table[level - back] = (table[level - SPAN] * back + colour[1] * (SPAN - back) + SPAN / 2) / SPAN;
+    }
+    cmsDeleteTransform(transform);
+    return ramp_append(cursor, ramp, false, err);
+}
+
 /* Level n takes over at the light of n - 0.5. A damaged curve may fall, or give NaN. */
 static void fill_encoding(uint8_t *encoding, const cmsToneCurve *curve)
 {
@@ -231,10 +255,13 @@ static Status convert(Cursor *cursor, Bytes profile, Error *err)
     Status status = STATUS_OK;
     if (!is_same_space(cursor->profile, profile)) {
         cmsHPROFILE source = profile_open(cursor->profile), target = profile_open(profile);
-        if (source && target)
-            status = (shape_colours(cursor->out) == 1 ? grey_plan : colour_plan)(source, target, cursor, err);
-        else
+        if (!source || !target)
             status = unusable(err);
+        else if (shape_colours(cursor->out) > 1)
+            status = colour_plan(source, target, cursor, err);
+        else
+            status =
+                (cursor->out.sample == SAMPLE_U16 ? deep_grey_plan : grey_plan)(source, target, cursor, err);
         cmsCloseProfile(target);
         cmsCloseProfile(source);
     }
@@ -242,29 +269,37 @@ static Status convert(Cursor *cursor, Bytes profile, Error *err)
     return status;
 }
 
-Status profile_match(Cursor *mark, const Cursor *image, Error *err)
+static Status convert_if_usable(Cursor *cursor, Bytes profile, Error *err)
 {
-    bool loses_profile = shape_colours(mark->out) > shape_colours(image->out);
     Error cause;
-    Status status = convert(mark, loses_profile ? (Bytes){0} : image->profile, &cause);
+    Status status = convert(cursor, profile, &cause);
     return !status || status == STATUS_CANNOT_APPLY ? STATUS_OK : error_set(err, status, "%s", cause.detail);
 }
 
-Rgba profile_colour(const Cursor *cursor, const Value *colour)
+Status profile_match(Cursor *mark, Cursor *image, Error *err)
+{
+    if (shape_colours(mark->out) > shape_colours(image->out) && convert_if_usable(image, (Bytes){0}, err))
+        return err->status;
+    return convert_if_usable(mark, image->profile, err);
+}
+
+Status profile_colour(Cursor *cursor, const Value *colour, Rgba *stored, Error *err)
 {
     uint8_t rgb[1][3] = {{colour->color[0], colour->color[1], colour->color[2]}};
-    bool is_grey = rgb[0][0] == rgb[0][1] && rgb[0][1] == rgb[0][2],
-         is_on_grey = shape_colours(cursor->out) == 1;
+    bool is_grey = rgb[0][0] == rgb[0][1] && rgb[0][1] == rgb[0][2];
     bool is_black_or_white = is_grey && (rgb[0][0] == 0 || rgb[0][0] == 255);
-    bool loses_profile = is_on_grey && !is_grey;
-    if (is_black_or_white || loses_profile || means_srgb(cursor->profile))
-        return value_rgba(colour);
+    *stored = value_rgba(colour);
+    if (!is_grey && shape_colours(cursor->out) == 1)
+        return convert_if_usable(cursor, (Bytes){0}, err);
+    if (is_black_or_white || means_srgb(cursor->profile))
+        return STATUS_OK;
     cmsHPROFILE srgb = profile_open((Bytes){0}), target = profile_open(cursor->profile);
     if (srgb && target)
         convert_colours(srgb, target, rgb, 1);
     cmsCloseProfile(target);
     cmsCloseProfile(srgb);
-    return rgba_make(rgb[0][0], rgb[0][1], rgb[0][2], colour->color[RGBA_ALPHA]);
+    *stored = rgba_make(rgb[0][0], rgb[0][1], rgb[0][2], colour->color[RGBA_ALPHA]);
+    return STATUS_OK;
 }
 
 static Status srgb_plan(const Value *args, Cursor *cursor, Error *err)

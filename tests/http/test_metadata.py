@@ -7,8 +7,10 @@ import heif_files
 import image_files as files
 import numpy as np
 import pytest
-from harness import encode
+from harness import encode, form
 from PIL import Image, ImageCms
+
+LINEAR_GREY = files.icc_profile(b"GRAY", b"mntr", b"XYZ ", {b"kTRC": b"curv\0\0\0\0\0\0\0\1\1\0"})
 
 # What each EXIF orientation does to the stored rows.
 UPRIGHT = {
@@ -124,15 +126,46 @@ def test_profile_only_where_it_fits(server, rgb):
 @pytest.mark.parametrize("options", ["", "&lossless=yes"])
 def test_grey_with_a_profile_looks_the_same_as_webp(server, options):
     levels = np.arange(0, 256, 15, dtype="u1")
-    curve = b"curv\0\0\0\0\0\0\0\1\1\0"  # A gamma of 1.
-    profile = files.icc_profile(b"GRAY", b"mntr", b"XYZ ", {b"kTRC": curve})
-    source = encode(np.tile(levels.repeat(16), (16, 1)), "PNG", icc_profile=profile)
+    source = encode(np.tile(levels.repeat(16), (16, 1)), "PNG", icc_profile=LINEAR_GREY)
     result = server.filter(f"?format=webp&quality=100{options}", source).image()
     shown = ImageCms.profileToProfile(
         result, io.BytesIO(result.info["icc_profile"]), ImageCms.createProfile("sRGB")
     )
     want = 255 * (1.055 * (levels[1:] / 255) ** (1 / 2.4) - 0.055)
     assert np.abs(np.array(shown)[8, 24::16] - want[:, None]).max() <= 3
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "text:(.),size=8,color=f00",
+        "border:1,color=f00",
+        "pad:44x44,color=f00",
+        "rotate:10,color=f00",
+        "round:9/flatten:f00",
+        "overlay:logo",
+    ],
+)
+def test_grey_with_a_profile_keeps_its_look_beside_colour(server, steps):
+    parts = {"image": encode(Image.new("L", (40, 40), 60), icc_profile=LINEAR_GREY)}
+    if "logo" in steps:
+        parts["logo"] = encode(Image.new("RGB", (4, 4), "red"))
+    result = server.filter(steps, *form(**parts)).image()
+    assert result.getpixel((12, 12)) == (133, 133, 133) and not result.info.get("icc_profile")
+
+
+def test_deep_grey_with_a_profile_keeps_its_look_beside_colour(server):
+    levels = np.arange(256, 65536, 29, dtype="u2")
+    source = encode(levels[None], icc_profile=LINEAR_GREY)
+    got = np.load(io.BytesIO(server.filter("border:1,color=f00?depth=16&format=npy", source).body))
+    want = 65535 * (1.055 * (levels / 65535) ** (1 / 2.4) - 0.055)
+    assert np.abs(got[1, 1:-1] - want[:, None]).max() < 16 and got[0, 0].tolist() == [65535, 0, 0]
+
+
+@pytest.mark.parametrize("steps", ["border:0,color=f00", "pad:8x8,color=f00", "border:1,color=888"])
+def test_grey_that_gets_no_colour_keeps_its_profile(server, steps):
+    result = server.filter(steps, encode(Image.new("L", (8, 8), 60), icc_profile=LINEAR_GREY)).image()
+    assert result.getpixel((4, 4)) == 60 and result.info["icc_profile"] == LINEAR_GREY
 
 
 @pytest.mark.parametrize("output", ["webp", "avif"])
