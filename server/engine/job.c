@@ -14,6 +14,9 @@
 /* A job is long if it is estimated at more than the first, or has used more of a core than the second. */
 #define LONG_JOB_NS (100 * MILLISECOND_NS)
 #define SMALL_ALLOWANCE_NS (120 * MILLISECOND_NS)
+/* A GPU's encoders can keep a stream for tens of milliseconds, so only jobs estimated below this get its
+ * last. */
+#define BRIEF_JOB_NS (MILLISECOND_NS / 2)
 /* How often a job reads its meter and looks for its client: when it runs, and when it is one of many that
  * wait. */
 #define LOOK_EVERY_NS (40 * MILLISECOND_NS)
@@ -94,9 +97,10 @@ static Status admit(Lender *lender, Task *task, Need need, Error *err)
     Ticket *ticket = &run->job->ticket;
     if (check_fit(need, lender->most, err))
         return err->status;
-    Verdict verdict =
-        queue_claim(run->engine->queue, ticket,
-                    (Claim){need, need.busy_ns > LONG_JOB_NS, video_is_used_by(&task->program)});
+    bool can_spare = lender->backend->has_device && run->engine->slots->streams > 2;
+    Claim claim = {need, need.busy_ns > LONG_JOB_NS, video_is_used_by(&task->program),
+                   can_spare && need.busy_ns > BRIEF_JOB_NS};
+    Verdict verdict = queue_claim(run->engine->queue, ticket, claim);
     if (verdict != CLAIM_HELD)
         task_forget_pixels(task, 0);
     if (verdict == CLAIM_DEFERRED && task->program.held_bytes > WAITING_PLAN_BYTES)

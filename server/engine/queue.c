@@ -13,6 +13,7 @@ enum { LIBRARY_RESERVE_FRACTION = 8 };
 typedef struct Line {
     TAILQ_HEAD(, Ticket) tickets;
     atomic_int count;
+    int sparing_count;       /* of those that spare a stream */
     _Atomic int64_t busy_ns; /* the sum of their needs */
 } Line;
 
@@ -57,7 +58,7 @@ static bool takes_arrival(const Queue *queue)
 
 bool queue_has_room(const Queue *queue)
 {
-    return takes_arrival(queue) || queue_depth(queue) < queue->limits.capacity;
+    return queue_depth(queue) < queue->limits.capacity + takes_arrival(queue);
 }
 
 int64_t queue_backlog_ns(const Queue *queue)
@@ -73,6 +74,7 @@ static void line_add(Line *line, Ticket *ticket, bool goes_first)
     else
         TAILQ_INSERT_TAIL(&line->tickets, ticket, link);
     line->count++;
+    line->sparing_count += ticket->claim.spares_a_stream;
     line->busy_ns += (int64_t)ticket->claim.need.busy_ns;
     ticket->line = line;
 }
@@ -82,6 +84,7 @@ static void line_remove(Ticket *ticket)
     Line *line = ticket->line;
     TAILQ_REMOVE(&line->tickets, ticket, link);
     line->count--;
+    line->sparing_count -= ticket->claim.spares_a_stream;
     line->busy_ns -= (int64_t)ticket->claim.need.busy_ns;
     ticket->line = NULL;
 }
@@ -136,12 +139,14 @@ static void call_deferred(Queue *queue)
 {
     unsigned awaited = 0;
     Ticket *next = TAILQ_FIRST(&queue->deferred.tickets);
-    while (next && queue->free_workers && queue->free_streams) {
+    while (next && queue->free_workers &&
+           queue->free_streams > (queue->deferred.sparing_count == queue->deferred.count)) {
         Ticket *ticket = next;
         const Claim *claim = &ticket->claim;
         bool is_held_back = claim->is_long || queue->free_long_places == queue->limits.long_places;
         next = TAILQ_NEXT(ticket, link);
         if (claim->is_long > queue->free_long_places || claim->is_video > queue->free_video_places ||
+            claim->spares_a_stream >= queue->free_streams ||
             (is_held_back && awaited && awaited & large_needs(&queue->limits, &claim->need)))
             continue;
         awaited |= meet_claim(queue, ticket);

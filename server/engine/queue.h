@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     Need need;
     bool is_long, is_video; /* the latter keeps its stream while a video decoder works */
+    bool spares_a_stream;   /* it does not take the last free one */
 } Claim;
 
 /* A job's place in the queue. It starts zeroed. */

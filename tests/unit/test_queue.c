@@ -163,6 +163,22 @@ static void test_short_jobs_pass_those_that_wait_for_a_long_one(void)
     finish();
 }
 
+static void test_the_last_stream_is_for_brief_jobs(void)
+{
+    const Claim encode = {{HEAP_PAGE_BYTES}, .spares_a_stream = true};
+    start(2, 3);
+    CHECK(arrive(0, encode) == CLAIM_GRANTED && arrive(1, encode) == CLAIM_GRANTED,
+          "two streams are open to them");
+    CHECK(arrive(2, encode) == CLAIM_DEFERRED && arrive(3, encode) == CLAIM_DEFERRED,
+          "the last stream was taken");
+    CHECK(arrive(4, small) == CLAIM_GRANTED, "a brief job waited");
+    leave(4);
+    CHECK(arrive(5, encode) == CLAIM_DEFERRED && !queue_has_room(queue), "the queue has no bound");
+    leave(0);
+    CHECK(runs(2) && !runs(3), "out of order");
+    finish();
+}
+
 static void test_streams(void)
 {
     start_pools(8, 8, 2, 2);
@@ -194,6 +210,7 @@ int main(void)
 {
     test_arena();
     test_short_jobs_pass_those_that_wait_for_a_long_one();
+    test_the_last_stream_is_for_brief_jobs();
     test_streams();
     test_job_that_outruns_its_estimate();
     test_order_and_bound();
