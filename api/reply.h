@@ -11,7 +11,7 @@ extern const char *const stage_names[STAGE_COUNT];
 typedef struct {
     Times times;
     const char *backend, *decoder, *encoder; /* static */
-    bool is_fetched; /* the image is a stored file */
+    bool is_fetched;                         /* the image is a stored file */
     double fetch_ms;
     bool is_on_gpu;
     int device, stream;
