@@ -9,7 +9,7 @@ import json
 import math
 import sys
 import urllib.parse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -109,6 +109,17 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
+@contextlib.contextmanager
+def filterd_and_sharp(binary: str) -> Iterator[tuple[Server, Server]]:
+    with (
+        running("filterd", [binary, "--backend", "cpu"]) as filterd,
+        running("sharp", ["node", str(HERE / "peer_sharp.cjs"), "--processes", "1"]) as sharp,
+    ):
+        filterd.wait_until_ready()
+        sharp.wait_until_ready()
+        yield filterd, sharp
+
+
 def main() -> None:
     options = parse_options()
     photos = [plain(photo) for photo in [*map(Image.open, options.photos)] or stand_ins.photographs()]
@@ -117,13 +128,7 @@ def main() -> None:
         "Banner": stand_ins.banner(),
         "Screenshot": Image.open(io.BytesIO(stand_ins.screenshot())).crop((0, 0, 1000, 560)),
     }
-    with contextlib.ExitStack() as stack:
-        filterd = stack.enter_context(running("filterd", [options.binary, "--backend", "cpu"]))
-        sharp = stack.enter_context(
-            running("sharp", ["node", str(HERE / "peer_sharp.cjs"), "--processes", "1"])
-        )
-        filterd.wait_until_ready()
-        sharp.wait_until_ready()
+    with filterd_and_sharp(options.binary) as (filterd, sharp):
         comparison = Comparison(filterd, sharp, BUILD / "sharp-sizes.json")
         print(f"| `format=` | sharp's options | Photographs | The worst | {' | '.join(others)} |")
         print("|---|---|" + "--:|" * (2 + len(others)))

@@ -6,7 +6,6 @@ It needs butteraugli_main, from Debian's libjxl-devtools.
 
 import argparse
 import bisect
-import contextlib
 import io
 import json
 import re
@@ -16,9 +15,9 @@ import urllib.parse
 from pathlib import Path
 from statistics import geometric_mean
 
-from equal_look import BUILD, HERE, plain
+from equal_look import BUILD, filterd_and_sharp, plain
 from PIL import Image
-from servers import Server, running
+from servers import Server
 from stand_ins import photographs, saved
 
 MOZJPEG_QUALITIES = (50, 75, 90)
@@ -52,13 +51,7 @@ def main() -> None:
     options = parser.parse_args()
     photos = [*map(Image.open, options.photos)] or photographs()
     uploads = [saved(plain(photo), "PNG", compress_level=1) for photo in photos]
-    with contextlib.ExitStack() as stack:
-        filterd = stack.enter_context(running("filterd", [options.binary, "--backend", "cpu"]))
-        sharp = stack.enter_context(
-            running("sharp", ["node", str(HERE / "peer_sharp.cjs"), "--processes", "1"])
-        )
-        filterd.wait_until_ready()
-        sharp.wait_until_ready()
+    with filterd_and_sharp(options.binary) as (filterd, sharp):
         print("| mozjpeg's quality | 3-norm | Its worst picture | Worst place |\n|--:|--:|--:|--:|")
         for quality in MOZJPEG_QUALITIES:
             peaks, norms = zip(*(ratios(filterd, sharp, upload, quality) for upload in uploads), strict=True)
