@@ -15,7 +15,7 @@ $(BUILD)/bench-kernels: $(BUILD)/obj/tests/bench/kernels.cu.o $(LIBRARY)
 	@echo "  LINK $@" && $(LINK) $(call with_header,npp.h,$(TOOLKIT_LINK) -lnppial -lnppicc -lnppif -lnppig -lnppc)
 
 $(BUILD)/filterd-nvjpeg: $(BUILD)/obj/server/main.c.o $(BUILD)/obj/tests/bench/nvjpeg_decoder.cu.o $(LIBRARY)
-	@echo "  LINK $@" && $(LINK) -Wl,--wrap=jpeg_scan_parse $(TOOLKIT_LINK) -lnvjpeg
+	@echo "  LINK $@" && $(LINK) $(TOOLKIT_LINK) -lnvjpeg
 
 test-setup: $(BUILD)/bench-kernels
 test-setup bench: $(call with_header,nvjpeg.h,$(BUILD)/filterd-nvjpeg)

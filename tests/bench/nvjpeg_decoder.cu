@@ -1,7 +1,8 @@
 /* nvJPEG, with Huffman decoding on the GPU, in place of the shipped decoder. Linked ahead of the library, it
  * gives a filterd that differs in nothing else, as the baseline of the benchmark's `nvjpeg` section. */
-#include "kernels/codecs/jpeg/decode.cuh"
+#include "kernels/codecs/jpeg/device.h"
 #include "kernels/codecs/jpeg/headers.h"
+#include "kernels/cuda/stream.cuh"
 
 #include <nvjpeg.h>
 
@@ -54,39 +55,39 @@ Decoder &decoder_of(cudaStream_t stream)
     return decoders[stream];
 }
 
-} // namespace
+struct Upload {
+    Bytes file; /* nvJPEG reads all of it, and uploads it itself */
+    Orientation orientation;
+};
 
-/* nvJPEG reads the whole file and uploads it itself, so the scan keeps the file's address and no length. */
-static thread_local size_t file_bytes;
-extern "C" bool __wrap_jpeg_scan_parse(Bytes file, JpegScan *scan)
+void decode(const NodeIo *io, const void *params, Stream *stream)
 {
-    bool is_baseline = jpeg_scan_read(file, scan);
-    scan->data = {file.data, 0};
-    file_bytes = file.size;
-    return is_baseline;
-}
-
-JpegJob cuda_jpeg_lay_out(const JpegScan *, Arena *)
-{
-    return {};
-}
-
-void cuda_jpeg_coefficients(const JpegJob *, const JpegScan *scan, uint32_t *, Stream *stream)
-{
+    const Upload *upload = (const Upload *)params;
+    const Image *dst = &io->dst;
     Decoder &own = decoder_of(stream->handle);
-    check(nvjpegJpegStreamParse(own.handle, scan->data.data, file_bytes, 0, 0, own.file));
-}
-
-void cuda_jpeg_pixels(const JpegJob *, const JpegScan *, Orientation orientation, const Image *dst,
-                      uint32_t *, Stream *stream)
-{
-    Decoder &own = decoder_of(stream->handle);
+    check(nvjpegJpegStreamParse(own.handle, upload->file.data, upload->file.size, 0, 0, own.file));
     stream_flush(stream);
     nvjpegImage_t image = {{dst->pixels}, {dst->stride}};
     check(nvjpegDecodeParamsSetOutputFormat(own.params,
                                             dst->shape.channels == 1 ? NVJPEG_OUTPUT_Y : NVJPEG_OUTPUT_RGBI));
-    check(nvjpegDecodeParamsSetExifOrientation(own.params, (nvjpegExifOrientation_t)orientation));
+    check(nvjpegDecodeParamsSetExifOrientation(own.params, (nvjpegExifOrientation_t)upload->orientation));
     check(nvjpegDecodeJpegHost(own.handle, own.decoder, own.state, own.params, own.file));
     check(nvjpegDecodeJpegTransferToDevice(own.handle, own.decoder, own.state, own.file, stream->handle));
     check(nvjpegDecodeJpegDevice(own.handle, own.decoder, own.state, &image, stream->handle));
+}
+
+const Kernel kernel_decode = {"cuda-jpeg", STAGE_DECODE, NULL, decode};
+
+} // namespace
+
+Status jpeg_plan_on_device(Picture *picture, Cursor *cursor, Error *err)
+{
+    JpegScan scan;
+    if (!jpeg_scan_read(picture->file, &scan))
+        return STATUS_OK;
+    picture->decoder = kernel_decode.name;
+    Upload upload = {picture->file, picture->raster.orientation};
+    Node node = {&kernel_decode, &upload, sizeof upload, {}, orient_shape(scan.shape, upload.orientation)};
+    node.cost.work_ns = picture->work_ns;
+    return plan_append(cursor, &node, err);
 }

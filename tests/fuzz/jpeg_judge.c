@@ -7,6 +7,7 @@
 
 #include <jerror.h>
 
+#include "kernels/codecs/jpeg/idct.h"
 #include "kernels/codecs/jpeg/samples.h"
 #include "tests/fuzz/properties.h"
 
@@ -15,11 +16,15 @@ static const int16_t *block_at(const JpegBlocks *blocks, int component, int x, i
     return blocks->coefficients + jpeg_block_index(blocks->frame, component, x, y) * JPEG_BLOCK_SAMPLES;
 }
 
-static bool transform(const JpegBlocks *blocks, int component, const int16_t *coefficients, int *samples)
+static bool transform(const JpegBlocks *blocks, int component, const int16_t *coefficients, uint32_t *samples)
 {
-    for (int i = 0; i < JPEG_BLOCK_SAMPLES; i++)
-        samples[i] = coefficients[i] * blocks->frame->quantisers[component][i];
-    return idct_block(samples);
+    uint32_t pairs[IDCT_PAIRS], steps[IDCT_PAIRS];
+    for (int i = 0; i < IDCT_PAIRS; i++) {
+        pairs[i] = (uint16_t)coefficients[jpeg_unzigzag(2 * i)] |
+                   (uint32_t)coefficients[jpeg_unzigzag(2 * i + 1)] << 16;
+        steps[i] = idct_steps(blocks->frame->quantisers[component], i);
+    }
+    return idct_block(pairs, steps, samples);
 }
 
 static void compare_coefficients(const JpegBlocks *blocks, j_decompress_ptr info)
@@ -36,11 +41,12 @@ static void compare_coefficients(const JpegBlocks *blocks, j_decompress_ptr info
 static void compare_block_row(const JpegBlocks *blocks, const jpeg_component_info *component, int y,
                               JSAMPARRAY rows)
 {
-    int c = component->component_index, samples[JPEG_BLOCK_SAMPLES];
+    int c = component->component_index;
+    uint32_t samples[IDCT_WORDS];
     for (int x = 0; y < (int)component->height_in_blocks && x < (int)component->width_in_blocks; x++)
         if (transform(blocks, c, block_at(blocks, c, x, y), samples))
             for (int i = 0; i < JPEG_BLOCK_SAMPLES; i++)
-                REQUIRE(samples[i] == rows[i / 8][8 * x + i % 8]);
+                REQUIRE(((uint8_t *)samples)[i] == rows[i / 8][8 * x + i % 8]);
 }
 
 static void compare_samples(const JpegBlocks *blocks, j_decompress_ptr info)
@@ -105,7 +111,7 @@ void judge_jpeg_blocks(const JpegBlocks *blocks, Bytes file)
 
 void transform_jpeg_blocks(const JpegBlocks *blocks)
 {
-    int samples[JPEG_BLOCK_SAMPLES];
+    uint32_t samples[IDCT_WORDS];
     for (int i = 0; i < blocks->frame->total_blocks; i++)
         transform(blocks, jpeg_block_component(blocks->frame, i % blocks->frame->mcu_blocks),
                   blocks->coefficients + i * JPEG_BLOCK_SAMPLES, samples);

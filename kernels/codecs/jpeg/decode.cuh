@@ -1,10 +1,10 @@
-/* The JPEG decoder on the device: two launches from the file's bytes to coefficients, and two to pixels. */
+/* The JPEG decoder on the device: two launches from the file's bytes to coefficients, and one to planes. */
 #ifndef KERNELS_CODECS_JPEG_DECODE_CUH
 #define KERNELS_CODECS_JPEG_DECODE_CUH
 
 #include "kernels/codecs/jpeg/entropy.h"
+#include "kernels/codecs/jpeg/planes.h"
 #include "kernels/core/arena.h"
-#include "kernels/core/raster.h"
 #include "kernels/cuda/launch.cuh"
 
 /* A state is passed across this many windows at most. A scan that has not fallen into step by then, 160 kB
@@ -25,9 +25,8 @@ struct JpegJob {
     size_t zeroed_bytes; /* from `tickets` to the end of `coefficients` */
     uint32_t *tickets;
     WindowPost *posts;
-    int16_t *dc_offsets;   /* for each block: what to add to its first coefficient */
-    int16_t *coefficients; /* once they are spent, an image that has yet to be turned upright lies here */
-    Image planes[3];
+    int16_t *dc_offsets; /* for each block: what to add to its first coefficient */
+    int16_t *coefficients;
 };
 
 JpegJob cuda_jpeg_lay_out(const JpegScan *scan, Arena *arena);
@@ -35,7 +34,7 @@ JpegJob cuda_jpeg_lay_out(const JpegScan *scan, Arena *arena);
 /* The caller points job->file at the scan's data, padded to whole words. Both set *is_irregular, in pinned
  * memory, if the pixels will be wrong. */
 void cuda_jpeg_coefficients(const JpegJob *job, const JpegScan *scan, uint32_t *is_irregular, Stream *stream);
-void cuda_jpeg_pixels(const JpegJob *job, const JpegScan *scan, Orientation orientation, const Image *dst,
+void cuda_jpeg_pixels(const JpegJob *job, const JpegScan *scan, const JpegPlanes &planes,
                       uint32_t *is_irregular, Stream *stream);
 
 #endif

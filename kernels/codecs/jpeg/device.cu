@@ -4,19 +4,14 @@
 #include "kernels/codecs/jpeg/headers.h"
 #include "kernels/codecs/jpeg/progressive.h"
 
-struct JpegDecode {
-    JpegScan scan;
-    Orientation orientation;
-};
-
 static void decode(const NodeIo *io, const void *params, Stream *stream)
 {
-    const JpegDecode *file = (const JpegDecode *)params;
+    const JpegScan *scan = (const JpegScan *)params;
     Arena arena = {io->scratch, 0};
-    JpegJob job = cuda_jpeg_lay_out(&file->scan, &arena);
+    JpegJob job = cuda_jpeg_lay_out(scan, &arena);
     job.file = (uint32_t *)io->src.pixels;
-    cuda_jpeg_coefficients(&job, &file->scan, &io->report->has_fact, stream);
-    cuda_jpeg_pixels(&job, &file->scan, file->orientation, &io->dst, &io->report->has_fact, stream);
+    cuda_jpeg_coefficients(&job, scan, &io->report->has_fact, stream);
+    cuda_jpeg_pixels(&job, scan, jpeg_planes(scan, io->dst.pixels), &io->report->has_fact, stream);
 }
 
 static const Kernel kernel_decode = {"cuda-jpeg", STAGE_DECODE, NULL, decode};
@@ -24,12 +19,12 @@ static const Kernel kernel_decode = {"cuda-jpeg", STAGE_DECODE, NULL, decode};
 Status jpeg_plan_scan(const JpegScan *scan, Orientation orientation, double work_ns, Cursor *cursor,
                       Error *err)
 {
-    JpegDecode file = {*scan, orientation};
     Arena arena = {};
     cuda_jpeg_lay_out(scan, &arena);
-    Node node = {&kernel_decode, &file, sizeof file, {}, orient_shape(scan->shape, orientation)};
+    Node node = {&kernel_decode, scan, sizeof *scan};
     node.cost = {work_ns, arena.used};
-    return plan_borrow(cursor, scan->data, {}, err) ? err->status : plan_append(cursor, &node, err);
+    return plan_borrow(cursor, scan->data, {}, err) ? err->status
+                                                    : jpeg_plan_planes(cursor, node, scan, orientation, err);
 }
 
 Status jpeg_plan_on_device(Picture *picture, Cursor *cursor, Error *err)

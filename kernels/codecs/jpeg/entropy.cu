@@ -191,16 +191,12 @@ JpegJob cuda_jpeg_lay_out(const JpegScan *scan, Arena *arena)
     size_t words = align_up(scan->data.size, 4) / 4, blocks = scan->total_blocks;
     JpegJob job = {(int)(align_up(words, DECODED_WORDS) / DECODED_WORDS)};
     job.lookups = (ScanLookups *)arena_take(arena, sizeof(ScanLookups));
-    for (int c = 0; c < scan->shape.channels; c++)
-        job.planes[c] =
-            image_at(arena_take(arena, shape_bytes(jpeg_plane_shape(scan, c))), jpeg_plane_shape(scan, c));
 
     /* One buffer, so that one loop clears it. */
     size_t posts_at = sizeof(uint64_t), offsets_at = posts_at + job.windows * sizeof(WindowPost);
     size_t coefficients_at = align_up(offsets_at + blocks * sizeof(int16_t), ARENA_ALIGN);
     job.zeroed_bytes = coefficients_at + blocks * JPEG_BLOCK_SAMPLES * sizeof(int16_t);
-    uint8_t *zeroed =
-        (uint8_t *)arena_take(arena, max_size(job.zeroed_bytes, coefficients_at + shape_bytes(scan->shape)));
+    uint8_t *zeroed = (uint8_t *)arena_take(arena, job.zeroed_bytes);
     if (zeroed) {
         job.tickets = (uint32_t *)zeroed;
         job.posts = (WindowPost *)(zeroed + posts_at);

@@ -1,10 +1,11 @@
 /* From pixels to coefficients, with the constants and the rounding that make them equal libjpeg-turbo's.
- * samples.h goes the other way. */
+ * idct.h goes the other way. */
 #ifndef KERNELS_CODECS_JPEG_FORWARD_H
 #define KERNELS_CODECS_JPEG_FORWARD_H
 
 #include "kernels/codecs/jpeg/frame.h"
-#include "kernels/codecs/jpeg/samples.h"
+#include "kernels/codecs/jpeg/scan.h"
+#include "kernels/core/bits.h"
 
 /* Chroma rounds a half down, so that it cannot reach 256. */
 PIXEL_FN void rgb_to_ycbcr(const int *rgb, int *ycbcr)
@@ -19,6 +20,17 @@ PIXEL_FN void rgb_to_ycbcr(const int *rgb, int *ycbcr)
 PIXEL_FN int downsample_square(int sum, int x)
 {
     return (sum + 1 + x % 2) >> 2;
+}
+
+/* The odd frequencies' part of the transform. */
+PIXEL_FN void dct_odd_half(uint32_t x1, uint32_t x3, uint32_t x5, uint32_t x7, uint32_t *odd)
+{
+    uint32_t all = (x1 + x3 + x5 + x7) * 9633, x17 = (x1 + x7) * 7373, x35 = (x3 + x5) * 20995;
+    uint32_t x37 = all - (x3 + x7) * 16069, x15 = all - (x1 + x5) * 3196;
+    odd[0] = x1 * 12299 - x17 + x15;
+    odd[1] = x3 * 25172 - x35 + x37;
+    odd[2] = x5 * 16819 - x35 + x15;
+    odd[3] = x7 * 2446 - x17 + x37;
 }
 
 /* In place on v[0], v[step] ... v[7 step]. */

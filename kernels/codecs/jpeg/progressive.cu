@@ -42,11 +42,6 @@ static __global__ __launch_bounds__(THREADS) void bands_kernel(const __grid_cons
     }
 }
 
-struct ProgressiveDecode {
-    JpegProgression file;
-    Orientation orientation;
-};
-
 static Status skim(const NodeIo *io, const void *params, Error *err)
 {
     io->report->has_fact =
@@ -56,15 +51,15 @@ static Status skim(const NodeIo *io, const void *params, Error *err)
 
 static void decode(const NodeIo *io, const void *params, Stream *stream)
 {
-    const ProgressiveDecode *own = (const ProgressiveDecode *)params;
-    const JpegScan *frame = &own->file.frame;
+    const JpegProgression *file = (const JpegProgression *)params;
+    const JpegScan *frame = &file->frame;
     Arena arena = {io->scratch, 0};
     JpegJob job = cuda_jpeg_lay_out(frame, &arena);
-    job.dc_offsets = (int16_t *)(io->src.pixels + own->file.dc_at);
+    job.dc_offsets = (int16_t *)(io->src.pixels + file->dc_at);
     Shape luma = jpeg_plane_shape(frame, 0);
     dim3 grid(div_up(luma.width, 8 * ACROSS), div_up(luma.height, 8 * DOWN), frame->shape.channels);
-    launch(bands_kernel, grid, dim3(ACROSS, DOWN), 0, stream, own->file, io->src.pixels, job.coefficients);
-    cuda_jpeg_pixels(&job, frame, own->orientation, &io->dst, &io->report->has_fact, stream);
+    launch(bands_kernel, grid, dim3(ACROSS, DOWN), 0, stream, *file, io->src.pixels, job.coefficients);
+    cuda_jpeg_pixels(&job, frame, jpeg_planes(frame, io->dst.pixels), &io->report->has_fact, stream);
 }
 
 static const Kernel kernel_skim = {"skim", STAGE_DECODE, NULL, NULL, skim};
@@ -78,11 +73,11 @@ Status jpeg_plan_progression(const JpegProgression *progression, Orientation ori
     notes.used_bytes = progression->note_bytes;
     notes.cost.work_ns = SKIM_SHARE * work_ns;
 
-    ProgressiveDecode params = {*progression, orientation};
     Arena arena = {};
     cuda_jpeg_lay_out(&progression->frame, &arena);
-    Node pixels = {
-        &kernel_bands, &params, sizeof params, {}, orient_shape(progression->frame.shape, orientation)};
+    Node pixels = {&kernel_bands, progression, sizeof *progression};
     pixels.cost = {work_ns - notes.cost.work_ns, arena.used};
-    return plan_append(cursor, &notes, err) ? err->status : plan_append(cursor, &pixels, err);
+    return plan_append(cursor, &notes, err)
+               ? err->status
+               : jpeg_plan_planes(cursor, pixels, &progression->frame, orientation, err);
 }

@@ -1,0 +1,3 @@
+#include "kernels/passes/colour/ycbcr.h"
+
+const Kernel kernel_ycbcr = {"ycbcr", STAGE_DECODE, NULL, ON_DEVICE(ycbcr_on_device)};
