@@ -49,6 +49,20 @@ static void find_lifetimes(Program *program, Lifetime *lifetimes)
     }
 }
 
+/* See plan_bypass(). */
+static void restore_bypassed_if_read(Program *program, Lifetime *lifetimes)
+{
+    for (BufferId id = 0; id < program->count; id++) {
+        Entry *entry = &program->entries[id];
+        if (!entry->node.kernel || entry->phase != PHASE_NONE)
+            continue;
+        if (lifetimes[2 * id].last > id)
+            entry->phase = PHASE_IN_SLOT;
+        else
+            lifetimes[2 * id].size = 0;
+    }
+}
+
 /* Largest first, each at the lowest offset that is free for all its life. Those already placed are kept in
  * order of their offsets at the front of the list. */
 static size_t pack(Lifetime *lifetimes, int count)
@@ -84,6 +98,7 @@ Status program_lay_out(Program *program, size_t front_bytes, Error *err)
     if (!lifetimes)
         return error_set(err, STATUS_BUSY, "no memory is free to plan the request");
     find_lifetimes(program, lifetimes);
+    restore_bypassed_if_read(program, lifetimes);
     program->need.slot_bytes = pack(lifetimes, 2 * program->count);
     free(lifetimes);
 

@@ -119,8 +119,10 @@ static void check_windows(const ResampleAxis *axis, int outputs)
     for (int i = 0; i < outputs; i++) {
         int sum = 0, positive = 0;
         for (int t = 0; t < axis->taps; t++) {
-            sum += resample_weights(axis, program.tables, i)[t];
-            positive += max_i32(resample_weights(axis, program.tables, i)[t], 0);
+            int weight = resample_weights(axis, program.tables, i)[t];
+            CHECK(abs(weight) <= 3 << 13, "a weight of %d", weight);
+            sum += weight;
+            positive += max_i32(weight, 0);
         }
         CHECK(sum == 1 << axis->bits && positive < 1.5 * sum, "weights of %d and %d in %d bits", sum,
               positive, axis->bits);

@@ -59,13 +59,20 @@ struct YcbcrPair {
             y = clamp_i32((odd_y >> planes.row_shift) + i, 0, planes.last_chroma_row);
             rows[i] = (size_t)y * planes.chroma_stride + (x >> IS_HALF_WIDE);
         }
+        int last = planes.last_chroma_column - x / 2;
 #pragma unroll
-        for (int c = 0; c < 2; c++)
+        for (int c = 0; c < 2; c++) {
+            const uint8_t *upper = planes.chroma[c] + rows[0], *lower = planes.chroma[c] + rows[1];
             if constexpr (IS_HALF_WIDE)
-                load_halved(squares[c], planes.chroma[c] + rows[0], planes.chroma[c] + rows[1], x == 0,
-                            planes.last_chroma_column - x / 2);
+                load_halved(squares[c], upper, lower, x > 0, last >= 8);
             else
-                load_whole(squares[c], planes.chroma[c] + rows[0], planes.chroma[c] + rows[1]);
+                load_whole(squares[c], upper, lower);
+        }
+        if (IS_HALF_WIDE && last < 7) /* the planes go on beyond the picture */
+#pragma unroll
+            for (int i = 1; i < 8; i++)
+                for (int c = 0; c < 2 && i > last; c++)
+                    squares[c][i] = __byte_perm(squares[c][i], 0, 0x2200);
     }
 
     /* One pixel, yet to be clamped. `row` and `column` must be constants after unrolling.
@@ -104,10 +111,9 @@ struct YcbcrPair {
             out[i] = __byte_perm(above[i / 2], below[i / 2], i % 2 ? 0x7632 : 0x5410);
     }
 
-    /* Square i has columns i - 1 and i. The picture's edge columns stand in for those beyond them; the right
-     * one is `last`. */
+    /* Square i has columns i - 1 and i. The picture's edge columns stand in for those beyond them. */
     static __device__ __forceinline__ void load_halved(uint32_t *out, const uint8_t *upper,
-                                                       const uint8_t *lower, bool is_first, int last)
+                                                       const uint8_t *lower, bool has_before, bool has_after)
     {
         uint2 a = __ldg((const uint2 *)upper), b = __ldg((const uint2 *)lower);
         uint32_t above[] = {a.x, a.y}, below[] = {b.x, b.y};
@@ -115,17 +121,9 @@ struct YcbcrPair {
         for (int i = 0; i < 6; i++)
             out[i / 3 * 4 + i % 3 + 1] = __byte_perm(above[i / 3], below[i / 3], 0x5410 + i % 3 * 0x1111);
         out[4] = __byte_perm(out[3], out[5], 0x6341);
-        out[0] = __byte_perm(out[1], 0, 0x2200);
-        if (!is_first)
-            out[0] = __byte_perm(__ldg(upper - 1) | __ldg(lower - 1) << 8, out[1], 0x6140);
-        if (last >= 8) {
-            out[8] = __byte_perm(__ldg(upper + 8) | __ldg(lower + 8) << 8, out[7], 0x1705);
-            return;
-        }
-        out[8] = __byte_perm(out[7], 0, 0x3311);
-#pragma unroll
-        for (int i = 1; i < 8; i++)
-            out[i] = i > last ? __byte_perm(out[i], 0, 0x2200) : out[i];
+        auto column = [&](int i) { return __ldg(upper + i) | __ldg(lower + i) << 8; };
+        out[0] = has_before ? __byte_perm(column(-1), out[1], 0x6140) : __byte_perm(out[1], 0, 0x2200);
+        out[8] = has_after ? __byte_perm(column(8), out[7], 0x1705) : __byte_perm(out[7], 0, 0x3311);
     }
 };
 

@@ -83,3 +83,5 @@ static void resample_on_host(const NodeIo *io, const void *params)
 }
 
 const Kernel kernel_resample = {"resample", STAGE_FILTER, resample_on_host, ON_DEVICE(resample_on_device)};
+const Kernel kernel_resample_ycbcr = {"resample-ycbcr", STAGE_FILTER, NULL,
+                                      ON_DEVICE(resample_ycbcr_on_device)};

@@ -5,15 +5,17 @@
 #ifndef KERNELS_PASSES_RESIZE_RESAMPLE_H
 #define KERNELS_PASSES_RESIZE_RESAMPLE_H
 
-#include "kernels/passes/resize/resample_windows.h"
-#include "kernels/program/node.h"
+#include "kernels/passes/colour/ycbcr.h"
+#include "kernels/passes/resize/resample_strips.h"
 
-/* The middle image, then room for the CPU to stage one row of either image as int32_t. */
+/* The middle image, then room for the CPU to stage one row of either image as int32_t; or a GPU's strips. */
 PIXEL_FN size_t resample_scratch_bytes(const Resample *resample, Shape in, Shape out)
 {
     size_t row_pixels = max_i32(in.width, out.width) + 2 * RESAMPLE_GROUP;
-    return resample_middle(resample, NULL, out, 2).stride * resample->row_count +
-           row_pixels * in.channels * sizeof(int32_t);
+    size_t row_bytes = resample_middle(resample, NULL, out, 2).stride;
+    Strips strips = strips_at(NULL, resample, out);
+    return max_size(row_bytes * resample->row_count + row_pixels * in.channels * sizeof(int32_t),
+                    strips_offset(&strips, 0, strips.count * STRIP_ROWS));
 }
 
 PIXEL_FN int resample_load(const uint8_t *pixel, int channels, int channel)
@@ -42,6 +44,14 @@ PIXEL_FN void resample_store(uint8_t *pixel, int channels, const int32_t *sample
 }
 
 DECLARE_KERNEL(resample);
+
+/* Does the work of kernel_ycbcr too, so that the large image is never written. */
+typedef struct {
+    Resample resample;
+    Ycbcr layout;
+} ResampleYcbcr;
+
+DECLARE_KERNEL(resample_ycbcr);
 
 /* The loop for any CPU, which kernel_resample runs unless resample_avx2.h applies. */
 EXTERN_C void cpu_resample_plain(const NodeIo *io, const Resample *resample);

@@ -9,6 +9,7 @@
 #include "kernels/cpu/vector.h"
 #include "kernels/passes/resize/resample.h"
 #include "kernels/passes/resize/resample_16.h"
+#include "kernels/program/bypass.h"
 
 static const double kernel_radius[] = {
     [KERNEL_LANCZOS] = 3, [KERNEL_CUBIC] = 2, [KERNEL_LINEAR] = 1, [KERNEL_NEAREST] = 0};
@@ -216,5 +217,10 @@ Status scaling_append(Cursor *cursor, Scaling across, Scaling down, ResizeKernel
         pass.kernel = &kernel_resample_16;
         pass.cost.scratch_bytes = resample_16_scratch_bytes(&resample, pass.out);
     }
-    return plan_append(cursor, &pass, err);
+    const Node *colour = strips_tile_width(&resample.across, 3) ? plan_bypass(cursor, &kernel_ycbcr) : NULL;
+    if (!colour)
+        return plan_append(cursor, &pass, err);
+    ResampleYcbcr both = {resample, *(const Ycbcr *)colour->params};
+    return plan_append(
+        cursor, &(Node){&kernel_resample_ycbcr, NODE_PARAMS(both), .out = pass.out, .cost = pass.cost}, err);
 }
