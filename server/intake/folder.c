@@ -15,6 +15,7 @@ enum {
     FOLDER_FLAGS = O_PATH | O_DIRECTORY | O_CLOEXEC,
     FILE_FLAGS = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, /* a pipe would block without the last */
     MAX_RENAME_RACES = 8,
+    PIECE_BYTES = 64 << 10,
 };
 
 static bool lacks_openat2;
@@ -89,17 +90,20 @@ static Status open_file(const char *folder, Fetch *fetch, int *file, Error *err)
     return is_missing ? fetch_refuse_as_missing(err) : refuse_as_unreadable(fetch, strerror(cause), err);
 }
 
+/* Not straight into the block: a GPU is slow to copy bytes that lie modified in a core's cache. */
 static Status read_whole(int file, size_t size_bytes, Fetch *fetch, Upload *body, Error *err)
 {
+    uint8_t piece[PIECE_BYTES];
     body->declared_bytes = size_bytes;
     if (upload_reserve(body, size_bytes, err))
         return err->status;
     while (body->size < size_bytes) {
-        ssize_t count = read(file, body->block.data + body->size, size_bytes - body->size);
+        ssize_t count = read(file, piece, min_size(sizeof piece, size_bytes - body->size));
         if (count <= 0)
             return refuse_as_unreadable(fetch, count ? strerror(errno) : "the file shrank as it was read",
                                         err);
-        body->size += count;
+        if (upload_append(body, (Bytes){piece, count}, err))
+            return err->status;
     }
     return STATUS_OK;
 }
