@@ -56,10 +56,10 @@ static Status choose_backend(const Config *config, Choice *choice, Error *err)
     return fall_back(config, choice, err);
 }
 
-static Status start_engine(const Config *config, Choice *choice, Engine **engine, Error *err)
+static Status start_engine(const Config *config, Choice *choice, Engine *engine, Error *err)
 {
     if (choice->backend != &backend_cpu) {
-        if (!engine_create(config, choice->backend, &choice->devices, engine, err)) {
+        if (!engine_start(engine, config, choice->backend, &choice->devices, err)) {
             log_message("info", "using the cuda back end: %s",
                         config->backend == BACKEND_AUTO ? "a GPU is usable" : "--backend asks for it");
             return STATUS_OK;
@@ -67,7 +67,7 @@ static Status start_engine(const Config *config, Choice *choice, Engine **engine
         if (fall_back(config, choice, err))
             return err->status;
     }
-    return engine_create(config, choice->backend, &choice->devices, engine, err);
+    return engine_start(engine, config, choice->backend, &choice->devices, err);
 }
 
 static void reload_tokens(const Config *config)
@@ -178,21 +178,21 @@ int main(int argc, char **argv)
     }
     Service service = {&config};
     Http *http;
-    Engine *engine;
+    static Engine engine;
     if (status || http_create(&service, &http, &err) || start_engine(&config, &choice, &engine, &err))
         fail(&err);
     assets_place(choice.backend, &choice.devices);
-    service.engine = engine;
+    service.engine = &engine;
     service.phase = PHASE_SERVING;
     log_message("info", "filterd " FILTERD_VERSION " is ready on %s", http_url(http));
 
-    while (!tick(&service, http, TICK_MS) && !engine->is_lost)
-        engine_watch(engine);
+    while (!tick(&service, http, TICK_MS) && !engine.is_lost)
+        engine_watch(&engine);
 
     bool is_drained = drain(&service, http);
     if (!is_drained)
         log_message("warning", "stopping with %d requests unfinished", service.requests);
-    if (engine->is_lost) {
+    if (engine.is_lost) {
         log_message("error", "exiting: only a new process can use the GPU again");
         leave(EXIT_FAILURE);
     }
@@ -201,7 +201,7 @@ int main(int argc, char **argv)
     http_destroy(http);
     stores_unload();
     assets_unload();
-    engine_destroy(engine);
+    engine_stop(&engine);
     log_message("info", "stopped");
     log_flush();
     return EXIT_SUCCESS;

@@ -3,14 +3,12 @@
 #include "server/process/log.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <glib.h>
 #include <gnutls/crypto.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { DEPTH_COUNT = SAMPLE_U16 + 1, GROWTH_BYTES = 16 << 20 };
 
@@ -50,9 +48,9 @@ static void drop_from_devices(Version *version)
 static void destroy_version(Version *version)
 {
     drop_from_devices(version);
-    free((void *)version->asset.file.data);
+    g_free((void *)version->asset.file.data);
     asset_release(&version->asset);
-    free(version);
+    g_free(version);
 }
 
 void assets_release(const Asset *asset)
@@ -62,39 +60,33 @@ void assets_release(const Asset *asset)
         destroy_version(version);
 }
 
-/* The caller frees file->data, after a failure too. A pipe is not waited for. */
+/* Checked first, so that a pipe is not waited for. */
 static Status read_file(const char *path, Bytes *file, Error *err)
 {
     struct stat facts;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const char *fault = NULL;
-    if (descriptor < 0 || fstat(descriptor, &facts))
-        fault = strerror(errno);
-    else if (!S_ISREG(facts.st_mode) || !facts.st_size || facts.st_size > 2047 << 20)
-        fault = "it must be a regular file of 1 byte to 2047 MiB";
-    else if (!(file->data = malloc(file->size = facts.st_size)))
-        fault = "out of memory";
-    else if (read(descriptor, (void *)file->data, file->size) != facts.st_size)
-        fault = "it could not be read to its end";
-    if (descriptor >= 0)
-        close(descriptor);
-    return fault ? error_set(err, STATUS_BAD_REQUEST, "%s", fault) : STATUS_OK;
+    g_autoptr(GError) failure = NULL;
+    if (stat(path, &facts))
+        return error_set(err, STATUS_BAD_REQUEST, "%s", strerror(errno));
+    if (!S_ISREG(facts.st_mode) || !facts.st_size || facts.st_size > 2047 << 20)
+        return error_set(err, STATUS_BAD_REQUEST, "it must be a regular file of 1 byte to 2047 MiB");
+    return g_file_get_contents(path, (char **)&file->data, &file->size, &failure)
+               ? STATUS_OK
+               : error_set(err, STATUS_BAD_REQUEST, "%s", failure->message);
 }
 
 /* NULL on failure. */
 static Version *read_version(const Named *named, Error *err)
 {
-    Error cause = {.detail = "out of memory"};
-    Version *version = calloc(1, sizeof *version);
-    if (version) {
-        version->holders = 1;
-        Bytes *file = &version->asset.file;
-        if (!read_file(named->text, file, &cause) &&
-            !gnutls_hash_fast(GNUTLS_DIG_SHA256, file->data, file->size, version->digest.sha256) &&
-            !asset_decode(*file, shelf.config->max_pixels, &version->asset, &cause))
-            return version;
-        destroy_version(version);
+    Error cause;
+    Version *version = g_new(Version, 1);
+    *version = (Version){.holders = 1};
+    Bytes *file = &version->asset.file;
+    if (!read_file(named->text, file, &cause) &&
+        !asset_decode(*file, shelf.config->max_pixels, &version->asset, &cause)) {
+        gnutls_hash_fast(GNUTLS_DIG_SHA256, file->data, file->size, version->digest.sha256);
+        return version;
     }
+    destroy_version(version);
     error_set(err, STATUS_BAD_REQUEST, "--asset %s=%s: %s", named->name, named->text, cause.detail);
     return NULL;
 }

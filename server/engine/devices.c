@@ -18,37 +18,6 @@ enum { WARM_UP_BYTES = 64 << 10, WARM_UP_ROUNDS = 2 };
  * that free, and the third part of --host-memory-mb. */
 enum { VIDEO_LEAST_FRACTION = 16, VIDEO_MOST_FRACTION = 8, VIDEO_HOST_FRACTION = 2 };
 
-/* One pool's share of start-up. */
-typedef struct {
-    Slots *slots;
-    Pool *pool;
-    Heap *heap;
-    DeviceInfo info;
-    size_t arena_bytes;
-    Error error;
-} Opening;
-
-/* The first runs on the calling thread, whose current device is then a listed one: pinning the host pool
- * would otherwise make a context on GPU 0. */
-static Status in_parallel(void *(*work)(void *), Opening openings[], int count, Error *err)
-{
-    pthread_t threads[CONFIG_MAX_DEVICES];
-    int started = 1;
-    while (started < count && pthread_create(&threads[started], NULL, work, &openings[started]) == 0)
-        started++;
-    if (count > 0)
-        work(&openings[0]);
-    for (int i = 1; i < started; i++)
-        pthread_join(threads[i], NULL);
-    if (started < count)
-        return error_set(err, STATUS_INTERNAL, "cannot start a thread");
-    for (int i = 0; i < count; i++)
-        if (openings[i].error.status)
-            return error_set(err, STATUS_INTERNAL, "device %d: %s", openings[i].pool->device,
-                             openings[i].error.detail);
-    return STATUS_OK;
-}
-
 Status devices_list(const Backend *backend, const Config *config, DeviceList *list, Error *err)
 {
     int count = 0;
@@ -73,18 +42,38 @@ Status devices_list(const Backend *backend, const Config *config, DeviceList *li
     return list->count ? STATUS_OK : err->status;
 }
 
-static void *open_device(void *argument)
+typedef struct {
+    const Backend *backend;
+    int device;
+    pthread_t thread;
+    DeviceInfo info;
+    Error error;
+} Opening;
+
+static void *open_gpu(void *argument)
 {
     Opening *opening = argument;
-    opening->slots->backend->open_device(opening->pool->device, &opening->info, &opening->error);
+    opening->backend->open_device(opening->device, &opening->info, &opening->error);
     return NULL;
 }
 
-static void *fill_pool(void *argument)
+/* All at once, since each takes over a second to load the kernels. */
+static Status open_gpus(const Slots *slots, Opening openings[], Error *err)
 {
-    Opening *opening = argument;
-    slots_fill_pool(opening->slots, opening->pool, opening->arena_bytes, &opening->error);
-    return NULL;
+    int started = 0;
+    for (; started < slots->pool_count; started++) {
+        openings[started] = (Opening){slots->backend, slots->pools[started].device};
+        if (pthread_create(&openings[started].thread, NULL, open_gpu, &openings[started]))
+            break;
+    }
+    Status status =
+        started < slots->pool_count ? error_set(err, STATUS_INTERNAL, "cannot start a thread") : STATUS_OK;
+    for (const Opening *opening = openings; opening < openings + started; opening++) {
+        pthread_join(opening->thread, NULL);
+        if (opening->error.status && !status)
+            status = error_set(err, STATUS_INTERNAL, "device %d: %s", opening->device, opening->error.detail);
+    }
+    return status;
 }
 
 /* An arena that holds any single result within the limits, if the other form parts together keep to the pixel
@@ -98,11 +87,10 @@ static size_t full_arena_bytes(const Config *config)
 }
 
 /* Entries that repeat a GPU share its budget. */
-static Status size_gpu_arena(Opening *opening, const Config *config, Error *err)
+static Status fill_gpu_pool(const Config *config, Slots *slots, int pool, const DeviceInfo *info, Error *err)
 {
-    const Slots *slots = opening->slots;
-    int device = opening->pool->device, sharers = 0;
-    size_t free_bytes = opening->info.free_bytes, full_bytes = full_arena_bytes(config);
+    int device = slots->pools[pool].device, sharers = 0;
+    size_t free_bytes = info->free_bytes, full_bytes = full_arena_bytes(config);
     if (config->gpu_memory_bytes > free_bytes)
         return error_set(err, STATUS_BAD_REQUEST, "--gpu-memory-mb is %.0f, but GPU %d has only %.0f free",
                          config_mega(config->gpu_memory_bytes), device, config_mega(free_bytes));
@@ -111,7 +99,7 @@ static Status size_gpu_arena(Opening *opening, const Config *config, Error *err)
     size_t budget = config->gpu_memory_bytes ? config->gpu_memory_bytes
                                              : min_size(free_bytes / 2, MAX_DEFAULT_BUDGET_BYTES);
     budget /= max_i32(sharers, 1);
-    budget -= assets_reserve((int)(opening->pool - slots->pools), budget);
+    budget -= assets_reserve(pool, budget);
 
     size_t spare = min_size(budget - min_size(budget, full_bytes), budget / VIDEO_MOST_FRACTION);
     VideoMemory room = {max_size(spare, budget / VIDEO_LEAST_FRACTION),
@@ -120,57 +108,48 @@ static Status size_gpu_arena(Opening *opening, const Config *config, Error *err)
     log_message("info", "GPU %d: %d video decoders with %.0f MiB, for HEIC and WebP%s%s", device, video.count,
                 config_mega(video.device_bytes), video.missing[0] ? "; the host decodes " : "",
                 video.missing);
-    opening->arena_bytes = (budget - video.device_bytes) / HEAP_PAGE_BYTES * HEAP_PAGE_BYTES;
-    log_message("info", "GPU %d, %s: %d streams share %.0f MiB", device, opening->info.name, slots->streams,
-                config_mega(opening->arena_bytes));
-    if (opening->arena_bytes < full_bytes)
+    size_t arena_bytes = (budget - video.device_bytes) / HEAP_PAGE_BYTES * HEAP_PAGE_BYTES;
+    log_message("info", "GPU %d, %s: %d streams share %.0f MiB", device, info->name, slots->streams,
+                config_mega(arena_bytes));
+    if (arena_bytes < full_bytes)
         log_message("warning",
                     "the largest requests need %.0f MiB and will get 413; raise --gpu-memory-mb or lower "
                     "--max-megapixels",
                     config_mega(full_bytes));
-    return STATUS_OK;
+    return slots_fill_pool(slots, &slots->pools[pool], arena_bytes, err);
 }
 
-static void start_openings(Slots *slots, Heap *heap, Opening openings[])
-{
-    for (int i = 0; i < slots->pool_count; i++)
-        openings[i] = (Opening){slots, &slots->pools[i], heap};
-}
-
+/* This leaves a listed GPU as the thread's own: pinning the host pool would otherwise make a context on GPU
+ * 0. The CPU's arena costs only the pages that jobs touch. */
 Status devices_open(const Config *config, Slots *slots, Error *err)
 {
+    if (!slots->backend->has_device)
+        return slots_fill_pool(slots, slots->pools, slots->streams * full_arena_bytes(config), err);
     Opening openings[CONFIG_MAX_DEVICES];
-    bool is_gpu = slots->backend->has_device;
-    start_openings(slots, NULL, openings);
-    if (is_gpu && in_parallel(open_device, openings, slots->pool_count, err))
-        return err->status;
-    for (int i = 0; i < slots->pool_count; i++)
-        if (!is_gpu) /* It costs only the pages that jobs touch. */
-            openings[i].arena_bytes = slots->streams * full_arena_bytes(config);
-        else if (size_gpu_arena(&openings[i], config, err))
-            return err->status;
-    return in_parallel(fill_pool, openings, slots->pool_count, err);
+    Status status = open_gpus(slots, openings, err);
+    for (int pool = 0; pool < slots->pool_count && !status; pool++)
+        status = fill_gpu_pool(config, slots, pool, &openings[pool].info, err);
+    return status;
 }
 
 /* Runs a black picture to PNG on every stream. The block holds the file, and behind it the program's buffers.
  */
-static Status warm_with(const Opening *opening, Block block, Error *err)
+static Status warm_pool(const Slots *slots, const Pool *pool, Block block, Error *err)
 {
     static const char header[] = "P6 32 32 255\n";
     memcpy(memset(block.data, 0, HEAP_PAGE_BYTES), header, sizeof header);
-    const Pool *pool = opening->pool;
     Request request;
     request_init(&request, ROUTE_FILTER);
     Work work;
     work_init(&work, &request, &(Bytes){block.data, HEAP_PAGE_BYTES});
-    Lender lender = {opening->slots->backend,
+    Lender lender = {slots->backend,
                      {32 * 32, INFINITY},
                      NEED_UNBOUNDED,
                      .place = {block.data + HEAP_PAGE_BYTES, pool->memory}};
     Status status = task_plan(&work.task, &lender, err);
     if (!status && work.task.program.need.slot_bytes > heap_largest_block_bytes(pool->arena))
         status = error_set(err, STATUS_INTERNAL, "the memory is too little; raise --gpu-memory-mb");
-    for (int i = 0; i < WARM_UP_ROUNDS * opening->slots->streams && !status; i++) {
+    for (int i = 0; i < WARM_UP_ROUNDS * slots->streams && !status; i++) {
         lender.stream = pool->slots[i / WARM_UP_ROUNDS].stream;
         status = task_run(&work.task, &lender, err);
     }
@@ -178,21 +157,14 @@ static Status warm_with(const Opening *opening, Block block, Error *err)
     return status;
 }
 
-static void *warm_pool(void *argument)
+Status devices_warm(const Slots *slots, Heap *heap, Error *err)
 {
-    Opening *opening = argument;
-    Block block = heap_take(opening->heap, WARM_UP_BYTES);
-    if (block.data)
-        warm_with(opening, block, &opening->error);
-    else
-        error_set(&opening->error, STATUS_INTERNAL, "--host-memory-mb is too little to warm up with");
-    heap_keep(opening->heap, &block, (Bytes){0});
-    return NULL;
-}
-
-Status devices_warm(Slots *slots, Heap *heap, Error *err)
-{
-    Opening openings[CONFIG_MAX_DEVICES];
-    start_openings(slots, heap, openings);
-    return in_parallel(warm_pool, openings, slots->pool_count, err);
+    Block block = heap_take(heap, WARM_UP_BYTES);
+    Status status = block.data
+                        ? STATUS_OK
+                        : error_set(err, STATUS_INTERNAL, "--host-memory-mb is too little to warm up with");
+    for (int pool = 0; pool < slots->pool_count && !status; pool++)
+        status = warm_pool(slots, &slots->pools[pool], block, err);
+    heap_keep(heap, &block, (Bytes){0});
+    return status;
 }

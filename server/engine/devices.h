@@ -1,4 +1,4 @@
-/* Start-up of the devices: a pool on each, made and warmed in parallel. */
+/* Start-up of the devices: a warm pool on each. */
 #ifndef SERVER_ENGINE_DEVICES_H
 #define SERVER_ENGINE_DEVICES_H
 
@@ -17,6 +17,6 @@ static inline int devices_video_streams(int streams)
 Status devices_open(const Config *config, Slots *slots, Error *err);
 
 /* Runs a small request on every stream, with its pixels in `heap`. */
-Status devices_warm(Slots *slots, Heap *heap, Error *err);
+Status devices_warm(const Slots *slots, Heap *heap, Error *err);
 
 #endif

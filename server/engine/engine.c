@@ -7,7 +7,6 @@
 #include "server/process/log.h"
 
 #include <malloc.h>
-#include <stdlib.h>
 
 enum {
     MAX_RETRY_SECONDS = 5,
@@ -51,31 +50,11 @@ static Status create_host_pool(Engine *engine, int workers, Error *err)
     return STATUS_OK;
 }
 
-static Status create_queue(Engine *engine, int workers, int cores, int slot_count, Error *err)
+Status engine_start(Engine *engine, const Config *config, const Backend *backend, const DeviceList *devices,
+                    Error *err)
 {
-    engine->limits = (QueueLimits){
-        .capacity = setting_or(engine->config->queue, clamp_i32(32 * workers, 256, 2048)),
-        .workers = workers,
-        /* Long jobs may use every core, but leave small ones a worker and a stream. */
-        .long_places =
-            clamp_i32(max_i32(cores, workers / 2), 1, max_i32(min_i32(workers, slot_count) - 1, 1)),
-        .video_places = devices_video_streams(slot_count),
-        .heap = engine->work,
-        .slots = engine->slots,
-        .library_bytes = engine->host_memory_bytes,
-    };
-    engine->queue = queue_create(&engine->limits);
-    if (!engine->queue)
-        return error_set(err, STATUS_INTERNAL, "out of memory");
-    log_message("info", "%d streams, %d workers, a queue of %d and %.0f MiB of host memory", slot_count,
-                workers, engine->limits.capacity, config_mega(engine->host_memory_bytes));
-    return STATUS_OK;
-}
-
-static Status start(Engine *engine, const DeviceList *devices, Error *err)
-{
-    const Config *config = engine->config;
-    bool is_cpu = !engine->backend->has_device;
+    *engine = (Engine){config, backend};
+    bool is_cpu = !backend->has_device;
     int cores = cores_available();
     /* Jobs run on any connection's thread, and each arena keeps what a codec has freed in it. */
     mallopt(M_ARENA_MAX, cores);
@@ -83,33 +62,32 @@ static Status start(Engine *engine, const DeviceList *devices, Error *err)
     int slot_count = streams * devices->count;
     /* Beside a GPU, the host's codecs keep the cores busy while other workers sleep on their streams. */
     int workers = setting_or(config->workers, is_cpu ? slot_count : slot_count + cores);
-    engine->slots = slots_create(engine->backend, devices, streams);
-    if (!engine->slots)
-        return error_set(err, STATUS_INTERNAL, "out of memory");
-    if (devices_open(config, engine->slots, err) || create_host_pool(engine, workers, err) ||
-        devices_warm(engine->slots, engine->work, err))
+    slots_init(&engine->slots, backend, devices, streams);
+    if (devices_open(config, &engine->slots, err) || create_host_pool(engine, workers, err) ||
+        devices_warm(&engine->slots, engine->work, err)) {
+        engine_stop(engine);
         return err->status;
-    return create_queue(engine, workers, cores, slot_count, err);
-}
-
-Status engine_create(const Config *config, const Backend *backend, const DeviceList *devices, Engine **engine,
-                     Error *err)
-{
-    Engine *made = malloc(sizeof *made);
-    if (!made)
-        return error_set(err, STATUS_INTERNAL, "out of memory");
-    *made = (Engine){config, backend};
-    Status status = start(made, devices, err);
-    if (status)
-        engine_destroy(made);
-    else
-        *engine = made;
-    return status;
+    }
+    QueueLimits limits = {
+        .capacity = setting_or(config->queue, clamp_i32(32 * workers, 256, 2048)),
+        .workers = workers,
+        /* Long jobs may use every core, but leave small ones a worker and a stream. */
+        .long_places =
+            clamp_i32(max_i32(cores, workers / 2), 1, max_i32(min_i32(workers, slot_count) - 1, 1)),
+        .video_places = devices_video_streams(slot_count),
+        .heap = engine->work,
+        .slots = &engine->slots,
+        .library_bytes = engine->host_memory_bytes,
+    };
+    queue_init(&engine->queue, &limits);
+    log_message("info", "%d streams, %d workers, a queue of %d and %.0f MiB of host memory", slot_count,
+                workers, limits.capacity, config_mega(engine->host_memory_bytes));
+    return STATUS_OK;
 }
 
 int engine_retry_seconds(const Engine *engine)
 {
-    return min_i32((int)(queue_backlog_ns(engine->queue) / SECOND_NS) + 1, MAX_RETRY_SECONDS);
+    return min_i32((int)(queue_backlog_ns(&engine->queue) / SECOND_NS) + 1, MAX_RETRY_SECONDS);
 }
 
 Status engine_check_sound(const Engine *engine, Error *err)
@@ -130,7 +108,7 @@ Status engine_check_open(const Engine *engine, Error *err)
 Status engine_refuse_as_full(const Engine *engine, Error *err)
 {
     return error_set(err, STATUS_BUSY, "the queue of %d requests is full; retry shortly, or add instances",
-                     engine->limits.capacity);
+                     engine->queue.limits.capacity);
 }
 
 void engine_lose_device(Engine *engine, int device, const char *cause)
@@ -141,25 +119,21 @@ void engine_lose_device(Engine *engine, int device, const char *cause)
 
 void engine_watch(Engine *engine)
 {
-    const Slots *slots = engine->slots;
+    const Slots *slots = &engine->slots;
     for (int i = 0; engine->backend->has_device && i < slots->pool_count * slots->streams; i++) {
-        int64_t since_ns = slots->all[i].running_since_ns;
+        const Pool *pool = &slots->pools[i / slots->streams];
+        int64_t since_ns = pool->slots[i % slots->streams].running_since_ns;
         if (since_ns && clock_now_ns() - since_ns > engine->config->gpu_timeout_ns)
-            engine_lose_device(engine, slots->pools[slots->all[i].pool].device,
-                               "a request has run on it for longer than --gpu-timeout");
+            engine_lose_device(engine, pool->device, "a request has run on it for longer than --gpu-timeout");
     }
 }
 
-void engine_destroy(Engine *engine)
+void engine_stop(Engine *engine)
 {
-    if (!engine)
-        return;
-    queue_destroy(engine->queue);
     heap_destroy(engine->work);
     heap_destroy(engine->uploads);
     if (engine->host_memory)
         engine->backend->host_free(engine->host_memory, engine->host_memory_bytes);
     video_pool_destroy();
-    slots_destroy(engine->slots);
-    free(engine);
+    slots_release(&engine->slots);
 }

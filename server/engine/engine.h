@@ -11,23 +11,22 @@
 typedef struct {
     const Config *config;
     const Backend *backend;
-    Slots *slots;
+    Slots slots;
     /* One allocation, in two heaps so that no flood of uploads can keep accepted jobs from finishing. */
     uint8_t *host_memory;
     size_t host_memory_bytes;
     Heap *uploads, *work;
-    Queue *queue;
-    QueueLimits limits;
+    Queue queue;
     atomic_bool is_lost;    /* a fault has poisoned the device */
     atomic_bool is_closing; /* the process is about to stop, so jobs that still wait are refused */
 } Engine;
 
-/* Returns once every slot is warm. */
-Status engine_create(const Config *config, const Backend *backend, const DeviceList *devices, Engine **engine,
-                     Error *err);
+/* Returns once every slot is warm. A failure leaves nothing to stop. */
+Status engine_start(Engine *engine, const Config *config, const Backend *backend, const DeviceList *devices,
+                    Error *err);
 
 /* No job may be running. */
-void engine_destroy(Engine *engine);
+void engine_stop(Engine *engine);
 
 /* How long a refused client should stay away: about as long as the queue will take to empty. */
 int engine_retry_seconds(const Engine *engine);

@@ -3,7 +3,7 @@
 #include "api/version.h"
 #include "server/process/metrics.h"
 
-static void print_pools(FILE *out, Slots *slots)
+static void print_pools(FILE *out, const Slots *slots)
 {
     static const char *const gauges[][2] = {
         {"filterd_streams", "Streams per pool."},
@@ -36,12 +36,12 @@ void engine_print_metrics(const Engine *engine, FILE *out)
     metrics_declare(out, "filterd_info", "gauge", "The version and the back end.");
     fprintf(out, "filterd_info{version=\"" FILTERD_VERSION "\",backend=\"%s\"} 1\n", engine->backend->name);
     metrics_print_single(out, "filterd_workers", "gauge", "Requests that may be worked on at once.",
-                         engine->limits.workers);
+                         engine->queue.limits.workers);
     metrics_print_single(out, "filterd_queue_depth", "gauge", "Requests waiting for a worker or for memory.",
-                         queue_depth(engine->queue));
+                         queue_depth(&engine->queue));
     metrics_print_single(out, "filterd_queue_capacity", "gauge", "Requests that may wait.",
-                         engine->limits.capacity);
-    print_pools(out, engine->slots);
+                         engine->queue.limits.capacity);
+    print_pools(out, &engine->slots);
     print_heaps(out, engine, "filterd_host_memory_bytes", "Size of the host pool.", heap_size_bytes);
     print_heaps(out, engine, "filterd_host_memory_used_bytes", "Use of the host pool.", heap_used_bytes);
 }

@@ -44,7 +44,7 @@ static bool must_stop(void *context)
         int64_t used_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - run->start_cpu_ns;
         run->is_overworked = used_ns > run->engine->config->max_work_ns;
         run->must_start_again |=
-            used_ns > SMALL_ALLOWANCE_NS && !queue_make_long(run->engine->queue, &job->ticket);
+            used_ns > SMALL_ALLOWANCE_NS && !queue_make_long(&run->engine->queue, &job->ticket);
     }
     return job->is_abandoned || run->is_overworked || run->must_start_again;
 }
@@ -55,7 +55,7 @@ static Status await_turn(Run *run, Error *err)
     Engine *engine = run->engine;
     Job *job = run->job;
     int64_t start_ns = clock_now_ns();
-    while (!queue_wait(engine->queue, &job->ticket, clock_now_ns() + WAKE_EVERY_NS)) {
+    while (!queue_wait(&engine->queue, &job->ticket, clock_now_ns() + WAKE_EVERY_NS)) {
         if ((job->is_abandoned = job->client.is_cancelled(job->client.context)))
             return cancel_check(&run->lender.limits.cancel, err);
         if (engine_check_open(engine, err))
@@ -97,10 +97,10 @@ static Status admit(Lender *lender, Task *task, Need need, Error *err)
     Ticket *ticket = &run->job->ticket;
     if (check_fit(need, lender->most, err))
         return err->status;
-    bool can_spare = lender->backend->has_device && run->engine->slots->streams > 2;
+    bool can_spare = lender->backend->has_device && run->engine->slots.streams > 2;
     Claim claim = {need, need.busy_ns > LONG_JOB_NS, video_is_used_by(&task->program),
                    can_spare && need.busy_ns > BRIEF_JOB_NS};
-    Verdict verdict = queue_claim(run->engine->queue, ticket, claim);
+    Verdict verdict = queue_claim(&run->engine->queue, ticket, claim);
     if (verdict != CLAIM_HELD)
         task_forget_pixels(task, 0);
     if (verdict == CLAIM_DEFERRED && task->program.held_bytes > WAITING_PLAN_BYTES)
@@ -117,7 +117,7 @@ static Status run_in_slot(Lender *lender, const Program *program, Error *err)
     Run *run = (Run *)lender;
     Slot *slot = run->job->ticket.slot;
     Timing *timing = &run->job->timing;
-    timing->device = run->engine->slots->pools[slot->pool].device;
+    timing->device = run->engine->slots.pools[slot->pool].device;
     timing->stream = slot->number;
     if (engine_check_sound(run->engine, err))
         return err->status;
@@ -132,7 +132,7 @@ static Status run_in_slot(Lender *lender, const Program *program, Error *err)
 static void leave_slot(Lender *lender)
 {
     Run *run = (Run *)lender;
-    queue_leave_slot(run->engine->queue, &run->job->ticket);
+    queue_leave_slot(&run->engine->queue, &run->job->ticket);
 }
 
 static void take_reply(Job *job, const Work *work)
@@ -206,7 +206,7 @@ static Status run_metered(Run *run, Error *err)
     if (status && run->must_start_again) {
         run->must_start_again = false;
         run->lender.times = (Times){0};
-        Verdict verdict = queue_claim(run->engine->queue, &run->job->ticket, (Claim){.is_long = true});
+        Verdict verdict = queue_claim(&run->engine->queue, &run->job->ticket, (Claim){.is_long = true});
         status = await_verdict(run, verdict, err) ? err->status : answer(run, err);
     }
     if (status && run->is_overworked)
@@ -222,11 +222,11 @@ Status job_run(Engine *engine, Job *job, Error *err)
 {
     int64_t start_ns = clock_now_ns();
     job->timing = (Timing){.backend = engine->backend->name, .is_on_gpu = engine->backend->has_device};
-    if (!queue_join(engine->queue, &job->ticket))
+    if (!queue_join(&engine->queue, &job->ticket))
         return engine_refuse_as_full(engine, err);
     Run run = {{engine->backend,
                 {engine->config->max_pixels, (double)engine->config->max_work_ns, {must_stop, &run}},
-                {heap_largest_block_bytes(engine->work), slots_largest_bytes(engine->slots)},
+                {heap_largest_block_bytes(engine->work), slots_largest_bytes(&engine->slots)},
                 admit,
                 run_in_slot,
                 leave_slot},
@@ -238,7 +238,7 @@ Status job_run(Engine *engine, Job *job, Error *err)
     /* Small blocks may lie in the heap's reserve, which a client that is slow to read must not hold. */
     if (!status && !job->small_reply && job->ticket.block.size <= HEAP_SMALL_BYTES)
         status = keep_small_reply(job, job->reply, err);
-    queue_leave(engine->queue, &job->ticket, status || job->small_reply ? (Bytes){0} : job->reply);
+    queue_leave(&engine->queue, &job->ticket, status || job->small_reply ? (Bytes){0} : job->reply);
     job->timing.times = run.lender.times;
     job->timing.times.stage_ms[STAGE_QUEUE] = (double)run.waited_ns / MILLISECOND_NS;
     job->timing.times.stage_ms[STAGE_TOTAL] = clock_ms_since(start_ns);
@@ -248,6 +248,6 @@ Status job_run(Engine *engine, Job *job, Error *err)
 void job_release(Engine *engine, Job *job)
 {
     if (job->ticket.block.data)
-        queue_leave(engine->queue, &job->ticket, (Bytes){0});
+        queue_leave(&engine->queue, &job->ticket, (Bytes){0});
     free(job->small_reply);
 }

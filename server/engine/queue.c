@@ -3,46 +3,18 @@
 #include "kernels/core/clock.h"
 #include "kernels/program/runner.h"
 
-#include <stdlib.h>
-
 /* The kinds of memory, as bits. A need is small if it is at most these parts of each. */
 enum { MEMORY_HOST = 1, MEMORY_LIBRARIES = 2, MEMORY_ARENA = 4 };
 enum { SMALL_FRACTION = 64, SMALL_ARENA_FRACTION = 512 /* so that 32 small slots fit an arena's reserve */ };
 enum { LIBRARY_RESERVE_FRACTION = 8 };
 
-typedef struct Line {
-    TAILQ_HEAD(, Ticket) tickets;
-    atomic_int count;
-    int sparing_count;       /* of those that spare a stream */
-    _Atomic int64_t busy_ns; /* the sum of their needs */
-} Line;
-
-struct Queue {
-    pthread_mutex_t lock;
-    QueueLimits limits;
-    atomic_int free_workers, free_streams;
-    int free_long_places, free_video_places;
-    size_t library_bytes[2];      /* held by small jobs, and by the others */
-    _Atomic int64_t mean_busy_ns; /* a moving average, which stands in for the arrivals' needs */
-    Line arrivals, deferred;
-};
-
-Queue *queue_create(const QueueLimits *limits)
+void queue_init(Queue *queue, const QueueLimits *limits)
 {
-    Queue *queue = malloc(sizeof *queue);
-    if (!queue)
-        return NULL;
     *queue = (Queue){PTHREAD_MUTEX_INITIALIZER, *limits,
                      limits->workers,           limits->slots->pool_count * limits->slots->streams,
                      limits->long_places,       limits->video_places};
     TAILQ_INIT(&queue->arrivals.tickets);
     TAILQ_INIT(&queue->deferred.tickets);
-    return queue;
-}
-
-void queue_destroy(Queue *queue)
-{
-    free(queue);
 }
 
 int queue_depth(const Queue *queue)
@@ -67,7 +39,7 @@ int64_t queue_backlog_ns(const Queue *queue)
            queue->deferred.busy_ns / queue->limits.long_places;
 }
 
-static void line_add(Line *line, Ticket *ticket, bool goes_first)
+static void line_add(WaitingLine *line, Ticket *ticket, bool goes_first)
 {
     if (goes_first)
         TAILQ_INSERT_HEAD(&line->tickets, ticket, link);
@@ -81,7 +53,7 @@ static void line_add(Line *line, Ticket *ticket, bool goes_first)
 
 static void line_remove(Ticket *ticket)
 {
-    Line *line = ticket->line;
+    WaitingLine *line = ticket->line;
     TAILQ_REMOVE(&line->tickets, ticket, link);
     line->count--;
     line->sparing_count -= ticket->claim.spares_a_stream;

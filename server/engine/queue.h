@@ -15,8 +15,6 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-typedef struct Queue Queue;
-
 typedef struct {
     int capacity; /* jobs that may wait; a quarter of the places is kept for small ones */
     int workers, long_places, video_places;
@@ -37,13 +35,30 @@ typedef struct Ticket {
     Block block;                       /* of the host's memory, once the claim is met */
     Slot *slot;                        /* likewise, until queue_leave_slot() */
     bool has_worker, is_met, is_large; /* the last as to the memory for libraries */
-    struct Line *line;                 /* NULL unless it is waiting */
+    struct WaitingLine *line;          /* NULL unless it is waiting */
     pthread_cond_t is_called;
     TAILQ_ENTRY(Ticket) link;
 } Ticket;
 
-Queue *queue_create(const QueueLimits *limits);
-void queue_destroy(Queue *queue);
+typedef struct WaitingLine {
+    TAILQ_HEAD(, Ticket) tickets;
+    atomic_int count;
+    int sparing_count;       /* of those that spare a stream */
+    _Atomic int64_t busy_ns; /* the sum of their needs */
+} WaitingLine;
+
+/* Others may read its limits. */
+typedef struct {
+    pthread_mutex_t lock;
+    QueueLimits limits;
+    atomic_int free_workers, free_streams;
+    int free_long_places, free_video_places;
+    size_t library_bytes[2];      /* held by small jobs, and by the others */
+    _Atomic int64_t mean_busy_ns; /* a moving average, which stands in for the arrivals' needs */
+    WaitingLine arrivals, deferred;
+} Queue;
+
+void queue_init(Queue *queue, const QueueLimits *limits);
 
 int queue_depth(const Queue *queue);
 

@@ -1,21 +1,15 @@
 #include "server/engine/slots.h"
 
-#include <stdlib.h>
-
 /* What the CPU keeps for each stream between jobs: enough for 12 megapixels. */
 #define RESIDENT_BYTES ((size_t)128 << 20)
 
-Slots *slots_create(const Backend *backend, const DeviceList *devices, int streams)
+void slots_init(Slots *slots, const Backend *backend, const DeviceList *devices, int streams)
 {
-    Slots *slots = malloc(sizeof *slots + (size_t)devices->count * streams * sizeof(Slot));
-    if (!slots)
-        return NULL;
     *slots = (Slots){backend, devices->count, streams};
     for (int pool = 0; pool < devices->count; pool++)
-        slots->pools[pool] = (Pool){devices->entries[pool], .slots = &slots->all[pool * streams]};
+        slots->pools[pool].device = devices->entries[pool];
     for (int i = 0; i < devices->count * streams; i++)
-        slots->all[i] = (Slot){.pool = i / streams, .number = i};
-    return slots;
+        slots->pools[i / streams].slots[i % streams] = (Slot){.pool = i / streams, .number = i};
 }
 
 Status slots_fill_pool(Slots *slots, Pool *pool, size_t arena_bytes, Error *err)
@@ -31,9 +25,9 @@ Status slots_fill_pool(Slots *slots, Pool *pool, size_t arena_bytes, Error *err)
     return status;
 }
 
-void slots_destroy(Slots *slots)
+void slots_release(Slots *slots)
 {
-    for (int i = 0; slots && i < slots->pool_count; i++) {
+    for (int i = 0; i < slots->pool_count; i++) {
         Pool *pool = &slots->pools[i];
         for (int stream = 0; stream < slots->streams && pool->slots[stream].stream; stream++)
             slots->backend->stream_destroy(pool->slots[stream].stream);
@@ -41,7 +35,6 @@ void slots_destroy(Slots *slots)
             slots->backend->drop(pool->device, pool->memory, pool->arena ? heap_size_bytes(pool->arena) : 0);
         heap_destroy(pool->arena);
     }
-    free(slots);
 }
 
 size_t slots_largest_bytes(const Slots *slots)
@@ -54,7 +47,7 @@ size_t slots_largest_bytes(const Slots *slots)
 
 /* The stream that last had this memory has graphs with the right addresses. Failing that, the one that has
  * been idle for longest is the least likely to be missed. */
-static Slot *choose_stream(const Slots *slots, const Pool *pool, const uint8_t *memory)
+static Slot *choose_stream(const Slots *slots, Pool *pool, const uint8_t *memory)
 {
     Slot *oldest = NULL;
     for (Slot *slot = pool->slots; slot < pool->slots + slots->streams; slot++) {

@@ -23,8 +23,8 @@ typedef struct {
     int device;
     uint8_t *memory;
     Heap *arena;
-    Slot *slots;
     atomic_int lent;
+    Slot slots[CONFIG_MAX_STREAMS];
 } Pool;
 
 typedef struct {
@@ -32,13 +32,12 @@ typedef struct {
     int pool_count, streams; /* in each pool */
     uint64_t loans;
     Pool pools[CONFIG_MAX_DEVICES];
-    Slot all[];
 } Slots;
 
-/* slots_fill_pool() must follow for each pool, from any thread. NULL without memory. */
-Slots *slots_create(const Backend *backend, const DeviceList *devices, int streams);
+/* slots_fill_pool() must follow for each pool. */
+void slots_init(Slots *slots, const Backend *backend, const DeviceList *devices, int streams);
 Status slots_fill_pool(Slots *slots, Pool *pool, size_t arena_bytes, Error *err);
-void slots_destroy(Slots *slots);
+void slots_release(Slots *slots);
 
 size_t slots_largest_bytes(const Slots *slots);
 

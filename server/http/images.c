@@ -29,7 +29,7 @@ static void end_hold(Exchange *exchange, int64_t start_ns)
 
 static bool is_overloaded(const Engine *engine)
 {
-    return !queue_has_room(engine->queue) || 2 * queue_depth(engine->queue) > engine->limits.capacity;
+    return !queue_has_room(&engine->queue) || 2 * queue_depth(&engine->queue) > engine->queue.limits.capacity;
 }
 
 /* Discarding a body is far from free, and clients that ignore Retry-After would have the cores doing little
@@ -69,7 +69,7 @@ static Status check_capacity(Exchange *exchange, Error *err)
         await_retry_time(exchange, engine);
     if (engine_check_open(engine, err))
         return err->status;
-    return queue_has_room(engine->queue) ? STATUS_OK : engine_refuse_as_full(engine, err);
+    return queue_has_room(&engine->queue) ? STATUS_OK : engine_refuse_as_full(engine, err);
 }
 
 static Status admit_body(Exchange *exchange, size_t declared_bytes, Error *err)

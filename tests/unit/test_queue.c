@@ -7,8 +7,8 @@ enum { MIB = 1 << 20, HEAP_BYTES = 16 * MIB, ARENA_BYTES = 64 * MIB, LIBRARY_BYT
 
 static _Alignas(1 << 16) uint8_t memory[HEAP_BYTES];
 static Heap *heap;
-static Slots *slots;
-static Queue *queue;
+static Slots slots[1];
+static Queue queue[1];
 static Ticket tickets[12];
 
 static const Claim small = {{HEAP_PAGE_BYTES}}, slow = {{HEAP_PAGE_BYTES, .busy_ns = 1000}, .is_long = true};
@@ -17,10 +17,10 @@ static void start_pools(int capacity, int workers, int pools, int streams)
 {
     Error err;
     heap = heap_create(memory, HEAP_BYTES, HEAP_BYTES);
-    slots = slots_create(&backend_cpu, &(DeviceList){.count = pools}, streams);
+    slots_init(slots, &backend_cpu, &(DeviceList){.count = pools}, streams);
     for (int pool = 0; pool < pools; pool++)
         CHECK(!slots_fill_pool(slots, &slots->pools[pool], ARENA_BYTES, &err), "%s", err.detail);
-    queue = queue_create(&(QueueLimits){capacity, workers, workers - 1, 1, heap, slots, LIBRARY_BYTES});
+    queue_init(queue, &(QueueLimits){capacity, workers, workers - 1, 1, heap, slots, LIBRARY_BYTES});
 }
 
 static void start(int capacity, int workers)
@@ -39,8 +39,7 @@ static void finish(void)
         leave((int)job);
     CHECK(heap_used_bytes(heap) == 0 && queue_depth(queue) == 0, "something was not given back");
     CHECK(!slots->pools[0].lent && !heap_used_bytes(slots->pools[0].arena), "a slot was not given back");
-    queue_destroy(queue);
-    slots_destroy(slots);
+    slots_release(slots);
     heap_destroy(heap);
 }
 
