@@ -20,11 +20,11 @@ NEED := .ci/need
 BUILD := build$(if $(VARIANT),/$(VARIANT))
 
 BUILD_PACKAGES := gcc g++ libc6-dev libmicrohttpd-dev libgnutls28-dev libjansson-dev libstb-dev libjpeg-dev libspng-dev \
-	libpango1.0-dev pkgconf fonts-dejavu-core libdeflate-dev zlib1g-dev libgif-dev libwebp-dev libtiff-dev liblcms2-dev $(if $(filter 1,$(HEIF)),libheif-dev libde265-dev libavif-dev)
+	libglib2.0-dev libpango1.0-dev pkgconf fonts-dejavu-core libdeflate-dev zlib1g-dev libgif-dev libwebp-dev libtiff-dev liblcms2-dev $(if $(filter 1,$(HEIF)),libheif-dev libde265-dev libavif-dev)
 # Debian's flavours of libcurl replace each other, and any will do.
 BUILD_PACKAGES += $(if $(wildcard /usr/include/*/curl/curl.h),,libcurl4-gnutls-dev)
 # Asked for only in recipes, by when the packages are installed.
-TEXT_LIBRARIES = $(shell pkg-config $1 pangocairo fontconfig)
+TEXT_LIBRARIES = $(shell pkg-config $1 glib-2.0 pangocairo fontconfig)
 LIBS = $(call TEXT_LIBRARIES,--libs) -lmicrohttpd -lcurl -lgnutls -ljansson -ljpeg -lspng -ldeflate -lz -lgif -lwebp -lwebpdemux -lwebpmux -ltiff -llcms2 \
 	$(if $(filter 1,$(HEIF)),-lheif -lde265 -lavif) -lm -pthread
 
@@ -93,7 +93,8 @@ $(BUILD)/obj/%.c.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D) && echo "  CC   $<"
 	@$(CC) $(ALL_CFLAGS) $(INCLUDES) -MMD -MP -c -o $@ $<
 
-$(BUILD)/obj/kernels/passes/text/%.c.o tidy/kernels/passes/text/%.c: private INCLUDES = \
+GLIB_USERS := api/% server/% kernels/passes/text/%
+$(GLIB_USERS:%=$(BUILD)/obj/%.c.o) $(GLIB_USERS:%=tidy/%.c): private INCLUDES = \
 	$(patsubst -I%,-isystem %,$(call TEXT_LIBRARIES,--cflags-only-I))
 
 $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/cuda-settings

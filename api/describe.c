@@ -7,15 +7,6 @@
 __asm__(".pushsection .rodata\n.global openapi_json\nopenapi_json: .incbin \"api/openapi.json\"\n.byte "
         "0\n.popsection");
 
-static const char *const type_names[] = {
-    [PARAM_INT] = "int",           [PARAM_ODD] = "odd",   [PARAM_REAL] = "real",
-    [PARAM_CHOICE] = "choice",     [PARAM_SIZE] = "size", [PARAM_COLOR] = "color",
-    [PARAM_LIST] = "list",         [PARAM_PART] = "part", [PARAM_RANGE] = "range",
-    [PARAM_LAYOUT] = "layout",     [PARAM_NAME] = "name", [PARAM_TUPLE] = "tuple",
-    [PARAM_FORMULAS] = "formulas", [PARAM_TEXT] = "text",
-
-};
-
 json_t *plain_number(double number)
 {
     return number == floor(number) && fabs(number) < 0x1p53 ? json_integer((json_int_t)number)
@@ -42,10 +33,9 @@ char *document_text(json_t *document)
 
 static json_t *describe_param(const Param *param)
 {
-    bool has_range = param->type != PARAM_CHOICE && param->type != PARAM_FORMULAS &&
-                     param->type != PARAM_COLOR && !param_is_text(param);
+    bool has_range = value_types[param->type].has_range;
     return json_pack("{ss ss sb so* so* so* ss* ss* ss*}", "name", param->name, "type",
-                     type_names[param->type], "required", param->required, "min",
+                     value_types[param->type].name, "required", param->required, "min",
                      has_range ? plain_number(param->min) : NULL, "max",
                      has_range ? plain_number(param->max) : NULL, "choices", param_choices(param), "default",
                      param->preset, "example", param->example, "help", param->help);

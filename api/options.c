@@ -4,183 +4,103 @@
 
 #include "kernels/ops/analysis.h"
 
-enum { FILTER = 1 << ROUTE_FILTER, BLOBS = 1 << ROUTE_BLOBS, MULTI = 1 << ROUTE_MULTI };
-enum { DECODING = (1 << ROUTE_INFO) - 1 }; /* every route that reads pixels */
+/* Routes, as bits above the encoders' flags. */
+enum { ENCODER_FLAGS = 0xffff, FIRST_ROUTE = ENCODER_FLAGS + 1, MULTI = FIRST_ROUTE << ROUTE_MULTI };
+enum {
+    FILTER = FIRST_ROUTE << ROUTE_FILTER,
+    ENCODING = FILTER | MULTI,
+    BLOBS = FIRST_ROUTE << ROUTE_BLOBS | MULTI
+};
+enum { DECODING = (FIRST_ROUTE << ROUTE_INFO) - FIRST_ROUTE }; /* every route that reads pixels */
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const struct {
-    unsigned long routes;
+    unsigned long takers; /* its routes, and the flag of the encoders that take it if not all do */
     Param param;
-    unsigned long flag; /* of the encoders that take it; 0 if it does not depend on the format */
 } options[OPTION_COUNT] = {
     [OPTION_FORMAT] = {FILTER,
-                       {.name = "format",
-                        .type = PARAM_CHOICE,
-                        .choices = encoder_formats,
-                        .preset = "png",
+                       {"format", PARAM_CHOICE, .choices = encoder_formats, .preset = "png",
                         .help =
                             "The answer's format. JPEG flattens alpha onto white. `same` is the source's "
-                            "format where that can be written, JPEG for HEIC, WebP for every frame of a "
-                            "PNG or AVIF, and else PNG. `auto` is the best that the Accept header names."}},
-    [OPTION_QUALITY] = {FILTER | MULTI,
-                        {.name = "quality",
-                         .type = PARAM_INT,
-                         .min = 1,
-                         .max = 100,
-                         .preset = "85",
-                         .help =
-                             "Higher is truer and larger. AVIF's default is 74. A lossless WebP ignores it."},
-                        TAKES_QUALITY},
-    [OPTION_SUBSAMPLING] = {FILTER | MULTI,
-                            {.name = "subsampling",
-                             .type = PARAM_CHOICE,
-                             .choices = NAMES("420", "444"),
-                             .preset = "420",
+                            "format where that can be written, JPEG for HEIC, WebP for every frame of a PNG "
+                            "or AVIF, and else PNG. `auto` is the best that the Accept header names."}},
+    [OPTION_QUALITY] =
+        {ENCODING | TAKES_QUALITY,
+         {"quality", PARAM_INT, .min = 1, .max = 100, .preset = "85",
+          .help = "Higher is truer and larger. AVIF's default is 74. A lossless WebP ignores it."}},
+    [OPTION_SUBSAMPLING] = {ENCODING | TAKES_SUBSAMPLING,
+                            {"subsampling", PARAM_CHOICE, .choices = NAMES("420", "444"), .preset = "420",
                              .help = "444 keeps colour at full resolution, for sharp coloured text. It is "
-                                     "AVIF's default, up to 16 megapixels."},
-                            TAKES_SUBSAMPLING},
-    [OPTION_PROGRESSIVE] = {FILTER | MULTI,
-                            {.name = "progressive",
-                             .type = PARAM_CHOICE,
-                             .choices = NAMES("no", "yes"),
-                             .preset = "no",
-                             .help = "Shows a coarse picture while the file loads."},
-                            TAKES_PROGRESSIVE},
-    [OPTION_LOSSLESS] = {FILTER | MULTI,
-                         {.name = "lossless",
-                          .type = PARAM_CHOICE,
-                          .choices = NAMES("no", "yes"),
-                          .preset = "no",
-                          .help = "Keeps the pixels exactly."},
-                         TAKES_LOSSLESS},
-    [OPTION_COLORS] = {FILTER | MULTI,
-                       {.name = "colors",
-                        .type = PARAM_INT,
-                        .min = 2,
-                        .max = 256,
-                        .example = "256",
-                        .help =
-                            "A palette of at most this many colours, with alpha. A GIF has 256 unless told."},
-                       TAKES_PALETTE},
-    [OPTION_DITHER] = {FILTER | MULTI,
-                       {.name = "dither",
-                        .type = PARAM_CHOICE,
-                        .choices = NAMES("no", "yes"),
-                        .preset = "yes",
-                        .help = "Mixes a palette's colours to show those that it lacks."},
-                       TAKES_PALETTE},
-    [OPTION_EFFORT] = {FILTER | MULTI,
-                       {.name = "effort",
-                        .type = PARAM_CHOICE,
-                        .choices = NAMES([EFFORT_FAST] = "fast", [EFFORT_BEST] = "best"),
-                        .preset = "fast",
-                        .help = "`best` spends more time on a smaller file."},
-                       TAKES_EFFORT},
-    [OPTION_METADATA] = {FILTER | MULTI,
-                         {.name = "metadata",
-                          .type = PARAM_CHOICE,
-                          .choices = NAMES("none", "credit"),
-                          .preset = "none",
-                          .help = "`credit` keeps EXIF's Artist and Copyright."},
-                         TAKES_METADATA},
-    [OPTION_LAYOUT] = {FILTER | MULTI,
-                       {.name = "layout",
-                        .type = PARAM_CHOICE,
-                        .choices = NAMES("hwc", "chw"),
-                        .preset = "hwc",
-                        .help = "chw puts the channels first; grey is then (1, H, W)."},
-                       TAKES_TENSOR},
-    [OPTION_DTYPE] = {FILTER | MULTI,
-                      {.name = "dtype",
-                       .type = PARAM_CHOICE,
-                       .choices = NAMES("float32", "float16"),
-                       .help = "Gives (x / white - mean) / std. White is 1 for floats."},
-                      TAKES_TENSOR},
-    [OPTION_MEAN] = {FILTER | MULTI,
-                     {.name = "mean",
-                      .type = PARAM_TUPLE,
-                      .min = -1e30,
-                      .max = 1e30,
-                      .example = "0.485,0.456,0.406",
-                      .help = "One number, or one for each channel; by default 0. Implies float32."},
-                     TAKES_TENSOR},
-    [OPTION_STD] = {FILTER | MULTI,
-                    {.name = "std",
-                     .type = PARAM_TUPLE,
-                     .min = 1e-30,
-                     .max = 1e30,
-                     .example = "0.229,0.224,0.225",
-                     .help = "Likewise; by default 1."},
-                    TAKES_TENSOR},
+                                     "AVIF's default, up to 16 megapixels."}},
+    [OPTION_PROGRESSIVE] = {ENCODING | TAKES_PROGRESSIVE,
+                            {"progressive", PARAM_CHOICE, .choices = NAMES("no", "yes"), .preset = "no",
+                             .help = "Shows a coarse picture while the file loads."}},
+    [OPTION_LOSSLESS] = {ENCODING | TAKES_LOSSLESS,
+                         {"lossless", PARAM_CHOICE, .choices = NAMES("no", "yes"), .preset = "no",
+                          .help = "Keeps the pixels exactly."}},
+    [OPTION_COLORS] =
+        {ENCODING | TAKES_PALETTE,
+         {"colors", PARAM_INT, .min = 2, .max = 256, .example = "256",
+          .help = "A palette of at most this many colours, with alpha. A GIF has 256 unless told."}},
+    [OPTION_DITHER] = {ENCODING | TAKES_PALETTE,
+                       {"dither", PARAM_CHOICE, .choices = NAMES("no", "yes"), .preset = "yes",
+                        .help = "Mixes a palette's colours to show those that it lacks."}},
+    [OPTION_EFFORT] = {ENCODING | TAKES_EFFORT,
+                       {"effort", PARAM_CHOICE,
+                        .choices = NAMES([EFFORT_FAST] = "fast", [EFFORT_BEST] = "best"), .preset = "fast",
+                        .help = "`best` spends more time on a smaller file."}},
+    [OPTION_METADATA] = {ENCODING | TAKES_METADATA,
+                         {"metadata", PARAM_CHOICE, .choices = NAMES("none", "credit"), .preset = "none",
+                          .help = "`credit` keeps EXIF's Artist and Copyright."}},
+    [OPTION_LAYOUT] = {ENCODING | TAKES_TENSOR,
+                       {"layout", PARAM_CHOICE, .choices = NAMES("hwc", "chw"), .preset = "hwc",
+                        .help = "chw puts the channels first; grey is then (1, H, W)."}},
+    [OPTION_DTYPE] = {ENCODING | TAKES_TENSOR,
+                      {"dtype", PARAM_CHOICE, .choices = NAMES("float32", "float16"),
+                       .help = "Gives (x / white - mean) / std. White is 1 for floats."}},
+    [OPTION_MEAN] = {ENCODING | TAKES_TENSOR,
+                     {"mean", PARAM_TUPLE, .min = -1e30, .max = 1e30, .example = "0.485,0.456,0.406",
+                      .help = "One number, or one for each channel; by default 0. Implies float32."}},
+    [OPTION_STD] = {ENCODING | TAKES_TENSOR,
+                    {"std", PARAM_TUPLE, .min = 1e-30, .max = 1e30, .example = "0.229,0.224,0.225",
+                     .help = "Likewise; by default 1."}},
     [OPTION_PAGE] = {DECODING,
-                     {.name = "page",
-                      .type = PARAM_INT,
-                      .min = 1,
-                      .max = INT32_MAX,
-                      .preset = "1",
+                     {"page", PARAM_INT, .min = 1, .max = INT32_MAX, .preset = "1",
                       .help = "The frame of an animation, or the page of a TIFF, to work on."}},
-    [OPTION_FRAMES] = {FILTER,
-                       {.name = "frames",
-                        .type = PARAM_CHOICE,
-                        .choices = NAMES("all"),
-                        .help = "Takes every frame or page through the steps."},
-                       TAKES_FRAMES},
+    [OPTION_FRAMES] = {FILTER | TAKES_FRAMES,
+                       {"frames", PARAM_CHOICE, .choices = NAMES("all"),
+                        .help = "Takes every frame or page through the steps."}},
     [OPTION_DEPTH] = {DECODING,
-                      {.name = "depth",
-                       .type = PARAM_CHOICE,
+                      {"depth", PARAM_CHOICE,
                        .choices = NAMES([SAMPLE_U8] = "8", [SAMPLE_U16] = "16", [SAMPLE_F32] = "float"),
                        .help = "16 works on 16-bit samples, and float on the file's own numbers. 8 keeps a "
                                "mask from being written as a 1-bit PNG."}},
-    [OPTION_MIN_AREA] = {BLOBS | MULTI,
-                         {.name = "min_area",
-                          .type = PARAM_INT,
-                          .min = 0,
-                          .max = INT32_MAX,
-                          .preset = "1",
+    [OPTION_MIN_AREA] = {BLOBS,
+                         {"min_area", PARAM_INT, .min = 0, .max = INT32_MAX, .preset = "1",
                           .help = "Regions of fewer pixels are neither counted nor listed."}},
-    [OPTION_LIMIT] = {BLOBS | MULTI,
-                      {.name = "limit",
-                       .type = PARAM_INT,
-                       .min = 0,
-                       .max = BLOBS_MAX_LIMIT,
-                       .preset = "1000",
+    [OPTION_LIMIT] = {BLOBS,
+                      {"limit", PARAM_INT, .min = 0, .max = BLOBS_MAX_LIMIT, .preset = "1000",
                        .help = "Shortens the list, but not the count."}},
-    [OPTION_MAX_AREA] = {BLOBS | MULTI,
-                         {.name = "max_area",
-                          .type = PARAM_INT,
-                          .min = 1,
-                          .max = INT32_MAX,
+    [OPTION_MAX_AREA] = {BLOBS,
+                         {"max_area", PARAM_INT, .min = 1, .max = INT32_MAX,
                           .help = "Regions of more pixels are neither counted nor listed."}},
-    [OPTION_RANGE] = {DECODING,
-                      {.name = "range",
-                       .type = PARAM_RANGE,
-                       .min = -1e30,
-                       .max = 1e30,
-                       .choices = NAMES("auto"),
-                       .example = "0,4095",
-                       .help = "LOW,HIGH: the file's values that become black and "
-                               "white; auto takes its least and greatest."}},
+    [OPTION_RANGE] =
+        {DECODING,
+         {"range", PARAM_RANGE, .min = -1e30, .max = 1e30, .choices = NAMES("auto"), .example = "0,4095",
+          .help =
+              "LOW,HIGH: the file's values that become black and white; auto takes its least and greatest."}},
     [OPTION_RAW] = {DECODING,
-                    {.name = "raw",
-                     .type = PARAM_LAYOUT,
-                     .min = 1,
-                     .max = IMAGE_MAX_SIDE,
-                     .choices = raw_type_names,
+                    {"raw", PARAM_LAYOUT, .min = 1, .max = IMAGE_MAX_SIDE, .choices = raw_type_names,
                      .example = "640x480,gray8",
                      .help = "WxH,TYPE: the image is bare rows of gray8, gray16 (little-endian), rgb8, bgr8, "
                              "rgba8 or bgra8; mono is gray."}},
     [OPTION_AXES] = {DECODING,
-                     {.name = "axes",
-                      .type = PARAM_CHOICE,
-                      .choices = NAMES("hwc", "chw"),
+                     {"axes", PARAM_CHOICE, .choices = NAMES("hwc", "chw"),
                       .help = "Where a numpy array of three axes has its channels. By default they are last, "
                               "unless a first axis of 1, 3 or 4 comes before a last above 4."}},
-    [OPTION_LABELS] = {BLOBS | MULTI,
-                       {.name = "labels",
-                        .type = PARAM_CHOICE,
-                        .choices = NAMES("no", "yes"),
-                        .preset = "no",
+    [OPTION_LABELS] = {BLOBS,
+                       {"labels", PARAM_CHOICE, .choices = NAMES("no", "yes"), .preset = "no",
                         .help = "A blob for each non-zero value of a grey image, with its `label`."}},
 };
 
@@ -188,8 +108,8 @@ OptionList options_of_route(Route route)
 {
     OptionList list = {0};
     for (int i = 0, count = 0; i < OPTION_COUNT; i++)
-        if (options[i].routes >> route & 1) {
-            list.formats[count] = encoders_taking(options[i].flag);
+        if (options[i].takers & FIRST_ROUTE << route) {
+            list.formats[count] = encoders_taking(options[i].takers & ENCODER_FLAGS);
             list.params[count++] = options[i].param;
         }
     return list;
@@ -206,7 +126,7 @@ static Option find_option(Bytes name)
 Route options_route_of(Bytes name)
 {
     Option option = find_option(name);
-    return option < OPTION_COUNT ? (Route)__builtin_ctz(options[option].routes) : ROUTE_COUNT;
+    return option < OPTION_COUNT ? (Route)__builtin_ctz(options[option].takers / FIRST_ROUTE) : ROUTE_COUNT;
 }
 
 const char *options_refuse_as_field(Bytes name)
@@ -237,7 +157,7 @@ static Status refuse_option(Route route, Bytes name, Error *err)
 Status options_set(Value values[OPTION_COUNT], Route route, Bytes name, Bytes text, Error *err)
 {
     Option option = find_option(name);
-    if (option == OPTION_COUNT || !(options[option].routes >> route & 1))
+    if (option == OPTION_COUNT || !(options[option].takers & FIRST_ROUTE << route))
         return refuse_option(route, name, err);
     const Param *param = &options[option].param;
     if (values[option].given)
@@ -266,7 +186,7 @@ Value option_value(const Request *request, const Output *output, Option option)
 static Status refuse_for_format(const Encoder *encoder, Option option, Error *err)
 {
     const char *name = options[option].param.name;
-    FormatNames formats = encoders_taking(options[option].flag);
+    FormatNames formats = encoders_taking(options[option].takers & ENCODER_FLAGS);
     Param takers = {.type = PARAM_CHOICE, .choices = formats.names};
     return error_set(err, STATUS_BAD_REQUEST, "%s has no effect on format=%s; use format=%s, or leave %s out",
                      name, encoder->name, value_allowed(&takers).text, name);
@@ -327,7 +247,7 @@ Status options_check(const Request *request, Error *err)
                          "page takes one frame and frames=all every one; keep one of them");
     const Encoder *encoder = named_encoder(request, request->outputs);
     for (Option option = 0; encoder && option < OPTION_COUNT; option++)
-        if (request->options[option].given && options[option].flag & ~encoder->options)
+        if (request->options[option].given && options[option].takers & ENCODER_FLAGS & ~encoder->options)
             return refuse_for_format(encoder, option, err);
     return STATUS_OK;
 }

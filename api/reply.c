@@ -2,8 +2,7 @@
 
 #include "api/text.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <glib.h>
 
 const char *const stage_names[STAGE_COUNT] = {"queue", "decode", "h2d", "filter", "encode", "d2h", "total"};
 
@@ -63,35 +62,10 @@ ProblemKind reply_problem_kind(Status status)
     return problems[status].code ? problems[status] : (ProblemKind){500, "internal", "Internal Server Error"};
 }
 
-/* The length of the character at `text`, or 0 if jansson takes no UTF-8 sequence there. */
-static size_t character_bytes(const char *text)
-{
-    size_t available = strnlen(text, 4);
-    for (size_t length = 1; length <= available; length++) {
-        json_t *character = json_stringn(text, length);
-        if (character) {
-            json_decref(character);
-            return length;
-        }
-    }
-    return 0;
-}
-
 json_t *reply_json_text(const char *text)
 {
-    json_t *string = json_string(text);
-    char *mended = string ? NULL : malloc(3 * strlen(text) + 1);
-    if (!mended)
-        return string;
-    char *end = mended;
-    while (*text) {
-        size_t length = character_bytes(text);
-        end = length ? mempcpy(end, text, length) : stpcpy(end, "\xef\xbf\xbd");
-        text += max_size(length, 1);
-    }
-    string = json_stringn(mended, end - mended);
-    free(mended);
-    return string;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
 }
 
 size_t reply_problem(const Error *error, const Request *request, char text[REPLY_PROBLEM_BYTES])

@@ -1,7 +1,7 @@
 #include "api/value.h"
 
 #include <ctype.h>
-#include <jansson.h>
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,11 +80,6 @@ static bool parse_tuple(const Param *param, Bytes text, Value *value)
     return true;
 }
 
-static int hex_digit(int letter)
-{
-    return isdigit(letter) ? letter - '0' : tolower(letter) - 'a' + 10;
-}
-
 static bool parse_color(Bytes text, uint8_t color[4])
 {
     if (text.size && text.data[0] == '#')
@@ -94,10 +89,11 @@ static bool parse_color(Bytes text, uint8_t color[4])
     size_t digits = text.size > 4 ? 2 : 1;
     color[3] = 255;
     for (size_t i = 0; i < text.size; i += digits) {
-        int high = text.data[i], low = text.data[i + digits - 1];
-        if (!isxdigit(high) || !isxdigit(low))
+        int high = g_ascii_xdigit_value((char)text.data[i]),
+            low = g_ascii_xdigit_value((char)text.data[i + digits - 1]);
+        if (high < 0 || low < 0)
             return false;
-        color[i / digits] = (uint8_t)(hex_digit(high) * 16 + hex_digit(low));
+        color[i / digits] = (uint8_t)(high * 16 + low);
     }
     return true;
 }
@@ -115,16 +111,12 @@ static bool is_new_name(Bytes text)
     return is_part_name(text);
 }
 
-/* jansson checks the UTF-8. */
+/* A zero byte is not valid here. */
 static bool is_text(const Param *param, Bytes text)
 {
-    size_t characters = 0;
-    for (size_t i = 0; i < text.size; i++)
-        characters += (text.data[i] & 0xc0) != 0x80;
-    json_t *string = text.size ? json_stringn((const char *)text.data, text.size) : NULL;
-    bool is_valid = !text.size || (string && !memchr(text.data, 0, text.size));
-    json_decref(string);
-    return is_valid && characters <= param->max;
+    const char *letters = (const char *)text.data;
+    return !text.size || (g_utf8_validate_len(letters, text.size, NULL) &&
+                          g_utf8_strlen(letters, (gssize)text.size) <= param->max);
 }
 
 bool value_parse(const Param *param, Bytes text, Value *value)
@@ -163,63 +155,40 @@ bool value_parse(const Param *param, Bytes text, Value *value)
     return false;
 }
 
-static void add_choices(Phrase *phrase, const char *const *choices)
-{
-    for (int i = 0; choices && choices[i]; i++)
-        phrase_add(phrase, "%s%s", !phrase->text[0] ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
-}
+const ValueType value_types[] = {
+    [PARAM_INT] = {"int", "a whole number", true},
+    [PARAM_ODD] = {"odd", "an odd whole number", true},
+    [PARAM_REAL] = {"real", "a number", true},
+    [PARAM_CHOICE] = {"choice", ""},
+    [PARAM_SIZE] = {"size", "WxH (such as 640x480, 640x or x480) with sides", true},
+    [PARAM_COLOR] = {"color", "3, 4, 6 or 8 hex digits, such as fff or ff8800"},
+    [PARAM_LIST] = {"list", "a list of numbers", true},
+    [PARAM_PART] = {"part", "the name of an image or form part, at most " G_STRINGIFY(
+                                VALUE_MAX_PART_NAME) " bytes long"},
+    [PARAM_NAME] = {"name", "a letter and then letters, digits or _, at most " G_STRINGIFY(
+                                VALUE_MAX_PART_NAME) " in all"},
+    [PARAM_TEXT] = {"text", "UTF-8 text"},
+    [PARAM_RANGE] = {"range", "two different numbers", true},
+    [PARAM_LAYOUT] = {"layout", "WxH,TYPE", true},
+    [PARAM_TUPLE] = {"tuple", "one to four numbers", true},
+    [PARAM_FORMULAS] = {"formulas", "one to four formulas"},
+};
 
 Phrase value_allowed(const Param *param)
 {
     Phrase phrase = {""};
-    const char *ranged = NULL;
-    switch (param->type) {
-    case PARAM_INT:
-        ranged = "a whole number";
-        break;
-    case PARAM_ODD:
-        ranged = "an odd whole number";
-        break;
-    case PARAM_REAL:
-        ranged = "a number";
-        break;
-    case PARAM_LIST:
-        ranged = "a list of numbers";
-        break;
-    case PARAM_TUPLE:
-        ranged = "one to four numbers";
-        break;
-    case PARAM_FORMULAS:
-        phrase_add(&phrase, "one to four formulas");
-        break;
-    case PARAM_SIZE:
-        ranged = "WxH (such as 640x480, 640x or x480) with sides";
-        break;
-    case PARAM_COLOR:
-        phrase_add(&phrase, "3, 4, 6 or 8 hex digits, such as fff or ff8800");
-        break;
-    case PARAM_PART:
-        phrase_add(&phrase, "the name of an image or form part, at most %d bytes long", VALUE_MAX_PART_NAME);
-        break;
-    case PARAM_NAME:
-        phrase_add(&phrase, "a letter and then letters, digits or _, at most %d in all", VALUE_MAX_PART_NAME);
-        break;
-    case PARAM_TEXT:
-        phrase_add(&phrase, "UTF-8 text of at most %.10g characters", param->max);
-        break;
-    case PARAM_RANGE:
-        phrase_add(&phrase, "two different numbers (such as %s)", param->example);
-        break;
-    case PARAM_LAYOUT:
-        phrase_add(&phrase, "WxH,TYPE (such as %s) with sides up to %.10g and one of the types",
-                   param->example, param->max);
-        break;
-    case PARAM_CHOICE:
-        break;
-    }
-    if (ranged)
-        phrase_add(&phrase, "%s from %.10g to %.10g", ranged, param->min, param->max);
-    add_choices(&phrase, param->choices);
+    phrase_add(&phrase, "%s", value_types[param->type].words);
+    if (param->type == PARAM_TEXT)
+        phrase_add(&phrase, " of at most %.10g characters", param->max);
+    else if (param->type == PARAM_RANGE)
+        phrase_add(&phrase, " (such as %s)", param->example);
+    else if (param->type == PARAM_LAYOUT)
+        phrase_add(&phrase, " (such as %s) with sides up to %.10g and one of the types", param->example,
+                   param->max);
+    else if (value_types[param->type].has_range)
+        phrase_add(&phrase, " from %.10g to %.10g", param->min, param->max);
+    for (const char *const *choice = param->choices; choice && *choice; choice++)
+        phrase_add(&phrase, "%s%s", !phrase.text[0] ? "" : choice[1] ? ", " : " or ", *choice);
     return phrase;
 }
 

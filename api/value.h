@@ -5,7 +5,14 @@
 #include "api/words.h"
 #include "kernels/ops/op.h"
 
-enum { VALUE_MAX_PART_NAME = 64 };
+#define VALUE_MAX_PART_NAME 64
+
+typedef struct {
+    const char *name, *words; /* for the catalogue, and for errors */
+    bool has_range;           /* Param.min and Param.max bound its numbers */
+} ValueType;
+
+extern const ValueType value_types[]; /* by ParamType */
 
 static inline bool param_is_text(const Param *param)
 {
