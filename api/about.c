@@ -22,11 +22,10 @@ static void add_picture(Text *text, const Picture *picture)
 
 static void add_string(Text *text, const char *bytes)
 {
-    json_t *string = reply_json_text(bytes);
+    json_auto_t *string = reply_json_text(bytes);
     char *quoted = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
     text_add(text, "%s", quoted ? quoted : "\"\"");
     free(quoted);
-    json_decref(string);
 }
 
 static void add_source(Text *text, const Picture *picture, unsigned warnings)

@@ -36,8 +36,7 @@ static Status refuse_changing_size(const Request *request, Error *err)
 static Status count_frames(Work *work, const Limits *limits, Error *err)
 {
     const Request *request = work->request;
-    DecodeOptions decoding =
-        options_decoding(request, (DecodeOptions){limits->max_pixels, .cancel = limits->cancel});
+    DecodeOptions decoding = options_decoding(request, limits);
     decoding.reader = &work->writer.reader;
     Picture picture;
     Status status = picture_probe(work->sources[0].file, &decoding, &picture, err);

@@ -1,20 +1,13 @@
 #include "api/names.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "kernels/ops/formula.h"
 
-Status names_refuse(const Name *name, Error *err, const char *format, ...)
+Status names_blame(const Name *name, Error *err)
 {
-    char cause[sizeof err->detail];
-    va_list args;
-    va_start(args, format);
-    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): a false alarm when several files are checked
-    vsnprintf(cause, sizeof cause, format, args);
-    va_end(args);
-    error_set(err, STATUS_BAD_PIPELINE, "%s: %s", name->op, cause);
+    Error cause = *err;
+    error_set(err, cause.status, "%s: %s", name->op, cause.detail);
     err->step = name->step;
     err->result = name->result;
     return err->status;
@@ -49,11 +42,11 @@ static int find(const Request *request, const Name *use)
 static Status give(Request *request, const Name *name, int *place, Error *err)
 {
     if (find(request, name) >= 0 || formula_reserves(name->name))
-        return names_refuse(name, err, "the name '%s' is taken, by an image or by formulas; choose another",
-                            name->name);
+        return error_set(err, STATUS_BAD_PIPELINE,
+                         "the name '%s' is taken, by an image or by formulas; choose another", name->name);
     if (request->name_count == REQUEST_MAX_NAMES)
-        return names_refuse(name, err, "a request may give %d names, and '%s' is one more", REQUEST_MAX_NAMES,
-                            name->name);
+        return error_set(err, STATUS_BAD_PIPELINE, "a request may give %d names, and '%s' is one more",
+                         REQUEST_MAX_NAMES, name->name);
     *place = REQUEST_MAX_FILES + request->name_count;
     request->names[request->name_count++] = *name;
     return STATUS_OK;
@@ -64,9 +57,9 @@ static Status use(Request *request, const Name *name, int *place, Error *err)
     if ((*place = find(request, name)) >= 0)
         return STATUS_OK;
     if (request->part_count == REQUEST_MAX_PARTS)
-        return names_refuse(
-            name, err, "the steps may name at most %d different form parts and assets, and %s is one more",
-            REQUEST_MAX_PARTS, word_quote(word_of(name->name)).text);
+        return error_set(err, STATUS_BAD_PIPELINE,
+                         "the steps may name at most %d different form parts and assets, and %s is one more",
+                         REQUEST_MAX_PARTS, word_quote(word_of(name->name)).text);
     request->parts[request->part_count] = *name;
     *place = ++request->part_count;
     return STATUS_OK;
@@ -76,7 +69,7 @@ static Status resolve(Request *request, Name name, ParamType type, int *place, u
                       Error *err)
 {
     if ((type == PARAM_NAME ? give : use)(request, &name, place, err))
-        return err->status;
+        return names_blame(&name, err);
     *files_named |= *place < REQUEST_MAX_FILES ? 1U << *place : 0;
     if (*place && *place < REQUEST_MAX_FILES)
         request->parts[*place - 1].is_numbers |= name.is_numbers;

@@ -8,9 +8,8 @@
  * part or an asset, which the caller must find. */
 Status names_resolve(Request *request, Error *err);
 
-/* Blames the step. */
-__attribute__((format(printf, 3, 4))) Status names_refuse(const Name *name, Error *err, const char *format,
-                                                          ...);
+/* Makes an error that of the step with this name. */
+Status names_blame(const Name *name, Error *err);
 
 /* Those that `as` gave before that step, each after a comma. */
 Phrase names_before(const Request *request, const Name *use);

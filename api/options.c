@@ -169,15 +169,15 @@ Status options_set(Value values[OPTION_COUNT], Route route, Bytes name, Bytes te
 }
 
 /* Not `given` if neither the result nor the request has it. */
-static Value given_value(const Request *request, const Output *output, Option option)
+static const Value *given_value(const Request *request, const Output *output, Option option)
 {
-    return output->options[option].given ? output->options[option] : request->options[option];
+    return output->options[option].given ? &output->options[option] : &request->options[option];
 }
 
 Value option_value(const Request *request, const Output *output, Option option)
 {
     const Param *param = &options[option].param;
-    Value value = given_value(request, output, option);
+    Value value = *given_value(request, output, option);
     if (!value.given && param->preset)
         value_parse(param, word_of(param->preset), &value);
     return value;
@@ -200,20 +200,22 @@ DecodeOptions options_as_numbers(DecodeOptions decoding)
     return decoding;
 }
 
-DecodeOptions options_decoding(const Request *request, DecodeOptions limits)
+DecodeOptions options_decoding(const Request *request, const Limits *limits)
 {
     const Value *range = &request->options[OPTION_RANGE], *raw = &request->options[OPTION_RAW];
-    limits.sample = request->options[OPTION_DEPTH].choice;
-    limits.range_kind = !range->given ? RANGE_OF_TYPE : range->choice < 0 ? RANGE_GIVEN : RANGE_AUTO;
-    limits.range = (Range){range->number, range->high};
-    if (limits.sample == SAMPLE_F32 && !range->given)
-        limits = options_as_numbers(limits);
-    limits.page = request->options[OPTION_PAGE].given ? (int)request->options[OPTION_PAGE].number - 1 : 0;
-    limits.asks_for_frames = request->options[OPTION_PAGE].given || request->options[OPTION_FRAMES].given;
-    limits.raw = (RawRows){raw->width, raw->height, raw->choice};
-    limits.axes =
-        request->options[OPTION_AXES].given ? AXES_HWC + request->options[OPTION_AXES].choice : AXES_BY_SHAPE;
-    return limits;
+    const Value *page = &request->options[OPTION_PAGE], *axes = &request->options[OPTION_AXES];
+    DecodeOptions decoding = {limits->max_pixels,
+                              .cancel = limits->cancel,
+                              .sample = request->options[OPTION_DEPTH].choice,
+                              .range_kind = !range->given       ? RANGE_OF_TYPE
+                                            : range->choice < 0 ? RANGE_GIVEN
+                                                                : RANGE_AUTO,
+                              .range = {range->number, range->high},
+                              .page = page->given ? (int)page->number - 1 : 0,
+                              .asks_for_frames = page->given || request->options[OPTION_FRAMES].given,
+                              .raw = {raw->width, raw->height, raw->choice},
+                              .axes = axes->given ? AXES_HWC + axes->choice : AXES_BY_SHAPE};
+    return decoding.sample == SAMPLE_F32 && !range->given ? options_as_numbers(decoding) : decoding;
 }
 
 Status options_check_result(const Request *request, const Output *output, Error *err)
@@ -263,42 +265,38 @@ const Encoder *options_encoder(const Request *request, const Output *output, con
     return named ? named : encoders[encoder_like(source, request->options[OPTION_FRAMES].given)];
 }
 
-static int quality_for(const Request *request, const Encoder *encoder, Value quality)
+static int quality_for(const Request *request, const Encoder *encoder, const Value *quality)
 {
     if (!options_are_auto(request))
-        return quality.given ? (int)quality.number : encoder->default_quality;
-    return auto_format_quality(encoder, quality.given ? (int)quality.number : encoder_jpeg.default_quality);
-}
-
-static PerChannel per_channel(const Request *request, const Output *output, Option option)
-{
-    const Value *value = output->options[option].given ? &output->options[option] : &request->options[option];
-    return (PerChannel){value->tuple, value->list_count};
+        return quality->given ? (int)quality->number : encoder->default_quality;
+    return auto_format_quality(encoder, quality->given ? (int)quality->number : encoder_jpeg.default_quality);
 }
 
 EncodeOptions options_for_encoder(const Request *request, const Output *output, const Encoder *encoder,
                                   const Picture *source)
 {
-    Value depth = given_value(request, output, OPTION_DEPTH),
-          quality = given_value(request, output, OPTION_QUALITY),
-          dtype = given_value(request, output, OPTION_DTYPE);
+    const Value *depth = given_value(request, output, OPTION_DEPTH),
+                *quality = given_value(request, output, OPTION_QUALITY),
+                *dtype = given_value(request, output, OPTION_DTYPE),
+                *mean = given_value(request, output, OPTION_MEAN),
+                *std = given_value(request, output, OPTION_STD);
     bool tries_harder = options_are_auto(request) && encoder == &encoder_jpeg &&
-                        !given_value(request, output, OPTION_EFFORT).given;
+                        !given_value(request, output, OPTION_EFFORT)->given;
     return (EncodeOptions){
         .quality = quality_for(request, encoder, quality),
-        .allows_one_bit = !depth.given || depth.choice != SAMPLE_U8,
+        .allows_one_bit = !depth->given || depth->choice != SAMPLE_U8,
         .keeps_full_chroma = option_value(request, output, OPTION_SUBSAMPLING).choice,
-        .is_quality_given = quality.given || options_are_auto(request),
-        .is_subsampling_given = given_value(request, output, OPTION_SUBSAMPLING).given,
+        .is_quality_given = quality->given || options_are_auto(request),
+        .is_subsampling_given = given_value(request, output, OPTION_SUBSAMPLING)->given,
         .is_progressive = option_value(request, output, OPTION_PROGRESSIVE).choice,
         .is_lossless = option_value(request, output, OPTION_LOSSLESS).choice,
-        .colours = (int)given_value(request, output, OPTION_COLORS).number,
+        .colours = (int)given_value(request, output, OPTION_COLORS)->number,
         .dithers = option_value(request, output, OPTION_DITHER).choice,
         .effort = tries_harder ? EFFORT_BEST : option_value(request, output, OPTION_EFFORT).choice,
         .is_planar = option_value(request, output, OPTION_LAYOUT).choice,
-        .float_bits = dtype.given ? 32 >> dtype.choice : 0,
-        .mean = per_channel(request, output, OPTION_MEAN),
-        .std = per_channel(request, output, OPTION_STD),
+        .float_bits = dtype->given ? 32 >> dtype->choice : 0,
+        .mean = {mean->tuple, mean->list_count},
+        .std = {std->tuple, std->list_count},
         .credit =
             option_value(request, output, OPTION_METADATA).choice ? source->metadata.credit : (Credit){{0}},
     };

@@ -30,7 +30,7 @@ Status options_check(const Request *request, Error *err);
 Status options_check_result(const Request *request, const Output *output, Error *err);
 
 /* The server's limits, with what the options ask of the main image's decoder. */
-DecodeOptions options_decoding(const Request *request, DecodeOptions limits);
+DecodeOptions options_decoding(const Request *request, const Limits *limits);
 
 /* Makes them ask for floats that are the file's own numbers. */
 DecodeOptions options_as_numbers(DecodeOptions decoding);

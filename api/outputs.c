@@ -30,15 +30,6 @@ static Bytes cut_ending(Bytes *name)
     return ending;
 }
 
-static bool has_ending(const Encoder *encoder, Bytes ending)
-{
-    for (int i = 0; i < ENCODER_MAX_ENDINGS && encoder->endings[i]; i++)
-        if (strlen(encoder->endings[i]) == ending.size &&
-            !strncasecmp(encoder->endings[i], (const char *)ending.data, ending.size))
-            return true;
-    return false;
-}
-
 static Status read_ending(Output *output, Bytes name, Error *err)
 {
     Bytes stem = name, ending = cut_ending(&stem), measure = cut_ending(&stem);
@@ -47,9 +38,10 @@ static Status read_ending(Output *output, Bytes name, Error *err)
             return STATUS_OK;
     output->kind = ROUTE_FILTER;
     for (int i = 0; encoders[i]; i++)
-        if (has_ending(encoders[i], ending))
-            return options_set(output->options, ROUTE_FILTER, word_of("format"), word_of(encoders[i]->name),
-                               err);
+        for (int n = 0; n < ENCODER_MAX_ENDINGS && encoders[i]->endings[n]; n++)
+            if (word_is(ending, encoders[i]->endings[n]))
+                return options_set(output->options, ROUTE_FILTER, word_of("format"),
+                                   word_of(encoders[i]->name), err);
     Phrase endings = {""};
     for (int i = 0; encoders[i]; i++)
         phrase_add(&endings, ".%s, ", encoders[i]->endings[0]);
@@ -171,13 +163,12 @@ static Status read_output(Request *request, json_t *object, Error *err)
 
 Status outputs_parse_json(Request *request, Bytes json, Error *err)
 {
-    json_t *root = NULL;
+    json_auto_t *root = NULL;
     if (request_load_json(json, "outputs field", EXAMPLE, &root, err))
         return err->status;
     Status status = json_is_object(root) ? read_output(request, root, err) : STATUS_OK;
     for (size_t i = 0; i < json_array_size(root) && !status; i++)
         status = read_output(request, json_array_get(root, i), err);
-    json_decref(root);
     return status;
 }
 

@@ -73,11 +73,10 @@ size_t reply_problem(const Error *error, const Request *request, char text[REPLY
     const char *output =
         error->result && request->route == ROUTE_MULTI ? request->outputs[error->result - 1].name : NULL;
     ProblemKind kind = reply_problem_kind(error->status);
-    json_t *problem = json_pack("{si ss ss so so* ss*}", "status", kind.http_status, "title", kind.title,
-                                "code", kind.code, "detail", reply_json_text(error->detail), "step",
-                                error->step ? json_integer(error->step) : NULL, "output", output);
+    json_auto_t *problem = json_pack("{si ss ss so so* ss*}", "status", kind.http_status, "title", kind.title,
+                                     "code", kind.code, "detail", reply_json_text(error->detail), "step",
+                                     error->step ? json_integer(error->step) : NULL, "output", output);
     size_t length = json_dumpb(problem, text, REPLY_PROBLEM_BYTES - 1, 0);
-    json_decref(problem);
     text[length] = '\n';
     return length + 1;
 }

@@ -141,10 +141,8 @@ Status request_parse_json(Request *request, Bytes json, Error *err)
     if (request->step_count)
         return error_set(err, STATUS_BAD_PIPELINE,
                          "both the path and the form field \"pipeline\" hold steps; use one or the other");
-    json_t *root = NULL;
+    json_auto_t *root = NULL;
     if (request_load_json(json, "pipeline", EXAMPLE, &root, err))
         return err->status;
-    Status status = request_add_json_steps(request, root, err);
-    json_decref(root);
-    return status;
+    return request_add_json_steps(request, root, err);
 }

@@ -1,5 +1,6 @@
 #include "api/step_reader.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -171,17 +172,14 @@ static Status set_from_base64(StepReader *reader, const Param *param, Bytes digi
 {
     if (value_of(reader, param)->given)
         return refuse_repeat(param->name, err);
-    uint8_t *decoded = malloc(digits.size + 1);
+    g_autofree uint8_t *decoded = g_try_malloc(digits.size + 1);
     if (!decoded)
         return error_set(err, STATUS_BUSY, "no memory is free for %s", param->name);
     Bytes text = {decoded};
-    Status status =
-        base64url_decode(word_trim(digits), decoded, digits.size, &text.size)
-            ? set_exactly(reader, param, text, err)
-            : error_set(err, STATUS_BAD_PIPELINE, "%s64 must be base64url, with - and _ for + and /, not %s",
-                        param->name, word_quote(digits).text);
-    free(decoded);
-    return status;
+    if (base64url_decode(word_trim(digits), decoded, digits.size, &text.size))
+        return set_exactly(reader, param, text, err);
+    return error_set(err, STATUS_BAD_PIPELINE, "%s64 must be base64url, with - and _ for + and /, not %s",
+                     param->name, word_quote(digits).text);
 }
 
 bool step_takes(const StepReader *reader, Bytes name)

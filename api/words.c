@@ -47,10 +47,7 @@ bool word_equals(Bytes one, Bytes other)
 
 static bool same_letters(Bytes word, const char *name)
 {
-    size_t i = 0;
-    while (i < word.size && name[i] && tolower(word.data[i]) == name[i])
-        i++;
-    return i == word.size && !name[i];
+    return strlen(name) == word.size && !strncasecmp((const char *)word.data, name, word.size);
 }
 
 bool word_is(Bytes word, const char *name)

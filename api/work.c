@@ -228,8 +228,7 @@ static Status plan(Task *task, Error *err)
 {
     Work *work = (Work *)task;
     const Request *request = work->request;
-    DecodeOptions decoding = options_decoding(
-        request, (DecodeOptions){task->program.limits.max_pixels, .cancel = task->program.limits.cancel});
+    DecodeOptions decoding = options_decoding(request, &task->program.limits);
     unsigned readings = 0;
     for (int i = 0; i < request->output_count; i++)
         readings |= 1U << reading_of(request, &request->outputs[i]);

@@ -37,11 +37,11 @@ static Status refuse_missing_part(const Request *request, const Name *named, con
     for (int i = 0; form && i < form->count; i++)
         if (form->parts[i].is_file && form->parts[i].content.size && !is_named(&form->parts[i], "image"))
             phrase_add(&known, ", %s", word_quote(form->parts[i].name).text);
-    return names_refuse(
-        named, err,
-        "the request has no file in a form part named '%s', and the known names are image%s; name an "
-        "image first with as:%s, or send it as in: curl -F image=@photo.jpg -F %s=@mark.png",
-        named->name, known.text, named->name, named->name);
+    error_set(err, STATUS_BAD_PIPELINE,
+              "the request has no file in a form part named '%s', and the known names are image%s; name an "
+              "image first with as:%s, or send it as in: curl -F image=@photo.jpg -F %s=@mark.png",
+              named->name, known.text, named->name, named->name);
+    return names_blame(named, err);
 }
 
 /* The steps could mean either image. */
@@ -51,9 +51,11 @@ static Status check_new_names(const Request *request, const Form *form, Error *e
         bool is_taken = assets_have(given->name);
         for (int i = 0; form && i < form->count; i++)
             is_taken |= form->parts[i].is_file && is_named(&form->parts[i], given->name);
-        if (is_taken)
-            return names_refuse(
-                given, err, "the name '%s' is taken by a form part or an asset; choose another", given->name);
+        if (is_taken) {
+            error_set(err, STATUS_BAD_PIPELINE,
+                      "the name '%s' is taken by a form part or an asset; choose another", given->name);
+            return names_blame(given, err);
+        }
     }
     return STATUS_OK;
 }
