@@ -22,6 +22,7 @@ WARM_UP_SHARE = 0.2
 # Memory is touched on first use, so the warm-up opens with the rare large images on every stream.
 BURST_SHARE = 0.02
 MAX_GROWTH = 0.02
+REPORT_EVERY_SECONDS = 10
 
 
 def parse_arguments():
@@ -43,7 +44,14 @@ def load(server, cases, requests, workers, seed):
     counts = [len(range(index, requests, clients)) for index in range(clients)]
     shares = [(server.port, cases, counts[i::processes], f"{seed}/{i}") for i in range(processes)]
     with multiprocessing.get_context("fork").Pool(processes) as pool:
-        return sum(pool.starmap(run_clients, shares), Counter())
+        tallies = pool.starmap_async(run_clients, shares)
+        while not (tallies.wait(REPORT_EVERY_SECONDS) or tallies.ready()):
+            print(f"{time.strftime('%T')} resident memory {resident_mib(server):.1f} MiB", flush=True)
+        return sum(tallies.get(), Counter())
+
+
+def resident_mib(server):
+    return metrics(server)["process_resident_memory_bytes"] / 2**20
 
 
 def device_mib():
@@ -54,10 +62,10 @@ def device_mib():
 def memory_at_rest(server, backend):
     """Resident and device MiB, once every connection has closed and given back all that it held."""
     await_metric(server, "filterd_connections", 1)
-    seen = metrics(server)
-    held = {name: value for name, value in seen.items() if value and ("_used_" in name or "_busy" in name)}
+    seen = metrics(server).items()
+    held = {name: value for name, value in seen if value and ("_used_" in name or "_busy" in name)}
     assert not held, f"held at rest: {held}"
-    return seen["process_resident_memory_bytes"] / 2**20, device_mib() if backend == "cuda" else 0
+    return resident_mib(server), device_mib() if backend == "cuda" else 0
 
 
 def judge_answers(tally):
@@ -98,6 +106,8 @@ def main():
     warm_up = int(args.requests * WARM_UP_SHARE)
     largest = [case for case in cases if case.weight < 1]
     with Server(*flags, backend=args.backend, variant=args.variant) as server:
+        wrong = [case.path for case in cases if not case.ask_first(server)]
+        assert not wrong, f"wrong first answers: {wrong}"
         start = time.monotonic()
         tally = load(server, largest, burst, args.workers, f"{SEED}/burst")
         tally += load(server, cases, warm_up - burst, args.workers, f"{SEED}/warm")

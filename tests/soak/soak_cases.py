@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import skimage.data
@@ -18,6 +18,17 @@ REFERENCES = {
     "dilate:5": lambda pixels: np.array(Image.fromarray(pixels).filter(ImageFilter.MaxFilter(5))),
 }
 FORMATS = ["JPEG", "PNG", "BMP", "JPEG", "PPM", "TIFF", "GIF"]
+LOSSY_QUERIES = [
+    "format=jpeg&quality=95",
+    "format=jpeg&quality=95&effort=best",
+    "format=webp&quality=95",
+    "format=webp&quality=95&effort=best",
+    "format=avif&quality=90",
+    "format=avif&quality=90&effort=best",
+    "format=gif",
+    "colors=256",
+]
+LOSSY_MEAN_ERROR = 6
 
 
 @dataclass
@@ -27,7 +38,7 @@ class Case:
     want: np.ndarray
     weight: float
     is_form: bool = False
-    verified: set = field(default_factory=set)
+    first_answer: bytes = b""
 
     def body(self):
         """The body and any header that it needs."""
@@ -36,28 +47,28 @@ class Case:
         body, headers = form(note="soak", image=self.file)
         return body, f"Content-Type: {headers['Content-Type']}\r\n"
 
-    def is_right(self, answer):
-        """Answers repeat byte for byte, so each distinct one is decoded only once."""
-        if answer not in self.verified and self.matches(answer):
-            self.verified.add(answer)
-        return answer in self.verified
-
-    def matches(self, answer):
+    def ask_first(self, server):
+        """Keeps the answer that every later one must equal byte for byte, and says whether it is right."""
+        answer = self.first_answer = server.send(self.path, self.file).body
         if self.path.startswith("/v1/stats"):
             return np.allclose(json.loads(answer)["mean"], self.want.mean((0, 1)), rtol=1e-7)
+        if "format=avif" in self.path:  # Pillow cannot read it; the server does so with libavif.
+            answer = server.send("/v1/filter", answer).body
         got = np.array(Image.open(io.BytesIO(answer)).convert("L" if self.want.ndim == 2 else "RGB"))
-        if "format=jpeg" in self.path:
-            return got.shape == self.want.shape and np.abs(got - self.want.astype(int)).mean() < 6
+        if "?" in self.path:
+            return (
+                got.shape == self.want.shape and np.abs(got - self.want.astype(int)).mean() < LOSSY_MEAN_ERROR
+            )
         return np.array_equal(got, self.want)
 
 
-def make_case(rng, size, kind, steps, weight, route="filter", query=""):
+def make_case(rng, size, kind, steps, weight, route="filter", query="", **options):
     corner = rng.integers(0, 200, 2)
     mode = "L" if rng.random() < 0.25 else "RGB"
     photo = (
         Image.fromarray(skimage.data.astronaut()).crop((*corner, *(corner + 300))).resize(size).convert(mode)
     )
-    file = encode(photo, kind, quality=90) if kind == "JPEG" else encode(photo, kind)
+    file = encode(photo, kind, quality=90, **options) if kind == "JPEG" else encode(photo, kind)
     pixels = np.array(Image.open(io.BytesIO(file)).convert(mode))
     return Case(f"/v1/{route}/{steps}{query}", file, REFERENCES[steps](pixels), weight, rng.random() < 0.2)
 
@@ -71,7 +82,12 @@ def make_cases(seed):
 
     cases = [make_case(rng, small(), kind, steps, 1) for kind in FORMATS for steps in REFERENCES]
     cases += [make_case(rng, small(), "PNG", "invert", 1, "stats") for _ in range(3)]
-    cases += [make_case(rng, small(), "BMP", "invert", 1, query="?format=jpeg&quality=95") for _ in range(3)]
+    cases += [
+        make_case(rng, tuple(rng.integers(100, 200, 2)), kind, "invert", 1, query="?" + query)
+        for query in LOSSY_QUERIES
+        for kind in ("BMP", "JPEG")
+    ]
+    cases += [make_case(rng, (320, 240), "JPEG", "invert", 1, progressive=True)]
     cases += [make_case(rng, (640, 480), "JPEG", steps, 1) for steps in ("", "invert", "median:3")]
     cases += [make_case(rng, (1920, 1080), kind, "invert", 0.1) for kind in ("JPEG", "PNG")]
     return [*cases, make_case(rng, (2400, 1800), "JPEG", "flip:h/crop:3,2,20,17", 0.1)]

@@ -58,7 +58,7 @@ class Client:
         status, headers = int(first.split()[1]), dict(line.split(": ", 1) for line in lines)
         body = await self.reader.readexactly(int(headers["content-length"]))
         if status == 200:
-            is_intended = status in statuses and case.is_right(body)
+            is_intended = status in statuses and body == case.first_answer
         else:
             is_problem = headers["content-type"] == "application/problem+json"
             is_intended = is_problem and (status in statuses or (status == 503 and "retry-after" in headers))
