@@ -44,9 +44,9 @@ Status devices_list(const Backend *backend, const Config *config, DeviceList *li
 
 typedef struct {
     const Backend *backend;
-    int device;
     pthread_t thread;
     DeviceInfo info;
+    int device;
     Error error;
 } Opening;
 
@@ -62,7 +62,7 @@ static Status open_gpus(const Slots *slots, Opening openings[], Error *err)
 {
     int started = 0;
     for (; started < slots->pool_count; started++) {
-        openings[started] = (Opening){slots->backend, slots->pools[started].device};
+        openings[started] = (Opening){slots->backend, .device = slots->pools[started].device};
         if (pthread_create(&openings[started].thread, NULL, open_gpu, &openings[started]))
             break;
     }
@@ -160,9 +160,9 @@ static Status warm_pool(const Slots *slots, const Pool *pool, Block block, Error
 Status devices_warm(const Slots *slots, Heap *heap, Error *err)
 {
     Block block = heap_take(heap, WARM_UP_BYTES);
-    Status status = block.data
-                        ? STATUS_OK
-                        : error_set(err, STATUS_INTERNAL, "--host-memory-mb is too little to warm up with");
+    if (!block.data)
+        return error_set(err, STATUS_INTERNAL, "--host-memory-mb is too little to warm up with");
+    Status status = STATUS_OK;
     for (int pool = 0; pool < slots->pool_count && !status; pool++)
         status = warm_pool(slots, &slots->pools[pool], block, err);
     heap_keep(heap, &block, (Bytes){0});
