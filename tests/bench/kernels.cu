@@ -148,6 +148,8 @@ const std::vector<Row> OTHER_STEPS = {
     {"box:15", RGBA},
     {"resize:1920x1080", RGBA},
     {"blur:2", GREY_16},
+    {"blur:2", {3840, 2160, 3, SAMPLE_U16}},
+    {"blur:2", {3840, 2160, 4, SAMPLE_U16}},
     {"sobel", GREY_16},
     {"threshold:otsu", GREY_16},
     {"resize:1920x1080", GREY_16},

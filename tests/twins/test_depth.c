@@ -27,6 +27,20 @@ static void check_measurements(Random *random, int channels, Pattern pattern)
           "a step was refused");
 }
 
+/* On both sides of each radius that changes the kernel or its steps, and over several tiles. */
+static void check_blurs(Random *random, int channels)
+{
+    static const char *const steps[] = {"blur:0.1",    "blur:0.2", "blur:1.7", "blur:2",
+                                        "sharpen:5,3", "box:97",   "box:99"};
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
+        Shape shape = {random_between(random, 145, twins_effort(170, 900)),
+                       random_between(random, 17, twins_effort(20, 200)), channels, SAMPLE_U16};
+        Image image = twins_image(random, shape, i % 2 ? PATTERN_NOISE : PATTERN_BLOCKS);
+        CHECK(!twins_compare_steps(&image, steps[i], NULL, NULL), "%s was refused", steps[i]);
+        twins_recycle();
+    }
+}
+
 /* Takes the noise for numbers, so floats include NaN and infinities. */
 static Status read_as_array(Cursor *cursor, const void *context, Error *err)
 {
@@ -77,5 +91,7 @@ int main(void)
         check_rows_in_and_out(&random, 1 + n % 8);
         twins_recycle();
     }
+    for (int channels = 1; channels <= 4; channels++)
+        check_blurs(&random, channels);
     return twins_finish();
 }

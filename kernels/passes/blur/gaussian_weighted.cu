@@ -1,5 +1,5 @@
-#include "kernels/cuda/neighbours.cuh"
 #include "kernels/passes/blur/gaussian.cuh"
+#include "kernels/passes/blur/wide_filter.cuh"
 
 namespace
 {
@@ -19,19 +19,6 @@ PaddedTaps pad_taps(const Taps &taps)
     for (int k = -taps.radius; k <= taps.radius; k++)
         padded.weight[RUN - 1 + taps.radius + k] = taps.weight[k < 0 ? -k : k];
     return padded;
-}
-
-/* Filters RUN neighbouring positions; load(j) gives the samples at the first one plus j. */
-template <typename Sum, int COUNT, typename Load>
-__device__ __forceinline__ void filter_run(Sum (&sums)[RUN][COUNT], const PaddedTaps &taps, Load load)
-{
-#pragma unroll 4
-    for (int j = 0; j < RUN + 2 * taps.radius; j++) {
-        Samples<uint32_t, COUNT> samples = load(j - taps.radius);
-#pragma unroll
-        for (int i = 0; i < RUN * COUNT; i++)
-            sums[i / COUNT][i % COUNT] += (Sum)taps.weight[RUN - 1 + j - i / COUNT] * samples.at[i % COUNT];
-    }
 }
 
 template <int CHANNELS>
@@ -54,42 +41,35 @@ __device__ __forceinline__ void finish_pixel(const Image &dst, const Image &src,
     store_pixel(dst, x, y, out);
 }
 
-__host__ __device__ int tile_width(int radius)
-{
-    return (THREADS - 2 * radius) / RUN * RUN;
-}
+template <int COUNT>
+struct AlphaFilter {
+    using Sample = uint8_t;
+    static constexpr int CHANNELS = COUNT, WIDE_BYTES = 2, WEIGHT_BYTES = WEIGHTED_BITS / 8;
+    static constexpr bool ROUNDS = false;
+    int radius, amount;
+    Taps taps;
 
-/* A thread filters a run down one column into shared memory, then a run along one row from there. */
-template <int CHANNELS>
-__global__ void __launch_bounds__(THREADS) alpha_kernel(Image dst, Image src, PaddedTaps taps, int amount)
-{
-    __shared__ Samples<uint32_t, CHANNELS> tile[RUN][THREADS + 1];
-    int left = blockIdx.x * tile_width(taps.radius), top = blockIdx.y * RUN;
-
-    uint32_t columns[RUN][CHANNELS] = {};
-    filter_run(columns, taps, [&](int j) {
-        return load_weighted<CHANNELS>(src, left - taps.radius + threadIdx.x, top + j);
-    });
-#pragma unroll
-    for (int i = 0; i < RUN * CHANNELS; i++)
-        tile[i / CHANNELS][threadIdx.x].at[i % CHANNELS] = columns[i / CHANNELS][i % CHANNELS];
-    __syncthreads();
-
-    int row = threadIdx.x % RUN, first = threadIdx.x - row;
-    if (first >= tile_width(taps.radius) || top + row >= src.shape.height)
-        return;
-    uint64_t rows[RUN][CHANNELS] = {};
-    filter_run(rows, taps, [&](int j) { return tile[row][first + taps.radius + j]; });
-#pragma unroll
-    for (int i = 0; i < RUN; i++) {
-        uint32_t sums[CHANNELS];
-#pragma unroll
-        for (int c = 0; c < CHANNELS; c++)
-            sums[c] = rows[i][c] >> WEIGHTED_BITS;
-        if (left + first + i < src.shape.width)
-            finish_pixel<CHANNELS>(dst, src, left + first + i, top + row, sums, amount);
+    __device__ uint32_t weight(int k) const
+    {
+        return taps.weight[abs(k)];
     }
-}
+
+    static __device__ uint32_t widen(const Sample *pixel, int channel)
+    {
+        return weighted_sample(pixel, channel, CHANNELS);
+    }
+
+    __device__ void finish(Sample *out, const Sample *own, const uint32_t *averages) const
+    {
+        /* With its cases told apart here, the channels' divisions share one reciprocal. */
+        if (!averages[CHANNELS - 1])
+            memcpy(out, own, CHANNELS);
+        else if (amount)
+            gaussian_finish(out, own, averages, CHANNELS, amount);
+        else
+            gaussian_finish(out, own, averages, CHANNELS, 0);
+    }
+};
 
 /* The tent filter down the columns: a row of full width for every row of knots. */
 template <int CHANNELS>
@@ -133,14 +113,18 @@ __global__ void blur_knots_kernel(uint32_t *out, const uint32_t *in, Lines lines
         return;
     int first = index / lines.group % runs * RUN;
     int start = index / lines.group / runs * lines.length * lines.group + index % lines.group;
-    uint64_t sums[RUN][1] = {};
-    filter_run(sums, taps, [&](int j) {
-        return Samples<uint32_t, 1>{{in[start + lines.group * clamp_i32(first + j, 0, lines.length - 1)]}};
-    });
+    uint64_t sums[RUN] = {};
+#pragma unroll 4
+    for (int j = 0; j < RUN + 2 * taps.radius; j++) {
+        uint32_t knot = in[start + lines.group * clamp_i32(first + j - taps.radius, 0, lines.length - 1)];
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            sums[i] += (uint64_t)taps.weight[RUN - 1 + j - i] * knot;
+    }
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         if (first + i < lines.length)
-            out[start + lines.group * (first + i)] = sums[i][0] >> WEIGHTED_BITS;
+            out[start + lines.group * (first + i)] = sums[i] >> WEIGHTED_BITS;
 }
 
 void blur_knots(uint32_t *out, const uint32_t *in, Lines lines, const PaddedTaps &taps, Stream *stream)
@@ -175,10 +159,15 @@ __global__ void spread_kernel(Image dst, Image src, const uint32_t *knots, int p
 
 void cuda_gaussian_with_alpha(const NodeIo *io, const Gaussian *gaussian, Stream *stream)
 {
-    Shape shape = io->src.shape;
-    dim3 grid(div_up(shape.width, tile_width(gaussian->taps.radius)), div_up(shape.height, RUN));
-    launch(shape.channels == 2 ? &alpha_kernel<2> : &alpha_kernel<4>, grid, THREADS, 0, stream, io->dst,
-           io->src, pad_taps(gaussian->taps), gaussian->amount);
+    static_assert((int)TAPS_MAX_RADIUS <= WIDE_FILTER_MAX_RADIUS);
+    const Taps &taps = gaussian->taps;
+    if (taps.weight[0] == 1 << WEIGHTED_BITS) /* too narrow to change a pixel */
+        stream_copy(stream, io->dst.pixels, io->src.pixels, shape_bytes(io->src.shape),
+                    cudaMemcpyDeviceToDevice);
+    else if (io->src.shape.channels == 2)
+        launch_wide_filter(io, AlphaFilter<2>{taps.radius, gaussian->amount, taps}, stream);
+    else
+        launch_wide_filter(io, AlphaFilter<4>{taps.radius, gaussian->amount, taps}, stream);
 }
 
 void cuda_gaussian_coarse(const NodeIo *io, const Gaussian *gaussian, Stream *stream)

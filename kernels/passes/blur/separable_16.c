@@ -38,6 +38,7 @@ Status separable_16_append(Cursor *cursor, Separable filter, double sigma, Error
         else
             ((uint32_t *)weights)[k] = (uint32_t)weight_16_take(&total, bell(k - radius, sigma) / sum);
     Shape shape = cursor->out;
+    filter.has_one_tap = shape.sample == SAMPLE_U16 && ((uint32_t *)weights)[radius] == 1 << WEIGHT_16_BITS;
     double samples = (double)(shape_bytes(shape) >> shape.sample);
     Cost cost = {(8 + (shape_has_alpha(shape) ? 1.5 : 0.7) * taps) * samples,
                  separable_scratch_bytes(shape, radius)};

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t
         weights; /* offset of 2 * radius + 1 uint32_t that total 2^WEIGHT_16_BITS, or for floats of doubles */
     int amount;  /* of sharpening, at most 10; 0 blurs */
+    bool has_one_tap; /* the centre has all the weight */
 } Separable;
 
 PIXEL_FN int separable_groups(Shape shape)
@@ -64,7 +65,19 @@ PIXEL_FN void separable_down_at(const NodeIo *io, const Separable *filter, int g
     }
 }
 
-/* Sharpening leaves alpha alone. */
+/* Sample `index` of the result, from the averages of whole pixels. Sharpening leaves alpha alone. */
+PIXEL_FN uint16_t separable_finish(const uint32_t *averages, int index, int channels, int own, int amount)
+{
+    int64_t sharp = (int64_t)own << LEVEL_16_FRACTION_BITS,
+            blurred = weighted_16_level(averages, index, channels, own);
+    if (!amount)
+        return (uint16_t)round_and_clamp(blurred, LEVEL_16_FRACTION_BITS, WHITE_16);
+    if (channels % 2 == 0 && !is_weighted_by_alpha(index, channels))
+        return (uint16_t)own;
+    return (uint16_t)round_and_clamp((sharp << SEPARABLE_AMOUNT_BITS) + amount * (sharp - blurred),
+                                     LEVEL_16_FRACTION_BITS + SEPARABLE_AMOUNT_BITS, WHITE_16);
+}
+
 PIXEL_FN void separable_across_at(const NodeIo *io, const Separable *filter, int group, int y)
 {
     int channels = io->src.shape.channels, first = group * SEPARABLE_GROUP;
@@ -77,16 +90,10 @@ PIXEL_FN void separable_across_at(const NodeIo *io, const Separable *filter, int
     uint32_t averages[SEPARABLE_GROUP];
     for (int i = 0; i < SEPARABLE_GROUP; i++)
         averages[i] = weighted_16_average((int64_t)sums[i], WEIGHT_16_BITS);
-    for (int i = 0; i < SEPARABLE_GROUP; i++) {
-        int own = image_row_16(&io->src, y)[first + i];
-        int64_t sharp = (int64_t)own << LEVEL_16_FRACTION_BITS,
-                blurred = weighted_16_level(averages, i, channels, own);
-        int amount = channels % 2 || is_weighted_by_alpha(i, channels) ? filter->amount : 0;
-        int64_t level = filter->amount ? (sharp << SEPARABLE_AMOUNT_BITS) + amount * (sharp - blurred)
-                                       : blurred << SEPARABLE_AMOUNT_BITS;
+    const uint16_t *own = image_row_16(&io->src, y) + first;
+    for (int i = 0; i < SEPARABLE_GROUP; i++)
         image_row_16(&io->dst, y)[first + i] =
-            (uint16_t)round_and_clamp(level, LEVEL_16_FRACTION_BITS + SEPARABLE_AMOUNT_BITS, WHITE_16);
-    }
+            separable_finish(averages, i, channels, own[i], filter->amount);
 }
 
 /* Sums of doubles round to the same float wherever the image is flat. */
