@@ -39,6 +39,13 @@ static __device__ __forceinline__ T warp_total(T value, Combine combine)
     return value;
 }
 
+#if __CUDA_ARCH__ >= 800
+static __device__ __forceinline__ uint32_t warp_total(uint32_t value, Add)
+{
+    return __reduce_add_sync(ALL_LANES, value);
+}
+#endif
+
 template <typename T>
 struct Scanned {
     T before, total;

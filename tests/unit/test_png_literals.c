@@ -36,7 +36,7 @@ static void draw_segment(Random *random, int size, BitWriter *writer)
         if (length > 1 && at + length <= size) {
             tokens_add_match(&segment.tokens[piece], segment.matches + piece * PIECE_PAIRS, at % PIECE_BYTES,
                              length, random_between(random, 1, MAX_DISTANCE));
-            segment.match_pairs[segment.match_count++] = (uint16_t)(at / 2);
+            segment.match_starts[segment.match_count++] = (uint16_t)at;
             emit_match(writer, codes, segment.matches[at / 2]);
         } else {
             length = 1;

@@ -91,13 +91,12 @@ ALWAYS_INLINE void emit_spans(BitWriter *writer, const uint32_t *codes, const ui
                               const Match *matches)
 {
     for (;; tokens.matches &= tokens.matches - 1) {
-        int pair = tokens.matches ? __builtin_ctz(tokens.matches) : PIECE_PAIRS - 1;
-        uint64_t span = tokens.literals & bits_below(2 * pair + 2);
+        uint64_t span = tokens.literals & (tokens.matches ^ (tokens.matches - 1));
         if (span)
             emit_literals(writer, codes, bytes + __builtin_ctzll(span), __builtin_popcountll(span));
         if (!tokens.matches)
             return;
-        emit_match(writer, codes, matches[pair]);
+        emit_match(writer, codes, matches[lowest_one(tokens.matches) / 2]);
         tokens.literals ^= span;
     }
 }

@@ -1,4 +1,4 @@
-/* Finishes each group's IDAT chunk and writes it across the bus, a block to a chunk.
+/* Writes each group's IDAT chunk across the bus. One block copies its data, while another works out the rest.
  *
  * CRC-32 is a remainder of polynomials, so it splits: each thread takes every THREADS-th word, multiplying by
  * x^(32 THREADS) as it goes, then by the power of x that its last word lies from the end. Bit 31 is x^0. */
@@ -66,8 +66,10 @@ static __device__ uint32_t block_adler(const PngJob &job)
 {
     uint64_t sum = 0, weighted = 0;
     for (int group = threadIdx.x; group < (int)gridDim.x; group += THREADS) {
-        sum += job.groups[group].adler_sum;
-        weighted += job.groups[group].adler_weighted;
+        PngSums sums = job.groups[group].sums;
+        size_t to_end = png_stream_bytes(job.rows) - (size_t)group * GROUP_BYTES;
+        sum += sums.bytes;
+        weighted += (to_end * sums.bytes - sums.by_position) % ADLER_MODULUS;
     }
     sum = block_total(sum, Add());
     return adler_of_sums(png_stream_bytes(job.rows), sum, block_total(weighted, Add()));
@@ -81,7 +83,7 @@ static __device__ int deflate_bytes(const PngJob &job, int group)
 
 static __global__ __launch_bounds__(THREADS) void deliver_kernel(PngJob job, uint8_t *out, size_t *out_bytes)
 {
-    int group = blockIdx.x;
+    int group = blockIdx.x, data_bytes = deflate_bytes(job, group);
     bool is_last = blockIdx.x == gridDim.x - 1;
     uint64_t offset = 0;
     for (int earlier = threadIdx.x; earlier < group; earlier += THREADS)
@@ -89,15 +91,17 @@ static __global__ __launch_bounds__(THREADS) void deliver_kernel(PngJob job, uin
     offset = block_total(offset, Add());
 
     uint8_t *chunk = job.chunks + (size_t)group * GROUP_CHUNK_BYTES;
-    int crc_at = CHUNK_HEAD_BYTES + deflate_bytes(job, group) + (is_last ? 4 : 0);
-    if (crc_at < CHUNK_HEAD_BYTES || crc_at + 4 > GROUP_CHUNK_BYTES ||
-        offset + crc_at + 4 > png_chunks_bound(job.rows))
+    int data_end = CHUNK_HEAD_BYTES + data_bytes, crc_at = data_end + (is_last ? 4 : 0);
+    if (crc_at + 4 > GROUP_CHUNK_BYTES || offset + crc_at + 4 > png_chunks_bound(job.rows))
         __trap(); /* Only a faulty device leaves such a length, and this makes it a lost one. */
+    if (blockIdx.y == 0)
+        return block_copy(out + offset + CHUNK_HEAD_BYTES, chunk + CHUNK_HEAD_BYTES, data_bytes);
+
     uint32_t adler = is_last ? block_adler(job) : 0;
     if (threadIdx.x == 0) {
         png_chunk_head(chunk, crc_at - CHUNK_HEAD_BYTES);
         if (is_last) {
-            store_big_endian(chunk + crc_at - 4, adler);
+            store_big_endian(chunk + data_end, adler);
             *out_bytes = offset + crc_at + 4;
         }
     }
@@ -106,10 +110,12 @@ static __global__ __launch_bounds__(THREADS) void deliver_kernel(PngJob job, uin
     if (threadIdx.x == 0)
         store_big_endian(chunk + crc_at, crc);
     __syncthreads();
-    block_copy(out + offset, chunk, crc_at + 4);
+    int at = threadIdx.x + (threadIdx.x < CHUNK_HEAD_BYTES ? 0 : data_bytes);
+    if (at < crc_at + 4)
+        out[offset + at] = chunk[at];
 }
 
 void cuda_png_deliver(const PngJob *job, uint8_t *out, size_t *out_bytes, Stream *stream)
 {
-    launch(deliver_kernel, png_group_count(job->rows), THREADS, 0, stream, *job, out, out_bytes);
+    launch(deliver_kernel, dim3(png_group_count(job->rows), 2), THREADS, 0, stream, *job, out, out_bytes);
 }

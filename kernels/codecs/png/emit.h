@@ -1,4 +1,4 @@
-/* Writes tokens as deflate's bits, on either back end. */
+/* Writes tokens as deflate's bits, on the CPU. */
 #ifndef KERNELS_CODECS_PNG_EMIT_H
 #define KERNELS_CODECS_PNG_EMIT_H
 
@@ -6,13 +6,14 @@
 #include "kernels/codecs/png/huffman.h"
 
 /* Reaches a byte boundary. */
-EMIT_FN void emit_stored_head(BitWriter *writer, bool is_final, uint32_t size)
+ALWAYS_INLINE void emit_stored_head(BitWriter *writer, bool is_final, uint32_t size)
 {
     bits_put(writer, is_final, 3 + (-(writer->count + 3) & 7));
     bits_put(writer, size | ~size << 16, 32);
 }
 
-EMIT_FN void emit_segment_start(BitWriter *writer, const GroupCode *code, int segment, int segment_bytes)
+ALWAYS_INLINE void emit_segment_start(BitWriter *writer, const GroupCode *code, int segment,
+                                      int segment_bytes)
 {
     for (int at = 0; segment % GROUP_SEGMENTS == 0 && at < code->header_bits; at += 32) {
         int count = min_i32(32, code->header_bits - at);
@@ -22,18 +23,18 @@ EMIT_FN void emit_segment_start(BitWriter *writer, const GroupCode *code, int se
         emit_stored_head(writer, false, segment_bytes);
 }
 
-EMIT_FN void emit_group_end(BitWriter *writer, const uint32_t *codes, bool is_final)
+ALWAYS_INLINE void emit_group_end(BitWriter *writer, const uint32_t *codes, bool is_final)
 {
     bits_put(writer, codes[END_OF_BLOCK] >> 8, codes[END_OF_BLOCK] & 255);
     emit_stored_head(writer, is_final, 0);
 }
 
-EMIT_FN void emit_symbol(BitWriter *writer, uint32_t code, uint32_t extra, int extra_bits)
+ALWAYS_INLINE void emit_symbol(BitWriter *writer, uint32_t code, uint32_t extra, int extra_bits)
 {
     bits_put(writer, code >> 8 | extra << (code & 255), (code & 255) + extra_bits);
 }
 
-EMIT_FN void emit_match(BitWriter *writer, const uint32_t *codes, Match match)
+ALWAYS_INLINE void emit_match(BitWriter *writer, const uint32_t *codes, Match match)
 {
     emit_symbol(writer, codes[FIRST_LENGTH + match.length_symbol], match.length_extra,
                 length_extra_bits(match.length_symbol));

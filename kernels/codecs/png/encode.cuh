@@ -9,11 +9,26 @@
 
 enum { GROUP_CHUNK_BYTES = GROUP_BYTES + GROUP_OVERHEAD_BYTES };
 
+/* What a group's segments add up, from zeros. */
+struct PngSums {
+    uint32_t arrivals;
+    uint32_t bytes;                 /* for Adler-32 */
+    unsigned long long by_position; /* each byte times its place in the group */
+};
+
 struct PngGroup {
     GroupCode code;
     uint32_t starts[GROUP_SEGMENTS + 1]; /* see code_place_segments() */
-    uint32_t arrivals;
-    uint32_t adler_sum, adler_weighted; /* of its bytes, and of each times the bytes from it to the end */
+    PngSums sums;
+};
+
+struct alignas(128) PngSegment {
+    union {
+        Match matches[SEGMENT_PIECES * PIECE_PAIRS]; /* while it is searched */
+        uint4 symbols[SEGMENT_BYTES / 8];            /* see symbols.cuh */
+    };
+    uint16_t counts[SYMBOLS];
+    int vectors; /* of symbols */
 };
 
 /* The encoder's buffers on the device. */
@@ -21,13 +36,16 @@ struct PngJob {
     PngRows rows;
     uint8_t *packed_mask;
     uint8_t *stream;
-    Tokens *tokens; /* for each piece */
-    Match *matches; /* for each pair of bytes */
     Cell *cells;
-    uint16_t *counts; /* SYMBOLS for each segment */
+    PngSegment *segments;
     PngGroup *groups;
     uint8_t *chunks; /* one every GROUP_CHUNK_BYTES */
 };
+
+static __device__ inline uint32_t *payload_words(const PngJob &job, int group)
+{
+    return (uint32_t *)(job.chunks + (size_t)group * GROUP_CHUNK_BYTES + CHUNK_HEAD_BYTES);
+}
 
 PngJob cuda_png_lay_out(PngRows rows, Arena *arena);
 

@@ -2,7 +2,7 @@
 #ifndef KERNELS_CODECS_PNG_HUFFMAN_CUH
 #define KERNELS_CODECS_PNG_HUFFMAN_CUH
 
-#include "kernels/codecs/png/piece.cuh"
+#include "kernels/codecs/png/symbols.cuh"
 
 /* A thread takes two fields. The header starts as zeros. Contains barriers. */
 static __device__ __forceinline__ void write_header(const CodeBuilder *builder, int group, GroupCode *code)
@@ -22,12 +22,12 @@ static __device__ __forceinline__ void write_header(const CodeBuilder *builder, 
     }
 }
 
-static __device__ __forceinline__ void build_code(const PngJob &job, int group)
+/* `builder` and `code` are shared memory. */
+static __device__ __forceinline__ void build_code(const PngJob &job, int group, CodeBuilder &builder,
+                                                  GroupCode &code)
 {
-    __shared__ CodeBuilder builder;
-    __shared__ GroupCode code;
     __shared__ uint32_t segment_bits[GROUP_SEGMENTS], starts[GROUP_SEGMENTS + 1];
-    const uint16_t *counts = job.counts + (size_t)group * GROUP_SEGMENTS * SYMBOLS;
+    const PngSegment *first = job.segments + group * GROUP_SEGMENTS;
     int segments = png_group_segments(job.rows, group);
     int warp = threadIdx.x / WARP_LANES, lane = threadIdx.x % WARP_LANES;
 
@@ -35,7 +35,7 @@ static __device__ __forceinline__ void build_code(const PngJob &job, int group)
         uint32_t total = 0;
 #pragma unroll
         for (int i = 0; i < GROUP_SEGMENTS; i++)
-            total += i < segments ? __ldcg(&counts[i * SYMBOLS + s]) : 0;
+            total += i < segments ? __ldcg(&first[i].counts[s]) : 0;
         code_set_count(&builder, s, total);
     }
     __syncthreads();
@@ -60,7 +60,7 @@ static __device__ __forceinline__ void build_code(const PngJob &job, int group)
         uint32_t bits = 0;
 #pragma unroll
         for (int s = 0; s < SYMBOLS; s += WARP_LANES)
-            bits += __ldcg(&counts[i * SYMBOLS + s + lane]) * code_symbol_bits(&builder, s + lane);
+            bits += __ldcg(&first[i].counts[s + lane]) * code_symbol_bits(&builder, s + lane);
         bits = warp_total(bits, Add());
         if (lane == 0)
             segment_bits[i] = bits;

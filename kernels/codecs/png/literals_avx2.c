@@ -155,20 +155,13 @@ AVX2 static inline void slot_match(Slots *slots, int at, const Tables *tables, M
     memcpy(slots->lengths + at, tables->slot_lengths[bits], MATCH_SLOTS);
 }
 
-/* For the batch that starts at byte `start`, from match number `next` on; returns the first that it left.
- * Tokens give only the pair of bytes in which a match starts, so it takes the first slot there that is free.
- */
+/* For the batch that starts at byte `start`, from match number `next` on; returns the first that it left. */
 AVX2 static inline int slot_matches(Slots *slots, int start, const Tables *tables, const Segment *segment,
                                     int next)
 {
-    for (int first_free = 0; next < segment->match_count; next++) {
-        int pair = segment->match_pairs[next], at = 2 * pair - start;
-        if (at >= BATCH_BYTES)
-            break;
-        int is_literal = (int)(segment->tokens[pair / PIECE_PAIRS].literals >> 2 * pair % PIECE_BYTES & 1);
-        at = max_i32(at + is_literal, first_free);
-        slot_match(slots, at, tables, segment->matches[pair]);
-        first_free = at + MATCH_SLOTS;
+    for (; next < segment->match_count && segment->match_starts[next] < start + BATCH_BYTES; next++) {
+        int at = segment->match_starts[next];
+        slot_match(slots, at - start, tables, segment->matches[at / 2]);
     }
     return next;
 }

@@ -27,8 +27,11 @@ PIXEL_FN int voter_place(int piece, uint64_t literals, int segment_bytes)
 
 PIXEL_FN bool votes_for(const uint8_t *segment, int at, int period)
 {
-    return period <= at && load_eight(segment, at) == load_eight(segment, at - period) &&
-           match_length(segment, at, FIRST_POSITION + at - period, PIECE_BYTES) == PIECE_BYTES;
+    int same = 0;
+    while (period <= at && same < PIECE_BYTES &&
+           load_eight(segment, at + same) == load_eight(segment, at + same - period))
+        same += 8;
+    return same == PIECE_BYTES;
 }
 
 /* The greatest ballot wins: most votes, then the shortest period. 0 has too few. */
@@ -52,8 +55,7 @@ PIXEL_FN uint64_t piece_periodic_bytes(PngRows rows, const uint8_t *segment, int
         if (at < period && index % GROUP_SEGMENTS == 0)
             continue;
         uint64_t change = load_eight(segment, at) ^ load_eight(segment, at - period);
-        equal |= (uint64_t)(zero_byte_bits((uint32_t)change) | zero_byte_bits((uint32_t)(change >> 32)) << 4)
-                 << i;
+        equal |= (uint64_t)zero_byte_bits((uint32_t)change, (uint32_t)(change >> 32)) << i;
     }
     return equal & bits_below(png_segment_bytes(rows, index) - piece * PIECE_BYTES);
 }

@@ -1,43 +1,41 @@
-/* What deflate's two kernels share. A block takes a segment and a thread a piece, kept in registers. */
+/* In the tokenising kernel a block takes a segment, and a thread a piece, which it keeps in registers. */
 #ifndef KERNELS_CODECS_PNG_PIECE_CUH
 #define KERNELS_CODECS_PNG_PIECE_CUH
 
 #include "kernels/codecs/png/encode.cuh"
-#include "kernels/cuda/block.cuh"
 
-#define FOR_EACH_SYMBOL(s) for (int s = threadIdx.x; s < SYMBOLS; s += SEGMENT_PIECES)
+static __device__ __forceinline__ const uint8_t *segment_of(const PngJob &job)
+{
+    return job.stream + (size_t)blockIdx.x * SEGMENT_BYTES;
+}
 
 struct Piece {
     uint32_t words[PIECE_WORDS]; /* 0 past the end of the stream */
-    int segment_bytes, bytes;
-    size_t index;
+    int segment_bytes;
+    uint64_t present; /* its bytes that the stream has */
 
     __device__ explicit Piece(const PngJob &job)
     {
-        index = (size_t)blockIdx.x * SEGMENT_PIECES + threadIdx.x;
         segment_bytes = png_segment_bytes(job.rows, blockIdx.x);
-        bytes = segment_bytes - (int)threadIdx.x * PIECE_BYTES;
+        present = UINT64_MAX;
 #pragma unroll
         for (int i = 0; i < PIECE_WORDS; i += 4) {
-            uint4 vector = __ldg((const uint4 *)(job.stream + index * PIECE_BYTES + 4 * i));
+            uint4 vector = __ldg((const uint4 *)(segment_of(job) + threadIdx.x * PIECE_BYTES + 4 * i));
             words[i] = vector.x, words[i + 1] = vector.y, words[i + 2] = vector.z, words[i + 3] = vector.w;
         }
-        if (bytes < PIECE_BYTES) {
+        if (segment_bytes < SEGMENT_BYTES) {
+            int bytes = segment_bytes - (int)threadIdx.x * PIECE_BYTES;
+            present = bits_below(bytes);
 #pragma unroll
             for (int w = 0; w < PIECE_WORDS; w++)
-                words[w] &= (uint32_t)bits_below(8 * (bytes - 4 * w));
+                words[w] &= __funnelshift_lc(~0u, 0, max(8 * (bytes - 4 * w), 0));
         }
     }
 
-    __device__ int byte(int i) const
+    __device__ uint32_t byte(int i) const
     {
-        return words[i / 4] >> i % 4 * 8 & 255;
+        return __byte_perm(words[i / 4], 0, 0x4440 + i % 4);
     }
 };
-
-static __device__ inline uint32_t *payload_words(const PngJob &job, int group)
-{
-    return (uint32_t *)(job.chunks + (size_t)group * GROUP_CHUNK_BYTES + CHUNK_HEAD_BYTES);
-}
 
 #endif

@@ -53,13 +53,15 @@ PIXEL_FN bool texture_is_drawn(Texture texture, int segment_bytes)
     return texture_has_edges(texture, segment_bytes) && texture.literals < segment_bytes * 5 / 8;
 }
 
-/* Alpha hides the echoes, so it counts as having them. */
+/* With fewer echoes than this, the search saves a photograph under 2%. Alpha hides them, so it counts as
+ * having them. */
 PIXEL_FN bool texture_has_echoes(Texture texture, PngRows rows)
 {
     if (texture.literals < PIECE_BYTES)
         return false;
     int by_chance = texture.count_squares / texture.literals;
-    return rows.pixel_bytes % 2 == 0 || texture.echoes > max_i32(by_chance * 5 / 2, texture.literals / 3);
+    return rows.pixel_bytes % 2 == 0 ||
+           texture.echoes > max_i32(texture.literals / 3, by_chance * 3 / 2 + texture.literals * 2 / 9);
 }
 
 PIXEL_FN int log2_in_parts(uint32_t value)
@@ -85,12 +87,13 @@ PIXEL_FN int cell_shift(PngRows rows)
     return rows.pixel_bytes / 2;
 }
 
-/* `segment` is 8-byte aligned; `at` may be negative. */
+/* `segment` is word-aligned; `at` may be negative. */
 PIXEL_FN uint64_t load_eight(const uint8_t *segment, int at)
 {
 #ifdef __CUDA_ARCH__
-    const uint64_t *pair = (const uint64_t *)segment + (at >> 3);
-    return pair[0] >> (at & 7) * 8 | pair[1] << 1 << (63 - (at & 7) * 8);
+    const uint32_t *words = (const uint32_t *)segment + (at >> 2);
+    return (uint64_t)__funnelshift_r(words[1], words[2], 8 * at) << 32 |
+           __funnelshift_r(words[0], words[1], 8 * at);
 #else
     uint64_t bytes;
     memcpy(&bytes, segment + at, sizeof bytes);

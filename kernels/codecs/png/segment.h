@@ -7,9 +7,9 @@
 typedef struct {
     Tokens tokens[SEGMENT_PIECES];
     Match matches[SEGMENT_PIECES * PIECE_PAIRS];
-    /* The entries of `matches` that are in use, in order. One loop over these is better predicted than a loop
-     * for each piece. */
-    uint16_t match_pairs[SEGMENT_PIECES * PIECE_PAIRS];
+    /* Where the matches start, in order. One loop over these is better predicted than a loop for each piece.
+     */
+    uint16_t match_starts[SEGMENT_PIECES * PIECE_PAIRS];
     int match_count;
     uint32_t counts[SYMBOLS];
 } Segment;

@@ -26,7 +26,7 @@ ALWAYS_INLINE int list_ones(uint64_t bits, int first, int batch, uint16_t *list)
     return count;
 }
 
-/* What piece_add_runs() does to every piece, but a run at a time. */
+/* Cuts runs of bytes that equal those `distance` before into matches of MAX_MATCH, from their starts. */
 ALWAYS_INLINE void add_runs(const uint64_t *run_bytes, int pieces, int distance, Segment *segment)
 {
     uint16_t edges[SEGMENT_BYTES + 1]; /* each run's start, then its end */
@@ -202,10 +202,10 @@ ALWAYS_INLINE void count_symbols(const uint8_t *bytes, int pieces, Texture textu
     count_literals(bytes, segment->tokens, pieces, texture, segment->counts);
     int count = 0;
     for (int p = 0; p < pieces; p++)
-        count += list_ones(segment->tokens[p].matches, p * PIECE_PAIRS, 4, segment->match_pairs + count);
+        count += list_ones(segment->tokens[p].matches, p * PIECE_BYTES, 4, segment->match_starts + count);
     segment->match_count = count;
     for (int i = 0; i < count; i++) {
-        Match match = segment->matches[segment->match_pairs[i]];
+        Match match = segment->matches[segment->match_starts[i] / 2];
         segment->counts[FIRST_LENGTH + match.length_symbol]++;
         segment->counts[FIRST_DISTANCE + match.distance_symbol]++;
     }

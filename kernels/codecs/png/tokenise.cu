@@ -1,8 +1,9 @@
 /* Finds each segment's tokens; the last block of a group to finish builds the group's code. */
 #include "kernels/codecs/png/huffman.cuh"
-#include "kernels/codecs/png/piece.cuh"
+#include "kernels/codecs/png/listing.cuh"
+#include "kernels/codecs/png/repeats.cuh"
 
-static __device__ __forceinline__ void add_adler(const PngJob &job, const Piece &piece, PngGroup *group)
+static __device__ __forceinline__ void add_adler(const Piece &piece, PngSums *sums)
 {
     uint32_t sum = 0, by_position = 0;
 #pragma unroll
@@ -10,42 +11,51 @@ static __device__ __forceinline__ void add_adler(const PngJob &job, const Piece 
         sum = __dp4a(piece.words[w], 0x01010101u, sum);
         by_position = __dp4a(piece.words[w], 0x03020100u + 0x04040404u * w, by_position);
     }
-    /* A piece sums to under 2^14, so the product stays under 2^31. `beyond` is the same for the whole block.
-     */
-    uint32_t beyond = (png_stream_bytes(job.rows) - (size_t)blockIdx.x * SEGMENT_BYTES) % ADLER_MODULUS;
-    uint32_t weighted =
-        ((beyond + ADLER_MODULUS - threadIdx.x * PIECE_BYTES) * sum - by_position) % ADLER_MODULUS;
+    /* A piece sums to under 2^14, so from the warp's first byte the products total under 2^30. */
+    uint32_t lane = threadIdx.x % WARP_LANES;
+    by_position = warp_total(by_position + lane * PIECE_BYTES * sum, Add());
     sum = warp_total(sum, Add());
-    weighted = warp_total(weighted, Add());
-    if (threadIdx.x % WARP_LANES == 0) {
-        atomicAdd(&group->adler_sum, sum);
-        atomicAdd(&group->adler_weighted, weighted);
+    if (lane == 0) {
+        uint64_t warp_start = blockIdx.x % GROUP_SEGMENTS * SEGMENT_BYTES + threadIdx.x * PIECE_BYTES;
+        atomicAdd(&sums->bytes, sum);
+        atomicAdd(&sums->by_position, warp_start * sum + by_position);
     }
 }
 
-static __device__ __forceinline__ const uint8_t *segment_of(const PngJob &job)
+/* Cuts runs into matches of MAX_MATCH from their starts, and leaves a rest under MIN_MATCH as literals. Only
+ * a run that enters the piece can be long enough to be cut there. Contains a barrier, and needs another
+ * before the next call. */
+static __device__ __forceinline__ Tokens add_runs(Tokens tokens, uint64_t runs)
 {
-    return job.stream + (size_t)blockIdx.x * SEGMENT_BYTES;
-}
-
-/* Contains barriers. */
-static __device__ __forceinline__ Tokens add_runs(Tokens tokens, uint64_t runs, int distance, Match *matches)
-{
-    __shared__ uint64_t run_bytes[SEGMENT_PIECES];
-    int p = threadIdx.x;
-    __syncthreads(); /* the last call's have been read */
+    __shared__ uint64_t run_bytes[SEGMENT_PIECES + 1];
+    __shared__ uint32_t broken[SEGMENT_PIECES / WARP_LANES]; /* the pieces that a run does not fill */
+    int p = threadIdx.x, warp = threadIdx.x / WARP_LANES;
+    uint32_t earlier = __ballot_sync(ALL_LANES, runs != UINT64_MAX);
+    broken[warp] = earlier;
     run_bytes[p] = runs;
-    int entering_start = block_scan(piece_last_run_start(runs, p), Greatest()).before;
-    return piece_add_runs(tokens, run_bytes, p, entering_start, distance, matches);
+    run_bytes[SEGMENT_PIECES] = 0;
+    __syncthreads();
+    for (earlier &= (1u << threadIdx.x % WARP_LANES) - 1; !earlier && warp;)
+        earlier = broken[--warp];
+    int last_broken = warp * WARP_LANES + 31 - __clz(earlier);
+    uint32_t entered =
+        (p - 1 - last_broken) * PIECE_BYTES + (earlier ? high_ones(run_bytes[last_broken]) : 0);
+    int into_match = entered % MAX_MATCH, to_cut = into_match ? MAX_MATCH - into_match : 0;
+
+    uint64_t next = run_bytes[p + 1], entering = runs & ~(runs + 1);
+    uint64_t cuts = (runs & ~(runs << 1 | 1)) | (to_cut < PIECE_BYTES ? entering & (uint64_t)1 << to_cut : 0);
+    uint64_t two = runs & (runs >> 1 | next << 63), three = two & (runs >> 2 | next << 62);
+    uint64_t rests = cuts & ~three;
+    rests |= (rests << 1 | (into_match == 1 && !(two & 1))) & runs;
+    return {(tokens.literals & ~runs) | rests, tokens.matches | (cuts & three)};
 }
 
-/* Without count_squares. No sum over the pieces passes 2^14. */
+/* Without count_squares. No sum over the pieces passes 2^14. Contains barriers. */
 static __device__ __forceinline__ Texture sum_textures(Texture own, int *literals_before)
 {
-    Scanned<uint64_t> sums =
-        block_scan(own.literals | (uint64_t)own.sharp_words << 16 | (uint64_t)own.echoes << 32, Add());
+    Scanned<uint32_t> sums = segment_scan(own.literals | own.sharp_words << 16);
     *literals_before = (uint16_t)sums.before;
-    return {(uint16_t)sums.total, (uint16_t)(sums.total >> 16), (int)(sums.total >> 32)};
+    return {(uint16_t)sums.total, (int)(sums.total >> 16), (int)segment_total(own.echoes)};
 }
 
 /* Returns 0 if the segment has none, and otherwise the piece's bytes in its runs too. Contains barriers. */
@@ -61,6 +71,7 @@ static __device__ __forceinline__ int find_period(const PngJob &job, Texture tex
         if (piece_has_voter(v, literals, literals_before, texture))
             voters[v] = voter_place(p, literals, png_segment_bytes(job.rows, blockIdx.x));
     __syncthreads();
+#pragma unroll 1
     for (int i = p; i < PERIODS; i += SEGMENT_PIECES)
         ballot = max(ballot, period_ballot(segment_of(job), voters, MIN_PERIOD + i));
     if (!__syncthreads_or(ballot))
@@ -72,7 +83,7 @@ static __device__ __forceinline__ int find_period(const PngJob &job, Texture tex
     __syncthreads();
     *runs = piece_run_bytes(periodic[p], periodic[p + 1], periodic[p + 2]);
     uint64_t explained = piece_long_run_bytes(periodic[p], periodic[p + 1], periodic[p + 2]) & literals;
-    return texture_is_periodic(texture, block_total((int)count_ones(explained), Add())) ? period : 0;
+    return texture_is_periodic(texture, segment_total(count_ones(explained))) ? period : 0;
 }
 
 /* Fills an entry for each piece, between two that are 0. Ends with a barrier. */
@@ -82,116 +93,31 @@ static __device__ __forceinline__ void find_equal_bytes(const PngJob &job, const
     int p = threadIdx.x;
     uint32_t before =
         p ? __ldg((const uint32_t *)segment_of(job) + p * PIECE_WORDS - 1) : ~piece.words[0] << 24;
-    equal[p + 1] = piece_equal_bytes(piece.words, before) & bits_below(piece.bytes);
+    equal[p + 1] = piece_equal_bytes(piece.words, before) & piece.present;
     if (p == 0)
         equal[0] = equal[SEGMENT_PIECES + 1] = 0;
     __syncthreads();
 }
 
-/* Bytes inside matches go to counts[SYMBOLS], which is cheaper than a branch. Begins and ends with a barrier.
- */
-static __device__ __forceinline__ void count_symbols(const Piece &piece, Tokens tokens, const Match *matches,
-                                                     uint32_t *counts)
-{
-    __syncthreads();
-    FOR_EACH_SYMBOL (s)
-        counts[s] = 0;
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < PIECE_BYTES; i++)
-        atomicAdd(&counts[tokens.literals >> i & 1 ? piece.byte(i) : (int)SYMBOLS], 1u);
-    for (; tokens.matches; tokens.matches &= tokens.matches - 1) {
-        Match match = matches[lowest_one(tokens.matches)];
-        atomicAdd(&counts[FIRST_LENGTH + match.length_symbol], 1u);
-        atomicAdd(&counts[FIRST_DISTANCE + match.distance_symbol], 1u);
-    }
-    __syncthreads();
-}
-
-static __device__ __forceinline__ void note_cell(Latest *latest, Cell cell)
-{
-#pragma unroll
-    for (int k = 0; k < LINKS; k++)
-        if (cell.position)
-            atomicMax(&latest->at[k][cell.links[k]], (uint32_t)cell.position);
-}
-
-static __device__ __forceinline__ void hash_piece(const PngJob &job, uint64_t starts, Cell *cells)
-{
-    int shift = cell_shift(job.rows), first = threadIdx.x * PIECE_BYTES;
-    for (int i = 0; i < PIECE_BYTES >> shift; i++)
-        cells[(first >> shift) + i] = Cell{};
-    for (; starts; starts &= starts - 1) {
-        int at = first + lowest_one(starts);
-        cells[at >> shift] = cell_at(job.rows, segment_of(job), at);
-    }
-}
-
-/* One warp's work, since each batch needs the one before. Several are loaded at once to hide the latency. */
-static __device__ __forceinline__ void link_cells(Cell *cells, PngRows rows, Latest *latest)
-{
-    static_assert((int)LINK_BATCH == WARP_LANES);
-    const int ahead = 8;
-    for (int first = threadIdx.x; first < SEGMENT_BYTES >> cell_shift(rows); first += ahead * LINK_BATCH) {
-        Cell held[ahead];
-#pragma unroll
-        for (int i = 0; i < ahead; i++)
-            held[i] = cells[first + i * LINK_BATCH];
-#pragma unroll
-        for (int i = 0; i < ahead; i++) {
-            cells[first + i * LINK_BATCH] = cell_linked(held[i], latest);
-            __syncwarp();
-            note_cell(latest, held[i]);
-            __syncwarp();
-        }
-    }
-}
-
-static __device__ __forceinline__ void find_repeats(const PngJob &job, uint8_t own_cost, bool is_drawn,
-                                                    Tokens *own)
-{
-    __shared__ Latest latest;
-    __shared__ Tokens tokens[SEGMENT_PIECES];
-    __shared__ uint64_t starts[SEGMENT_PIECES];
-    __shared__ uint8_t costs[256];
-    int p = threadIdx.x;
-    costs[p] = own_cost;
-    for (int i = p; i < LINKS << HASH_BITS; i += SEGMENT_PIECES)
-        latest.at[i >> HASH_BITS][i % (1 << HASH_BITS)] = 0;
-    Cell *cells = job.cells + (size_t)blockIdx.x * (SEGMENT_BYTES >> cell_shift(job.rows));
-    tokens[p] = *own;
-    starts[p] = piece_match_starts(job.rows, blockIdx.x, p, own->literals);
-    hash_piece(job, starts[p], cells);
-    __syncthreads();
-    for (uint64_t left = is_drawn ? earlier_piece_starts(job.rows, segment_of(job), blockIdx.x, p) : 0; left;
-         left &= left - 1)
-        note_cell(&latest,
-                  cell_at(job.rows, segment_of(job), p * PIECE_BYTES + lowest_one(left) - SEGMENT_BYTES));
-    __syncthreads();
-    if (p < WARP_LANES)
-        link_cells(cells, job.rows, &latest);
-    __syncthreads();
-    int span = is_drawn ? DRAWN_SPAN : 1,
-        pieces = div_up(png_segment_bytes(job.rows, blockIdx.x), PIECE_BYTES);
-    if (p % span == 0)
-        span_find_repeats(job.rows, segment_of(job), p, min(p + span, pieces), starts, cells, costs, tokens,
-                          job.matches + (size_t)blockIdx.x * SEGMENT_PIECES * PIECE_PAIRS);
-    __syncthreads();
-    *own = tokens[p];
-}
-
 static __global__ __launch_bounds__(SEGMENT_PIECES, 4) void tokenise_kernel(PngJob job)
 {
     __shared__ uint64_t equal[SEGMENT_PIECES + 2];
-    __shared__ uint32_t counts[SYMBOLS + 1];
+    __shared__ uint32_t counts[TABLE_SYMBOLS];
+    __shared__ union {
+        uint4 list[SEGMENT_BYTES / VECTOR_SYMBOLS];
+        Search search;
+        struct {
+            CodeBuilder builder;
+            GroupCode code;
+        } building;
+    } room;
     int group = blockIdx.x / GROUP_SEGMENTS;
     Piece piece(job);
-    add_adler(job, piece, &job.groups[group]);
-    Match *matches = job.matches + piece.index * PIECE_PAIRS;
+    add_adler(piece, &job.groups[group].sums);
     find_equal_bytes(job, piece, equal);
     const uint64_t *near = equal + threadIdx.x;
     uint64_t runs = piece_run_bytes(near[0], near[1], near[2]), period_runs = 0;
-    Tokens tokens = add_runs(tokens_of_literals(piece.bytes), runs, 1, matches);
+    Tokens tokens = add_runs({piece.present, 0}, runs);
     int literals_before;
     Texture texture = sum_textures(piece_texture(piece.words, near[1], tokens.literals), &literals_before);
     int period = find_period(job, texture, tokens.literals, literals_before, &period_runs);
@@ -199,25 +125,36 @@ static __global__ __launch_bounds__(SEGMENT_PIECES, 4) void tokenise_kernel(PngJ
          is_drawn = texture_is_drawn(texture, piece.segment_bytes);
     if (period || is_drawn) {
         runs = period ? runs & ~period_runs : piece_long_run_bytes(near[0], near[1], near[2]);
-        tokens = add_runs(tokens_of_literals(piece.bytes), runs, 1, matches);
-        texture.literals = block_total((int)count_ones(tokens.literals), Add());
+        tokens = add_runs({piece.present, 0}, runs);
+        texture.literals = segment_total(count_ones(tokens.literals));
     }
-    if (period)
-        tokens = add_runs(tokens, period_runs, period, matches);
-    count_symbols(piece, tokens, matches, counts);
-    static_assert(SEGMENT_PIECES == 256, "a thread for each literal");
-    texture.count_squares = block_total((int)(counts[threadIdx.x] * counts[threadIdx.x]), Add());
-    if (!period && (has_edges || texture_has_echoes(texture, job.rows))) {
-        find_repeats(job, literal_cost(counts[threadIdx.x], texture), is_drawn, &tokens);
-        count_symbols(Piece(job), tokens, matches,
-                      counts); /* read again, which frees its registers till now */
-    }
-    job.tokens[piece.index] = tokens;
-    FOR_EACH_SYMBOL (s)
-        job.counts[(size_t)blockIdx.x * SYMBOLS + s] = (uint16_t)counts[s];
 
-    if (block_arrives_last(&job.groups[group].arrivals, png_group_segments(job.rows, group)))
-        build_code(job, group);
+    uint64_t run_starts = tokens.matches;
+    bool has_only_runs = !period;
+    if (period) {
+        tokens = add_runs(tokens, period_runs);
+    } else {
+        auto run_at = [](int, int length) { return match_of(length, 1); };
+        write_symbols<RUN_SYMBOLS>(job, piece, tokens, run_at, room.list, counts);
+        static_assert(SEGMENT_PIECES == 256, "a thread for each literal");
+        uint32_t count = counts[threadIdx.x];
+        texture.count_squares = segment_total(count * count);
+        has_only_runs = !has_edges && !texture_has_echoes(texture, job.rows);
+        if (!has_only_runs)
+            find_repeats(job, literal_cost(count, texture), is_drawn, &room.search, &tokens);
+    }
+    if (!has_only_runs) {
+        const Match *found = job.segments[blockIdx.x].matches + threadIdx.x * PIECE_PAIRS;
+        auto match_at = [=](int at, int length) {
+            bool is_run = run_starts >> at & 1;
+            return is_run || period ? match_of(length, is_run ? 1 : period) : found[at / 2];
+        };
+        /* The piece is read again, which frees its registers for the search. */
+        write_symbols<MATCH_SYMBOLS>(job, Piece(job), tokens, match_at, room.list, counts);
+    }
+
+    if (block_arrives_last(&job.groups[group].sums.arrivals, png_group_segments(job.rows, group)))
+        build_code(job, group, room.building.builder, room.building.code);
 }
 
 PngJob cuda_png_lay_out(PngRows rows, Arena *arena)
@@ -226,10 +163,8 @@ PngJob cuda_png_lay_out(PngRows rows, Arena *arena)
     PngJob job = {rows};
     job.packed_mask = (uint8_t *)arena_take(arena, shape_bytes(png_packed_shape(rows)));
     job.stream = (uint8_t *)arena_take(arena, segments * SEGMENT_BYTES + LOOK_BYTES);
-    job.tokens = (Tokens *)arena_take(arena, segments * SEGMENT_PIECES * sizeof(Tokens));
-    job.matches = (Match *)arena_take(arena, segments * SEGMENT_PIECES * PIECE_PAIRS * sizeof(Match));
     job.cells = (Cell *)arena_take(arena, segments * (SEGMENT_BYTES >> cell_shift(rows)) * sizeof(Cell));
-    job.counts = (uint16_t *)arena_take(arena, segments * SYMBOLS * sizeof(uint16_t));
+    job.segments = (PngSegment *)arena_take(arena, segments * sizeof(PngSegment));
     job.groups = (PngGroup *)arena_take(arena, groups * sizeof(PngGroup));
     job.chunks = (uint8_t *)arena_take(arena, png_chunks_bound(rows));
     return job;

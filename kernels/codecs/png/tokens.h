@@ -17,7 +17,7 @@ enum {
     FIRST_DISTANCE = 288, /* both alphabets share one table */
     DISTANCE_SYMBOLS = 30,
     SYMBOLS = 320,
-    MIN_MATCH = 3, /* so at most one starts in each pair of bytes, and after that pair's literal */
+    MIN_MATCH = 3, /* so at most one starts in each pair of bytes */
     PIECE_PAIRS = PIECE_BYTES / 2,
     MAX_MATCH = 258,
     MIN_RUN = 6, /* shorter runs cost a blurred photograph more than their literals do */
@@ -25,7 +25,7 @@ enum {
 
 typedef struct {
     uint64_t literals;
-    uint32_t matches; /* bit i: a match starts in pair i */
+    uint64_t matches; /* their first bytes */
 } Tokens;
 
 /* Symbols and extra bits, ready to be written. */
@@ -56,22 +56,32 @@ PIXEL_FN int symbol_extra_bits(int symbol)
     return symbol >= FIRST_LENGTH ? length_extra_bits(symbol - FIRST_LENGTH) : 0;
 }
 
-PIXEL_FN void tokens_add_match(Tokens *tokens, Match *matches, int at, int length, int distance)
+PIXEL_FN Match match_of(int length, int distance)
 {
     uint32_t over = length - 3, back = distance - 1;
     int length_bits = highest_one(over | 4) - 2, distance_bits = highest_one(back | 2) - 1;
     Match match = {length == MAX_MATCH ? 28 : 4 * length_bits + (over >> length_bits),
                    length == MAX_MATCH ? 0 : over & ((1 << length_bits) - 1),
                    2 * distance_bits + (back >> distance_bits), back & ((1 << distance_bits) - 1)};
-    matches[at / 2] = match;
-    tokens->matches |= 1u << at / 2;
+    return match;
 }
 
-/* A bit for each byte of `word` that is 0. */
-PIXEL_FN uint32_t zero_byte_bits(uint32_t word)
+/* `matches` has an entry for each of the piece's pairs. */
+PIXEL_FN void tokens_add_match(Tokens *tokens, Match *matches, int at, int length, int distance)
 {
-    uint32_t tops = ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
-    return tops * 0x00204081 >> 28;
+    matches[at / 2] = match_of(length, distance);
+    tokens->matches |= (uint64_t)1 << at;
+}
+
+PIXEL_FN uint32_t zero_byte_tops(uint32_t word)
+{
+    return ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
+}
+
+/* A bit for each of eight bytes that is 0. The product gathers them in its top byte, without carries. */
+PIXEL_FN uint32_t zero_byte_bits(uint32_t low, uint32_t high)
+{
+    return ((zero_byte_tops(low) >> 4) + zero_byte_tops(high)) * 0x00204081 >> 24;
 }
 
 /* The bytes that equal the one before. `before` is the preceding word. */
@@ -90,9 +100,10 @@ PIXEL_FN uint64_t piece_equal_bytes(const uint32_t *words, uint32_t before)
 #else
     uint32_t halves[2] = {0, 0};
     UNROLL
-    for (int w = 0; w < PIECE_WORDS; w++) {
-        uint32_t change = words[w] ^ (words[w] << 8 | (w ? words[w - 1] : before) >> 24);
-        halves[w / 8] |= zero_byte_bits(change) << w % 8 * 4;
+    for (int w = 0; w < PIECE_WORDS; w += 2) {
+        uint32_t low = words[w] ^ (words[w] << 8 | (w ? words[w - 1] : before) >> 24);
+        uint32_t high = words[w + 1] ^ (words[w + 1] << 8 | words[w] >> 24);
+        halves[w / 8] += zero_byte_bits(low, high) << w % 8 * 4;
     }
     return (uint64_t)halves[1] << 32 | halves[0];
 #endif
@@ -130,43 +141,6 @@ PIXEL_FN uint64_t piece_long_run_bytes(uint64_t previous, uint64_t own, uint64_t
     int head = low_ones(own), tail = high_ones(own);
     return (high_ones(previous) + head >= PIECE_BYTES ? bits_below(head) : 0) |
            (tail + low_ones(next) >= PIECE_BYTES ? ~bits_below(PIECE_BYTES - tail) : 0);
-}
-
-/* Where in the segment a run would begin that reaches the next piece; 0 if it began before this one. */
-PIXEL_FN int piece_last_run_start(uint64_t run_bytes, int piece)
-{
-    return ~run_bytes ? piece * PIECE_BYTES + highest_one(~run_bytes) + 1 : 0;
-}
-
-/* Where the run that holds the piece's byte `at` ends, looking no further than one match past the piece. */
-PIXEL_FN int run_end(const uint64_t *run_bytes, int piece, int at)
-{
-    const int reach = 2 + MAX_MATCH / PIECE_BYTES;
-    uint64_t outside = ~run_bytes[piece] & ~bits_below(at);
-    int ahead = 0;
-    while (!outside && ++ahead < reach && piece + ahead < SEGMENT_PIECES)
-        outside = ~run_bytes[piece + ahead];
-    return ahead * PIECE_BYTES + (outside ? lowest_one(outside) : 0);
-}
-
-/* Cuts runs of bytes that equal those `distance` before into matches of MAX_MATCH, from their starts.
- * `run_bytes` covers the segment, and `entering_start` is the greatest piece_last_run_start() of the pieces
- * before this one. */
-PIXEL_FN Tokens piece_add_runs(Tokens tokens, const uint64_t *run_bytes, int piece, int entering_start,
-                               int distance, Match *matches)
-{
-    for (uint64_t left = run_bytes[piece]; left;) {
-        int at = lowest_one(left), end = run_end(run_bytes, piece, at);
-        int start = at ? at : entering_start - piece * PIECE_BYTES;
-        left &= ~bits_below(end);
-        int remainder = (end - start) % MAX_MATCH;
-        end -= remainder < MIN_MATCH ? remainder : 0;
-        tokens.literals &= ~bits_below(end) | bits_below(at);
-        int cut = start + div_up(at - start, MAX_MATCH) * MAX_MATCH;
-        if (cut < min_i32(end, PIECE_BYTES))
-            tokens_add_match(&tokens, matches, cut, min_i32(end - cut, MAX_MATCH), distance);
-    }
-    return tokens;
 }
 
 #endif
