@@ -11,18 +11,15 @@ enum { MAX_BLOCKS = 2048 };
 
 static void decode_blocks(const JpegProgression *file, const uint8_t *notes, int16_t *coefficients)
 {
-    uint8_t unzigzag[JPEG_BLOCK_SAMPLES];
-    for (int i = 0; i < JPEG_BLOCK_SAMPLES; i++)
-        unzigzag[i] = (uint8_t)jpeg_unzigzag(i);
     for (int c = 0; c < file->frame.shape.channels; c++) {
         Shape plane = jpeg_plane_shape(&file->frame, c);
         for (int y = 0; y < plane.height / 8; y++) {
             for (int x = 0; x < plane.width / 8; x++) {
-                int index = jpeg_block_index(&file->frame, c, x, y);
-                BandBlock block = {coefficients + index * JPEG_BLOCK_SAMPLES, unzigzag};
-                bands_decode_block(file, notes, c, x, y, &block);
-                REQUIRE(block.values[0] == 0);
-                block.values[0] = ((const int16_t *)(notes + file->dc_at))[index];
+                int16_t values[JPEG_BLOCK_SAMPLES] = {0};
+                int16_t *block = coefficients + jpeg_block_index(&file->frame, c, x, y) * JPEG_BLOCK_SAMPLES;
+                bands_decode_block(file, notes, c, x, y, values);
+                for (int i = 0; i < JPEG_BLOCK_SAMPLES; i++)
+                    block[jpeg_unzigzag(i)] = values[i];
             }
         }
     }

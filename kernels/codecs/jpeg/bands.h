@@ -1,4 +1,4 @@
-/* The AC coefficients of one block of a progressive JPEG, from the notes that the host's skim leaves.
+/* The coefficients of one block of a progressive JPEG, from the notes that the host's skim leaves.
  *
  * A scan that refines a band cannot be entered at a guess, since its bits depend on which coefficients are
  * already non-zero. So the host notes where each block starts in each scan, and every block is then decoded
@@ -6,16 +6,17 @@
 #ifndef KERNELS_CODECS_JPEG_BANDS_H
 #define KERNELS_CODECS_JPEG_BANDS_H
 
-#include "kernels/codecs/jpeg/scan.h"
+#include "kernels/codecs/jpeg/samples.h"
 #include "kernels/core/bits.h"
 
 enum {
     MAX_AC_SCANS = 32, /* encoders write about ten */
     CODE_LOOKUP_BITS = 10,
-    /* A block takes under 2,000 bits of a scan, so the starts of 16 blocks lie within 2^15 of each other. */
-    MARK_GROUP_BLOCKS = 16,
-    MARK_POSITION_MASK = 0x7fff,
 };
+
+/* A block's mark is its position in the data, in bits, with this flag if an earlier block's symbol has ended
+ * its band. */
+#define MARK_ENDED 0x80000000u
 
 /* What a scan brings: coefficients `first` to `last` in zigzag order, down to bit `shift`. */
 typedef struct {
@@ -77,9 +78,27 @@ typedef struct {
     JpegTable table;
 } BandCodes;
 
-/* For a window that has no symbol in the lookup. */
-PIXEL_FN uint32_t symbol_search(const BandCodes *codes, Band band, uint32_t window)
+static inline void band_codes_fill(BandCodes *codes, const JpegTable *table, Band band)
 {
+    int at = 0;
+    for (int bits = 1; bits <= CODE_LOOKUP_BITS; bits++) {
+        for (int i = table->firsts[bits - 1]; i < table->firsts[bits]; i++) {
+            uint32_t symbol = symbol_from_byte(band, bits, table->symbols[i]);
+            for (int end = at + (1 << (CODE_LOOKUP_BITS - bits)); at < end; at++)
+                codes->lookup[at] = symbol;
+        }
+    }
+    while (at < 1 << CODE_LOOKUP_BITS)
+        codes->lookup[at++] = 0;
+    codes->table = *table;
+}
+
+/* The symbol at the top of `window`. */
+PIXEL_FN uint32_t symbol_at(const BandCodes *codes, Band band, uint32_t window)
+{
+    uint32_t symbol = codes->lookup[window >> (32 - CODE_LOOKUP_BITS)];
+    if (symbol)
+        return symbol;
     const JpegTable *table = &codes->table;
     int top = (int)(window >> 16);
     for (int i = CODE_LOOKUP_BITS; i < 16; i++)
@@ -89,15 +108,12 @@ PIXEL_FN uint32_t symbol_search(const BandCodes *codes, Band band, uint32_t wind
     return symbol_of(16, ALL_ZEROS, 0, 0);
 }
 
-/* An AC scan, and the offsets of its parts of the notes. A block's mark is the low 15 bits of its position in
- * the data, over a bit that is 0 if an earlier block's symbol has ended its band. A scan that does not refine
- * has nothing to say of such a block, and gives it no position. */
+/* An AC scan, and the offsets of its parts of the notes. */
 typedef struct {
     Band band;
     int component;
-    uint32_t codes_at;   /* BandCodes */
-    uint32_t marks_at;   /* 16 bits for each block, row by row */
-    uint32_t anchors_at; /* 32 bits for each group of marks: the last position in it, whole */
+    uint32_t codes_at; /* BandCodes */
+    uint32_t marks_at; /* 32 bits for each block, row by row */
 } AcScan;
 
 /* Small enough to travel as a kernel's argument. */
@@ -129,9 +145,8 @@ PIXEL_FN uint32_t band_window(const uint8_t *data, uint32_t at)
 }
 
 typedef struct {
-    int16_t *values; /* row by row; they start as zeros */
-    const uint8_t *unzigzag;
-    uint64_t non_zero; /* in zigzag order */
+    int16_t *values;
+    uint64_t non_zero; /* a bit for each of them */
 } BandBlock;
 
 /* Gives each coefficient in `which` its next bit, and returns the position after those bits. */
@@ -139,7 +154,7 @@ PIXEL_FN uint32_t band_correct(const BandBlock *block, uint64_t which, int step,
                                uint32_t at)
 {
     for (; which; which &= which - 1, at++) {
-        int16_t *value = &block->values[block->unzigzag[lowest_one(which)]];
+        int16_t *value = &block->values[lowest_one(which)];
         if (data[at / 8] << at % 8 & 128)
             *value = (int16_t)(*value + (*value < 0 ? -step : step));
     }
@@ -153,12 +168,12 @@ PIXEL_FN void band_decode(BandBlock *block, Band band, const BandCodes *codes, c
     uint64_t ahead = bits_below(band.last + 1) & ~bits_below(band.first);
     int step = 1 << band.shift;
     while (has_symbols && ahead) {
-        uint32_t window = band_window(data, at), symbol = codes->lookup[window >> (32 - CODE_LOOKUP_BITS)];
-        if (!symbol)
-            symbol = symbol_search(codes, band, window);
+        uint32_t window = band_window(data, at), symbol = symbol_at(codes, band, window);
         at += symbol_bits(symbol);
         uint64_t zeros = symbol & SYMBOL_ENDS_BAND ? 0 : ahead & ~block->non_zero;
-        for (int left = symbol_zeros(symbol); left && zeros; left--)
+        if (!band.refines)
+            zeros &= zeros << symbol_zeros(symbol);
+        for (int left = band.refines ? symbol_zeros(symbol) : 0; left && zeros; left--)
             zeros &= zeros - 1;
         if (!zeros)
             break;
@@ -166,32 +181,30 @@ PIXEL_FN void band_decode(BandBlock *block, Band band, const BandCodes *codes, c
         at = band_correct(block, block->non_zero & ahead & passed, step, data, at);
         ahead &= ~passed;
         if (symbol & SYMBOL_IS_COEFFICIENT) {
-            block->values[block->unzigzag[lowest_one(zeros)]] =
-                (int16_t)(symbol_value(symbol, window) * step);
+            block->values[lowest_one(zeros)] = (int16_t)(symbol_value(symbol, window) * step);
             block->non_zero |= zeros & passed;
         }
     }
     band_correct(block, block->non_zero & ahead, step, data, at);
 }
 
-/* A block that only pads its MCU stays empty. */
+/* `values` are in zigzag order, and start as zeros. A block that only pads its MCU stays empty. */
 PIXEL_FN void bands_decode_block(const JpegProgression *file, const uint8_t *notes, int component, int x,
-                                 int y, BandBlock *block)
+                                 int y, int16_t *values)
 {
     Shape blocks = jpeg_coded_blocks(&file->frame, component);
     if (x >= blocks.width || y >= blocks.height)
         return;
+    values[0] = ((const int16_t *)(notes + file->dc_at))[jpeg_block_index(&file->frame, component, x, y)];
+    BandBlock block = {values, 0};
     int index = y * blocks.width + x;
     for (int i = 0; i < file->scan_count; i++) {
         AcScan scan = file->scans[i];
         if (scan.component != component)
             continue;
-        uint32_t mark = ((const uint16_t *)(notes + scan.marks_at))[index];
-        if (!scan.band.refines && !(mark & 1))
-            continue;
-        uint32_t anchor = ((const uint32_t *)(notes + scan.anchors_at))[index / MARK_GROUP_BLOCKS];
-        band_decode(block, scan.band, (const BandCodes *)(notes + scan.codes_at), notes + file->data_at,
-                    anchor - ((anchor - (mark >> 1)) & MARK_POSITION_MASK), mark & 1);
+        uint32_t mark = ((const uint32_t *)(notes + scan.marks_at))[index];
+        band_decode(&block, scan.band, (const BandCodes *)(notes + scan.codes_at), notes + file->data_at,
+                    mark & ~MARK_ENDED, !(mark & MARK_ENDED));
     }
 }
 

@@ -1,48 +1,40 @@
-/* The skim's inner loops, each over one restart interval of a progressive scan. */
+/* The bits of a progressive scan on the host, one restart interval after another. */
 #ifndef KERNELS_CODECS_JPEG_INTERVALS_H
 #define KERNELS_CODECS_JPEG_INTERVALS_H
 
-#include "kernels/codecs/jpeg/bands.h"
+#include <endian.h>
+#include <string.h>
 
-/* The end is checked once for a block, so a reader may look this far past it, at bytes of any value. */
-enum { INTERVAL_SLACK_BYTES = 2000 / 8 + 16 };
+#include "kernels/codecs/jpeg/script.h"
 
-typedef struct {
-    const uint8_t *data; /* unstuffed */
-    size_t first_bit, end_bit;
-    int first_mcu, end_mcu;
-} Interval;
-
-/* Returns the bit after the last MCU, or some bit past the end if the interval is unsound. */
-typedef size_t IntervalReader(const Interval *interval, const void *target);
+/* So many bytes of FF follow an interval. No code is all ones, so a reader that runs over the end meets a
+ * fault at once. By then it has gone a symbol and 63 corrections too far at most, and loaded a window. */
+enum { INTERVAL_SLACK_BYTES = 32 };
 
 typedef struct {
-    const BandCodes *codes;
-    int predictor, place; /* `place` in the frame's MCU */
-} DcBlock;
+    uint8_t *data;  /* receives the scan without its stuffing and markers */
+    size_t at;      /* the next bit of `data` to be read */
+    size_t end_bit; /* of the present interval */
+    size_t end_mcu;
+    size_t mcus, restart_mcus;
+    Bytes rest; /* of the scan, from the next restart marker on */
+} Intervals;
 
-typedef struct {
-    const JpegScan *frame;
-    Band band;
-    int16_t *values;
-    int mcus_across;
-    bool is_lone_luma;
-    int block_count;
-    DcBlock blocks[6];
-} DcTarget;
+/* Unstuffs the first interval, from `data[first_byte]` on. */
+Intervals intervals_begin(const ScriptScan *scan, size_t mcus, uint8_t *data, size_t first_byte);
 
-/* Decodes into a DcTarget; a DC value costs little more to work out than to pass over. */
-IntervalReader interval_read_dc;
+/* After an interval's last MCU, goes on to the next interval, if any. False unless that MCU ended in the
+ * interval's last byte, and the right marker or the scan's end follows. */
+bool intervals_advance(Intervals *intervals);
 
-typedef struct {
-    const BandCodes *codes;
-    Band band;
-    uint16_t *marks;
-    uint32_t *anchors;
-    uint64_t *non_zero; /* for each block, in zigzag order */
-} AcTarget;
+enum { INTERVAL_WINDOW_BITS = 57 }; /* of a 64-bit load, at any position in its first byte */
 
-/* These fill an AcTarget. */
-IntervalReader interval_skim_first, interval_skim_refinement;
+/* The first bit is the highest. */
+static inline uint64_t interval_window(const uint8_t *data, size_t at)
+{
+    uint64_t word;
+    memcpy(&word, data + at / 8, sizeof word);
+    return be64toh(word) << at % 8;
+}
 
 #endif
