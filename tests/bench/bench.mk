@@ -1,11 +1,12 @@
 # `make bench` measures filterd beside sharp and OpenCV. PHOTO=, SCREENSHOT=, HEIC= and UPLOADS= name inputs in place
 # of generated ones, and ARGS= takes the options that `tests/bench/bench.py --help` lists.
 # `make bench-bytes` compares the sizes of files that look the same; ARGS= takes the options of equal_look.py.
+# `make bench-distance` compares the looks of JPEGs of the same size; ARGS= takes those of equal_size.py.
 
 MYPY_SOURCES += tests/bench/bench.py tests/bench/chart.py tests/bench/peer_opencv.py tests/bench/round_trip.py
 MYPY_SOURCES += tests/bench/equal_look.py tests/bench/equal_size.py
 
-.PHONY: bench bench-bytes bench-setup wrk-setup
+.PHONY: bench bench-bytes bench-distance bench-setup wrk-setup
 test-setup: wrk-setup
 
 wrk-setup:
@@ -31,6 +32,10 @@ bench: $(BUILD)/filterd bench-setup
 
 bench-bytes: $(BUILD)/filterd bench-setup
 	@$(PYTHON) tests/bench/equal_look.py --binary $< $(ARGS)
+
+bench-distance: $(BUILD)/filterd bench-setup
+	@$(NEED) libjxl-devtools
+	@$(PYTHON) tests/bench/equal_size.py --binary $< $(ARGS)
 
 .PHONY: lint-sharp-peer
 lint: lint-sharp-peer

@@ -1,4 +1,4 @@
-# `make bench-decode` prints the table in docs/formats.md; ARGS="JPEG PNG" picks formats.
+# `make bench-decode` prints the decoders' table in docs/speed.md; ARGS="JPEG PNG" picks formats.
 # `make bench-encode` prints the encoders' table; ARGS= names an image in place of the usual one.
 
 $(BUILD)/decode_cost: $(BUILD)/obj/tests/bench/decode_cost.c.o $(LIBRARY)

@@ -1,26 +1,33 @@
-"""Prints saved benchmark results as Markdown: report.py bench.json"""
+"""Prints saved benchmark results as Markdown, with the tables of docs/speed.md last: report.py bench.json"""
 
+import json
 import sys
 from pathlib import Path
 
-from results import FILTERD, Results, Run
+from results import CPU, FILTERD, PEERS, Results, Run
 
 FIGURES = ["req/s", "p50 ms", "p99 ms", "Errors", "Server cores", "wrk cores"]
+STAGES = ["decode", "filter", "encode", "total"]
+
+
+def rate(run: Run) -> str:
+    return f"{run.rate:,.0f}" if run.rate >= 100 else f"{run.rate:.1f}"
 
 
 def figures(run: Run) -> list[str]:
-    rate = f"{run.rate:,.0f}" if run.rate >= 100 else f"{run.rate:.1f}"
     cores = [f"{run.server_cores:.1f}", f"{run.wrk_cores:.1f}"]
-    return [rate, f"{run.p50_ms:.2f}", f"{run.p99_ms:.2f}", str(run.errors), *cores]
+    return [rate(run), f"{run.p50_ms:.2f}", f"{run.p99_ms:.2f}", str(run.errors), *cores]
 
 
 def table(title: str, labels: list[str], numbers: list[str], rows: list[list[str]]) -> list[str]:
+    """Without the columns that are empty."""
     rule = ["---"] * len(labels) + ["--:"] * len(numbers)
-    lines = ["| " + " | ".join(row) + " |" for row in (labels + numbers, rule, *rows)]
+    columns = [column for column in zip(labels + numbers, rule, *rows, strict=True) if any(column[2:])]
+    lines = ["| " + " | ".join(row) + " |" for row in zip(*columns, strict=True)]
     return ["", f"### {title}", "", *lines] if rows else []
 
 
-def job_table(results: Results) -> list[str]:
+def run_table(results: Results) -> list[str]:
     rows = []
     for job, runs in results.by_job().items():
         for run in runs:
@@ -33,7 +40,35 @@ def job_table(results: Results) -> list[str]:
             ]
             rows.append([job, run.server, *figures(run), f"{run.bytes_out:,}", *comparisons])
     headings = ["Bytes out", "Times the faster peer", "Required on an H100", "Times the baseline"]
-    return table("Throughput", ["Job", "Server"], [*FIGURES, *headings], rows)
+    return table("Every run", ["Job", "Server"], [*FIGURES, *headings], rows)
+
+
+def measured_jobs(results: Results) -> list[tuple[Run, dict[str, Run]]]:
+    """For each job, filterd's run, and every run by its server's name."""
+    jobs = [{run.server: run for run in runs} for runs in results.by_job().values()]
+    return [(runs[FILTERD], runs) for runs in jobs if FILTERD in runs]
+
+
+def rate_table(results: Results) -> list[str]:
+    rows = []
+    for own, runs in measured_jobs(results):
+        others = [rate(runs[name]) if name in runs else "" for name in (*PEERS, CPU)]
+        ratio = results.ratio(own)
+        rows.append([own.job, rate(own), f"{own.p50_ms:.1f}", *others, f"**{ratio:.1f}**" if ratio else ""])
+    headings = [FILTERD, "p50 ms", *PEERS, "`--backend cpu`", "Times the faster peer"]
+    return table("Requests a second", ["Job"], headings, rows)
+
+
+def cost_table(results: Results) -> list[str]:
+    rows = []
+    for own, runs in measured_jobs(results):
+        timing = json.loads(own.timing_alone or "{}")
+        stages = [f"{timing[f'{stage}_ms']:.2f}" if timing else "" for stage in STAGES]
+        sizes = [own.bytes_in, own.bytes_out, runs["sharp"].bytes_out if "sharp" in runs else 0]
+        kilobytes = [f"{size / 1000:,.0f}" if size else "" for size in sizes]
+        rows.append([own.job, *stages, f"{own.server_cores + own.wrk_cores:.1f}", *kilobytes])
+    headings = [*map(str.capitalize, STAGES), "Cores", "kB in", "kB out", "sharp's kB out"]
+    return table("What each job costs", ["Job"], headings, rows)
 
 
 def stored_table(results: Results) -> list[str]:
@@ -73,8 +108,8 @@ def timing_samples(results: Results) -> list[str]:
 
 def markdown(results: Results) -> str:
     lines = [f"- {name}: {value}" for name, value in results.setup.items()]
-    lines += timing_samples(results) + job_table(results) + stored_table(results)
-    lines += latency_table(results) + stream_table(results)
+    lines += timing_samples(results) + run_table(results) + stream_table(results)
+    lines += rate_table(results) + cost_table(results) + stored_table(results) + latency_table(results)
     lines += [f"\nFAILED: {run.job} on {run.server}: {run.failure}" for run in results.runs if run.failure]
     return "\n".join(lines)
 

@@ -2,6 +2,8 @@
 
 import io
 import math
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import board
@@ -9,7 +11,7 @@ import numpy as np
 import pytest
 from chart import chart
 from equal_look import sizes_at_scores
-from harness import BUILD, Server, encode
+from harness import BUILD, ROOT, Server, encode
 from heif_files import can_write
 from image_files import display_p3_profile
 from inputs import Inputs
@@ -99,11 +101,28 @@ def test_ratio_is_to_the_faster_peer_and_is_withheld_when_one_failed(tmp_path):
     ]
     Results({"CPU": "<4> cores"}, runs).save(tmp_path / "bench.json")
     results = Results.load(tmp_path / "bench.json")
-    assert "| photo | filterd | 3,000 |" in markdown(
-        results
-    ) and "**20.00** | 21, missed | 3.00 |" in markdown(results)
+    assert "| photo | filterd | 3,000 |" in markdown(results)
+    assert "**20.00** | 21, missed | 3.00 |" in markdown(results)
+    assert "| photo | 3,000 | 0.0 | 100 | 150 | **20.0** |" in markdown(results)
     bars = ElementTree.fromstring(chart(results)).findall("{*}rect")
     assert float(bars[0].get("width")) == 20 * float(bars[2].get("width"))
 
     results.runs[2].failure = "status 500"
     assert "**" not in markdown(results) and "FAILED: photo on OpenCV: status 500" in markdown(results)
+
+
+@pytest.mark.parametrize(
+    ("command", "row"),
+    [
+        (
+            "bench.py --photo {0} --json {0}.json --jobs tiny --servers none --sections jobs --seconds 1",
+            "| tiny |",
+        ),
+        ("round_trip.py --photo {0} --runs 1", "| uint16 |"),
+        ("encode_cost.py {1} {0}", "| `avif` |"),
+    ],
+)
+def test_a_short_run_prints_its_table(command, row, photo, tmp_path):
+    (tmp_path / "photo.jpg").write_bytes(encode(photo[:64, :64], "JPEG"))
+    words = [word.format(tmp_path / "photo.jpg", BUILD / "filterd") for word in command.split()]
+    assert row in subprocess.check_output([sys.executable, *words], cwd=ROOT / "tests/bench", text=True)
