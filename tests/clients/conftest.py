@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 import tifffile
 from client_support import TOKEN, Front, run
 from harness import ROOT, Server
+from manual import check_images, run_shell
 from PIL import Image
 
 
@@ -67,6 +69,16 @@ def pictures(tmp_path, photo):
     Image.new("RGBA", (200, 80), (255, 255, 255, 200)).save(tmp_path / "logo.png")
     for name in ("good.png", "board.png", "flat.png", "coins.png", "cells.png", "snapshot.jpg"):
         Image.fromarray(photo[:64, :64, 1]).save(tmp_path / name)
+    small = Image.fromarray(photo[:64, :64])
+    small.save(tmp_path / "product.png")
+    small.save(tmp_path / "animation.gif", save_all=True, append_images=[small.rotate(90)])
+    (tmp_path / "scan.jpg").symlink_to("photo.jpg")
+    deep = photo[:64, :64, 1].astype("u2") * 16
+    Image.fromarray(deep).save(tmp_path / "frame.png")
+    np.save(tmp_path / "cells.npy", deep)
+    np.save(tmp_path / "slice.npy", deep.astype("i2") - 1024)
+    with open(tmp_path / "frame.bin", "wb") as frame:
+        frame.truncate(2448 * 2048 * 2)
     cube = (np.arange(6 * 8 * 60) * 37 % 4000 + 1).astype("u2").reshape(6, 8, 60)
     tifffile.imwrite(tmp_path / "cube.tif", cube, photometric="minisblack", planarconfig="contig")
     np.save(tmp_path / "basis.npy", np.linalg.eigh(np.cov(cube.reshape(-1, 60).T))[1][:, :-4:-1])
@@ -74,3 +86,22 @@ def pictures(tmp_path, photo):
     for name in ("one.jpg", "two words.jpg"):
         Image.fromarray(photo).save(tmp_path / "photos" / name)
     return tmp_path
+
+
+@pytest.fixture
+def server_for(cpu_server, locked_server):
+    """The server for an example of the manual. Only one with a token takes signed links."""
+    return lambda code: locked_server if re.search("signature|sign_link|signLink", code) else cpu_server
+
+
+@pytest.fixture
+def shell(server_for, pictures):
+    """Runs a shell example among the pictures, and returns what it prints."""
+
+    def call(code):
+        done = run_shell(code, pictures, server_for(code))
+        assert done.status == 0, done.stdout[-3000:] + done.stderr[-3000:]
+        check_images(pictures)
+        return done.stdout
+
+    return call

@@ -51,7 +51,7 @@ def test_metrics_count_what_happened(used):
 
 
 def test_every_metric_is_documented(used):
-    manual = (ROOT / "docs/running.md").read_text()
+    manual = (ROOT / "docs/monitoring.md").read_text()
     names = re.findall(r"# TYPE (\w+)", used.get("/metrics").body.decode())
     assert names and not [name for name in names if f"`{name}`" not in manual]
 

@@ -1,11 +1,10 @@
-"""Runs the examples in the manual as they are written, but for the server's port."""
+"""The manual's recipes do what they promise."""
 
 import base64
 import difflib
 import io
 import json
 import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -14,108 +13,20 @@ import numpy as np
 import pytest
 import skimage.data
 import tifffile
-from client_support import TOKEN, run
-from harness import ROOT, Server, encode, form
+from client_support import run
+from harness import encode, form
+from manual import PAGES, blocks
 from PIL import Image
 from scipy import ndimage
 from skimage.filters import sobel, threshold_sauvola
 from skimage.measure import label, regionprops
 from skimage.segmentation import watershed
 
-# Stand-ins for the commands that would fetch, build or start what this test already has.
-PRELUDE = """
-set -euo pipefail
-curl() { command curl --fail-with-body "$@"; }
-git() { [ "$1" = clone ] && ln -s . filterd; }
-sudo() { [ "$1" = make ] && "$@"; }
-make() {
-    for word; do
-        [[ $word == *=* || $word == -* ]] || grep -qxF "$word" <<<"$TARGETS" ||
-            { echo "no target $word"; exit 1; }
-    done
-}
-"""
-
-
-PAGES = {
-    "sh": ["README.md", "docs/recipes.md", "docs/api.md", "docs/formulas.md"],
-    "python": ["docs/clients.md", "docs/serving.md"],
-    "js": ["docs/migrating.md", "docs/clients.md", "docs/serving.md"],
-}
-
-
-def blocks(language):
-    for page in PAGES[language]:
-        text = (ROOT / page).read_text() if (ROOT / page).exists() else ""
-        for match in re.finditer(rf"^```{language}\n(.*?)^```", text, re.M | re.S):
-            line = text.count("\n", 0, match.start()) + 1
-            yield pytest.param(match[1], id=f"{page}:{line}")
-
-
-@pytest.mark.parametrize("language", PAGES)
-def test_no_page_goes_unread(language):
-    assert {block.id.split(":")[0] for block in blocks(language)} == set(PAGES[language])
-
-
-def aimed_at(server, code):
-    return re.sub(r"(localhost|127\.0\.0\.1):8080", f"127.0.0.1:{server.port}", code)
-
-
-@pytest.fixture(scope="module")
-def make_targets():
-    database = run("make", "--print-data-base", "--question", "clean", cwd=ROOT, status=1).stdout
-    return "\n".join(re.findall(r"(?<!# Not a target:\n)^([\w-]+):(?!=)", database, re.M))
-
-
-@pytest.fixture
-def server_for(cpu_server, locked_server):
-    """Only a server with a token takes signed links."""
-    return lambda code: locked_server if re.search("signature|sign_link|signLink", code) else cpu_server
-
-
-@pytest.fixture
-def shell(server_for, pictures, make_targets):
-    def call(code, status=0):
-        script = f"TARGETS={shlex.quote(make_targets)}{PRELUDE}{aimed_at(server_for(code), code)}"
-        result = run("bash", "-c", script, cwd=pictures, env={"FILTERD_TOKEN": TOKEN}, status=status)
-        check_images(pictures)
-        return result.stdout
-
-    return call
-
-
-def check_images(folder):
-    """Each file that is named as an image is a whole one, of that format."""
-    for suffix, kind in {"png": "PNG", "jpg": "JPEG", "webp": "WEBP"}.items():
-        for path in folder.rglob(f"*.{suffix}"):
-            with Image.open(path) as image:
-                image.load()
-                assert image.format == kind, path.name
-
-
-@pytest.mark.parametrize("code", list(blocks("sh")))
-def test_shell(shell, code):
-    shell(code)
-
-
-def test_the_readme_serves_a_folder_to_a_page(pictures):
-    readme = (ROOT / "README.md").read_text()
-    flags = re.search(r"make run ARGS='(--source.*)'", readme)[1].replace("./", f"{pictures}/")
-    with Server(*flags.split()) as server:
-        assert (
-            server.get(re.search(r'<img src="http://localhost:8080(.*?)"', readme)[1]).image().format
-            == "JPEG"
-        )
-
-
-def test_a_broken_example_would_be_noticed(shell):
-    shell("make no-such-target", status=1)
-    shell("curl --data-binary @photo.jpg localhost:8080/v1/filter/blurr:2", status=22)
-
 
 def recipes(words):
-    """Each run of lines in the manual's shell examples that holds `words`."""
-    found = [part for block in blocks("sh") for part in block.values[0].split("\n\n") if words in part]
+    """Each run of lines in the recipes' shell examples that holds `words`."""
+    codes = [block.code for block in blocks("sh") if block.page in ("README.md", "docs/recipes.md")]
+    found = [part for code in codes for part in code.split("\n\n") if words in part]
     assert found, words
     return found
 
@@ -313,22 +224,9 @@ def test_the_yolo_input(shell, pictures, code):
 
 
 def test_the_calls_for_people_from_sharp(cpu_server, photo):
-    calls = re.findall(r"\| `([^`]+)` \|$", (ROOT / "docs/migrating.md").read_text(), re.M)
+    calls = re.findall(r"\| `([^`]+)` \|$", PAGES["docs/migrating.md"], re.M)
     upload = form(image=encode(photo), logo=encode(photo[:9, :9]))
     assert len(calls) > 15
     for call in calls:
         reply = cpu_server.send(f"/v1/filter/{call}", *upload)
         assert reply.status == 200, (call, reply.body)
-
-
-@pytest.mark.parametrize("code", list(blocks("python")))
-def test_python(venv, server_for, pictures, code):
-    run(venv / "python", "-c", aimed_at(server_for(code), code), cwd=pictures, env={"FILTERD_TOKEN": TOKEN})
-    check_images(pictures)
-
-
-@pytest.mark.parametrize("code", list(blocks("js")))
-def test_javascript(node, node_project, server_for, pictures, code):
-    (node_project / "example.js").write_text(aimed_at(server_for(code), code))
-    run(node, node_project / "example.js", cwd=pictures, env={"FILTERD_TOKEN": TOKEN})
-    check_images(pictures)
