@@ -83,26 +83,26 @@ static int decoded_at(const avifImage *image, bool is_alpha, int plane, int x, i
 
 static void compare_plane(const Job *job, int plane, avifImage *const *decoded, bool is_filtered)
 {
-    Plane own = job->coded[plane];
+    Plane own = job->planes[plane];
     int shift = frame_shift(&job->frame, plane);
     for (int y = 0; y << shift < job->frame.height; y++)
         for (int x = 0; x << shift < job->frame.width; x++) {
             int dav1d = decoded_at(decoded[0], job->frame.is_alpha, plane, x, y);
             int libaom = decoded_at(decoded[1], job->frame.is_alpha, plane, x, y);
-            int coded = own.samples[(size_t)y * own.width + x];
+            int coded = (uint8_t)*plane_at(own, x, y);
             CHECK(dav1d == libaom && (is_filtered || dav1d == coded),
                   "plane %d at (%d, %d): dav1d has %d, libaom %d, the encoder %d",
                   job->frame.is_alpha ? MAX_PLANES : plane, x, y, dav1d, libaom, coded);
         }
 }
 
-/* Those of the first tile across, in its whole rows of units. */
+/* Those of the whole units. */
 static void note_blocks(const Job *job, int plane)
 {
-    for (int row = 0; row < job->frame.cell_rows / UNIT_SPAN; row++) {
-        const Word *word = job->words + frame_run_start(&job->frame, plane, 0, row);
-        int cells = min_i32(job->frame.cell_columns, job->frame.across.units * UNIT_SPAN) * UNIT_SPAN;
-        while (cells > 0) {
+    int columns = job->frame.cell_columns / UNIT_SPAN, rows = job->frame.cell_rows / UNIT_SPAN;
+    for (int unit = 0; unit < columns * rows; unit++) {
+        const Word *word = job->words + frame_run_start(&job->frame, plane, unit % columns, unit / columns);
+        for (int cells = UNIT_CELLS; cells > 0;) {
             BlockHead head = head_at(word);
             int size = TX_8X8 + head.span_log2 - frame_shift(&job->frame, plane);
             predictors_met[plane > 0][size] |= (uint64_t)1 << head.predictor;

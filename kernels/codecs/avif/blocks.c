@@ -7,19 +7,29 @@
 #include "kernels/codecs/avif/search.h"
 #include "kernels/cpu/each.h"
 
-VECTORISED static void search_run(const Job *job, int first, int end, int row)
+VECTORISED static void survey_frame(const NodeIo *io, const Job *job)
 {
-    Search search;
-    for (int column = first; column < end; column++)
-        search_unit(&search, job, column, row);
+    Plane luma = job->planes[0];
+    FOR_EACH(measure_patch, Job, io, job, luma.width / PATCH_SIDE, luma.height / PATCH_SIDE);
+    FOR_EACH(survey_cell, Job, io, job, luma.width / CELL_SIDE, luma.height / CELL_SIDE);
 }
 
-VECTORISED static void code_run(const Job *job, int plane, int first, int end, int row)
+VECTORISED static void search_row(const Job *job, Work work, int row)
 {
-    Coding coding = {0};
-    Word *words = job->words + frame_run_start(&job->frame, plane, first, row);
-    for (int column = first; column < end; column++)
-        words = code_unit(&coding, job, plane, column, row, words);
+    for (int column = 0; column < job->frame.unit_columns; column++) {
+        for (int quarter = 0; quarter < 4; quarter++)
+            search_quarter(job, work, column, row, quarter);
+        for (int order = 0; order < UNIT_CELLS; order++)
+            search_cell(job, work, column, row, order);
+        search_unit(job, work, column, row);
+    }
+}
+
+static void code_row(const Job *job, Work work, int row)
+{
+    for (int plane = 0; plane < job->frame.plane_count; plane++)
+        for (int column = 0; column < job->frame.unit_columns; column++)
+            code_unit(job, work, plane, column, row);
 }
 
 /* A job that has been cancelled stays so, and the next node does not run. */
@@ -28,20 +38,22 @@ static void av1_blocks_on_host(const NodeIo *io, const void *params)
     const Frames *frames = params;
     Job jobs[2] = {0};
     Error cancelled;
+    alignas(32) uint8_t memory[WORK_BYTES(UNIT_SIDE)] = {0};
+    Work work = work_in(memory, UNIT_SIDE);
     jobs_lay_out(io, frames, jobs);
-    assert(jobs->source[0].samples);
-    FOR_EACH(planes_at, Job, io, jobs, jobs->source[0].width / 2, jobs->source[0].height / 2);
+    assert(jobs->planes[0].samples);
+    FOR_EACH(planes_at, Job, io, jobs, jobs->planes[0].width / 2, jobs->planes[0].height / 2);
     for (const Job *job = jobs; job < jobs + frames->count; job++) {
-        const Frame *frame = &job->frame;
-        for (int row = 0; row < frame->unit_rows; row++)
-            for (int first = 0; first < frame->unit_columns; first += frame->across.units) {
-                if (cancel_check(io->cancel, &cancelled))
-                    return;
-                int end = min_i32(first + frame->across.units, frame->unit_columns);
-                search_run(job, first, end, row);
-                for (int plane = 0; plane < frame->plane_count; plane++)
-                    code_run(job, plane, first, end, row);
-            }
+        survey_frame(io, job);
+        /* Coding overwrites the source, of which the search reads the row above too. */
+        for (int row = 0; row <= job->frame.unit_rows; row++) {
+            if (cancel_check(io->cancel, &cancelled))
+                return;
+            if (row < job->frame.unit_rows)
+                search_row(job, work, row);
+            if (row)
+                code_row(job, work, row - 1);
+        }
     }
 }
 

@@ -1,5 +1,5 @@
-/* A warp searches each unit. Then a warp codes each run, and follows the run above it at two units' distance.
- */
+/* Each size of block has a search kernel, so that the warps of a multiprocessor run the same short code. Then
+ * a warp codes each plane of each unit, along a wavefront. */
 #include "kernels/codecs/avif/blocks.h"
 
 #include "kernels/codecs/avif/code.h"
@@ -7,79 +7,69 @@
 #include "kernels/codecs/avif/search.h"
 #include "kernels/cuda/each.cuh"
 
-/* On one multiprocessor. That leaves each lane 128 registers, and about fills the shared memory. */
-enum { WARPS_AT_ONCE = 16, NAP_NS = 1000 };
-
-/* Returns how many units of a run are done, which is at least `count`. A fence empties the multiprocessor's
- * cache of the model's tables, so there is none while the units `seen` earlier suffice. */
-static __device__ __forceinline__ int await_units(const uint32_t *done, int seen, int count)
-{
-    if (seen >= count)
-        return seen;
-    while ((seen = (int)*(const volatile uint32_t *)done) < count)
-        __nanosleep(NAP_NS);
-    __threadfence();
-    return warp_min(seen);
-}
-
-/* After all that the warp has written. Unlike a fence, a releasing store leaves the cache as it is. */
-static __device__ __forceinline__ void announce_units(uint32_t *done, int count)
-{
-    FOR_LANES (lane, 1) {
-#ifdef __CUDA_ARCH__
-        asm volatile("st.release.gpu.u32 [%0], %1;" : : "l"(done), "r"(count) : "memory");
+/* On one multiprocessor, which bounds the registers of a lane. sm_75 holds 16 at most. */
+#if __CUDA_ARCH__ == 900
+enum { WARPS_AT_ONCE = 20 };
 #else
-        *done = count;
+enum { WARPS_AT_ONCE = 16 };
 #endif
-    }
-}
 
-/* Runs are numbered by row, then tile, then plane. */
-static __device__ __forceinline__ void code_run(Coding *coding, const Job *job, int run)
+/* The memory of a team that has a lane for each column of its blocks. */
+template <int SIDE>
+WARP_FN Work team_work()
 {
-    const Frame *frame = &job->frame;
-    int runs_a_row = frame->plane_count * frame->across.count, row = run / runs_a_row;
-    int plane = run % frame->plane_count, first = run % runs_a_row / frame->plane_count * frame->across.units;
-    int count = min_i32(frame->across.units, frame->unit_columns - first);
-    uint32_t *done = job->progress + 1 + run;
-    Word *words = job->words + frame_run_start(frame, plane, first, row);
-    for (int i = 0, above = 0, luma = 0; i < count; i++) {
-        if (row % frame->down.units)
-            above = await_units(done - runs_a_row, above, min_i32(i + 2, count));
-        if (plane)
-            luma = await_units(done - plane, luma, i + 1);
-        words = code_unit(coding, job, plane, first + i, row, words);
-        announce_units(done, i + 1);
-    }
+    __shared__ __align__(16) uint8_t memory[WARP_LANES / SIDE][WORK_BYTES(SIDE)];
+    ASSUME(blockDim.x == SIDE);
+    ASSUME(threadIdx.x < SIDE);
+    return work_in(memory[SIDE < WARP_LANES ? threadIdx.y : 0], SIDE);
 }
 
-/* Searching and coding are one kernel, so that they share one copy of their routines in the instruction
- * cache. Coding warps take the runs in order. A run waits only for earlier ones, which are therefore under
- * way or done. */
+/* The grid's x counts the warps of a unit. */
+template <int SIDE>
 static __global__ void __launch_bounds__(WARP_LANES, WARPS_AT_ONCE)
-    av1_kernel(const __grid_constant__ Job job, bool is_search)
+    search_kernel(const __grid_constant__ Job job)
 {
-    __shared__ union {
-        Search search;
-        Coding coding;
-    } memory;
-    if (is_search) {
-        search_unit(&memory.search, &job, blockIdx.x, blockIdx.y);
-        return;
-    }
-    for (;;) {
-        int run = __shfl_sync(ALL_LANES, threadIdx.x ? 0 : atomicAdd(job.progress, 1), 0);
-        if (run >= frame_runs(&job.frame))
-            return;
-        code_run(&memory.coding, &job, run);
-    }
+    int square = blockIdx.x * (WARP_LANES / SIDE) + threadIdx.y;
+    if (SIDE == CELL_SIDE)
+        search_cell(&job, team_work<SIDE>(), blockIdx.y, blockIdx.z, square);
+    else if (SIDE < UNIT_SIDE)
+        search_quarter(&job, team_work<SIDE>(), blockIdx.y, blockIdx.z, square);
+    else
+        search_unit(&job, team_work<SIDE>(), blockIdx.y, blockIdx.z);
 }
 
-/* Rows follow each other by about three units in practice. More warps would only wait, in others' way. */
-static int coding_warps(const Frame *frame)
+template <int SIDE>
+static void launch_search(const Job *job, Stream *stream)
 {
-    int rows = div_up(min_i32(frame->across.units, frame->unit_columns), 3);
-    return min_i32(rows, frame->unit_rows) * frame->across.count * frame->plane_count;
+    launch(search_kernel<SIDE>, dim3(UNIT_SIDE / SIDE, job->frame.unit_columns, job->frame.unit_rows),
+           dim3(SIDE, WARP_LANES / SIDE), 0, stream, *job);
+}
+
+/* Step s of the wavefront has the units with column + 2 * row = s, which are at most so many. */
+PIXEL_FN int wavefront_width(const Frame *frame)
+{
+    return min_i32(frame->unit_rows, div_up(frame->unit_columns, 2));
+}
+
+/* Warps take tickets for the units in the order of the wavefront, with chroma some steps behind its luma. A
+ * unit waits only for those of earlier tickets, which are therefore under way or done. */
+static __global__ void __launch_bounds__(WARP_LANES, WARPS_AT_ONCE)
+    code_kernel(const __grid_constant__ Job job)
+{
+    enum { CHROMA_LAG = 2 };
+    const Frame *frame = &job.frame;
+    Work work = team_work<UNIT_SIDE>();
+    unsigned width = wavefront_width(frame), planes = frame->plane_count;
+    for (;;) {
+        unsigned ticket = __shfl_sync(ALL_LANES, threadIdx.x ? 0 : atomicAdd(job.tickets, 1), 0);
+        int plane = ticket / width % planes, step = ticket / width / planes;
+        if (step >= frame->unit_columns + 2 * frame->unit_rows + CHROMA_LAG)
+            return;
+        step -= plane ? CHROMA_LAG : 0;
+        int row = max_i32(step - frame->unit_columns + 2, 0) / 2 + ticket % width, column = step - 2 * row;
+        if (column >= 0 && row < frame->unit_rows)
+            code_unit(&job, work, plane, column, row);
+    }
 }
 
 void av1_blocks_on_device(const NodeIo *io, const void *params, Stream *stream)
@@ -87,11 +77,16 @@ void av1_blocks_on_device(const NodeIo *io, const void *params, Stream *stream)
     const Frames *frames = (const Frames *)params;
     Job jobs[2];
     jobs_lay_out(io, frames, jobs);
-    launch_each<Job, planes_at>(io, jobs, jobs->source[0].width / 2, jobs->source[0].height / 2, stream);
+    int width = jobs->planes[0].width, height = jobs->planes[0].height;
+    launch_each<Job, planes_at>(io, jobs, width / 2, height / 2, stream);
     for (const Job *job = jobs; job < jobs + frames->count; job++) {
-        const Frame *frame = &job->frame;
-        stream_zero(stream, job->progress, (1 + frame_runs(frame)) * sizeof *job->progress);
-        launch(av1_kernel, dim3(frame->unit_columns, frame->unit_rows), WARP_LANES, 0, stream, *job, true);
-        launch(av1_kernel, coding_warps(frame), WARP_LANES, 0, stream, *job, false);
+        launch_each<Job, measure_patch>(io, job, width / PATCH_SIDE, height / PATCH_SIDE, stream);
+        launch_each<Job, survey_cell>(io, job, width / CELL_SIDE, height / CELL_SIDE, stream);
+        launch_search<2 * CELL_SIDE>(job, stream);
+        launch_search<CELL_SIDE>(job, stream);
+        launch_search<UNIT_SIDE>(job, stream);
+        stream_zero(stream, job->tickets, sizeof *job->tickets);
+        launch(code_kernel, 2 * wavefront_width(&job->frame) * job->frame.plane_count, WARP_LANES, 0, stream,
+               *job);
     }
 }

@@ -2,37 +2,85 @@
 #ifndef KERNELS_CODECS_AVIF_JOB_H
 #define KERNELS_CODECS_AVIF_JOB_H
 
+#include <stdalign.h>
+
 #include "kernels/codecs/avif/model.h"
 #include "kernels/codecs/avif/words.h"
 #include "kernels/core/arena.h"
 #include "kernels/program/node.h"
 
-enum { SHORTLIST = 4, NO_PREDICTOR = 255 };
-
-/* What the search has chosen for the block that starts at a cell. */
-typedef struct {
-    uint8_t span_log2, grade;
-    uint8_t luma[SHORTLIST]; /* predictors, the best first; NO_PREDICTOR fills the list */
-    uint8_t tx_type;         /* for the first of them */
-    uint8_t chroma;
-} Choice;
+/* It starts as the source's value. Coding its block puts the decoder's value in the low byte, as that is
+ * before the loop filters, and the block's mode and IS_CODED above it. So whoever needs a neighbour's samples
+ * can tell from each whether it is ready, with no flag or fence beside it. */
+typedef uint16_t Sample;
+enum { MODE_SHIFT = 8, IS_CODED = 1 << 15 };
 
 /* It covers whole units. */
 typedef struct {
-    uint8_t *samples;
+    Sample *samples;
     int width, height;
 } Plane;
+
+enum { PATCH_SIDE = 4 };
+
+/* Of its luma. */
+typedef struct {
+    alignas(4) uint16_t sum;
+    uint16_t variance;
+} Patch;
+
+/* How wide a search a block is worth. */
+typedef enum {
+    CARE_PLAIN,
+    CARE_SHARP,    /* it has strong edges */
+    CARE_DRAWN,    /* it has edges beside flat colour, as text does, where estimates are poor */
+    CARE_THOROUGH, /* effort=best */
+} Care;
+
+/* The kinds of cell, by their alpha. A block has a set of them. */
+enum { CLEAR_CELLS = 1, MIXED_CELLS = 2, OPAQUE_CELLS = 4 };
+
+/* What is known of a cell before any trial. */
+typedef struct {
+    alignas(16) int weight; /* of its squared errors */
+    int straight, slanted;  /* its structure tensor, as the sums of gx^2 - gy^2 and 2 gx gy */
+    uint16_t texture;       /* the variances of its patches, added up */
+    uint8_t care, opacity;
+} Survey;
+
+enum { SHORTLIST = 4, NO_PREDICTOR = 255 };
+
+/* What the search has chosen for a block. */
+typedef struct {
+    alignas(8) uint32_t luma; /* a byte for each predictor, the best first; NO_PREDICTOR fills the list */
+    uint8_t tx_type;          /* for the first of them */
+    uint8_t chroma, grade;
+    uint8_t span_log2 : 2, opacity : 3;
+} Choice;
+
+/* A square as one block. */
+typedef struct {
+    Choice choice;
+    int cost;
+    int cfl_cost; /* of its chroma with CfL, without naming that */
+} Option;
+
+/* What the search keeps of a unit, in coding order. */
+typedef struct {
+    Survey surveys[UNIT_CELLS];
+    Option cells[UNIT_CELLS], quarters[4];
+    Choice choices[UNIT_CELLS]; /* of the block that covers each cell */
+} Unit;
 
 typedef struct {
     Frame frame;
     const Model *model;
-    Plane source[MAX_PLANES];
-    Plane alpha;             /* if the frame is colour that has one */
-    Choice *choices;         /* UNIT_CELLS for each unit, in coding order */
-    Plane coded[MAX_PLANES]; /* the decoder's picture before its loop filters */
-    Plane modes[MAX_PLANES]; /* a sample for each cell */
+    Plane planes[MAX_PLANES];
+    Plane alpha; /* if the picture has one */
+    Patch *patches;
+    Unit *units;
     Word *words;
-    uint32_t *progress; /* a GPU's: tickets taken, and then the units done in each run */
+    uint32_t *tickets; /* how many a GPU's coding warps have taken */
 } Job;
 
 typedef struct {
@@ -40,22 +88,19 @@ typedef struct {
     int count;
 } Frames;
 
-PIXEL_FN int frame_runs(const Frame *frame)
+PIXEL_FN int shortlisted(Choice choice, int rank)
 {
-    return frame->unit_rows * frame->across.count * frame->plane_count;
+    return choice.luma >> 8 * rank & 255;
 }
 
-PIXEL_FN void plane_put(Plane plane, int x, int y, int sample)
+PIXEL_FN Sample *plane_at(Plane plane, int x, int y)
 {
-    plane.samples[(size_t)y * plane.width + x] = (uint8_t)sample;
+    return plane.samples + (size_t)y * plane.width + x;
 }
 
-/* `span` is its samples along a unit's side. */
-static inline Plane plane_take(Arena *arena, const Frame *frame, int span)
+PIXEL_FN Unit *unit_at(const Job *job, int column, int row)
 {
-    int width = frame->unit_columns * span, height = frame->unit_rows * span;
-    Plane plane = {(uint8_t *)arena_take(arena, (size_t)width * height), width, height};
-    return plane;
+    return job->units + row * job->frame.unit_columns + column;
 }
 
 /* Makes a job for each frame, and returns the size of their scratch memory. `io` may be zeroed for that
@@ -63,21 +108,24 @@ static inline Plane plane_take(Arena *arena, const Frame *frame, int span)
 static inline size_t jobs_lay_out(const NodeIo *io, const Frames *frames, Job *jobs)
 {
     Arena arena = {io->scratch, 0};
-    for (int index = 0; index < frames->count; index++) {
-        const Frame *frame = &frames->frames[index];
-        Job job = {*frame, io->tables ? (const Model *)(io->tables + frame->model) : NULL};
-        for (int plane = 0; plane < frame->plane_count; plane++) {
-            job.source[plane] = plane_take(&arena, frame, UNIT_SIDE >> frame_shift(frame, plane));
-            job.coded[plane] = plane_take(&arena, frame, UNIT_SIDE >> frame_shift(frame, plane));
-            job.modes[plane] = plane_take(&arena, frame, UNIT_SPAN);
+    size_t units = (size_t)frames->frames->unit_columns * frames->frames->unit_rows;
+    Job job = {0};
+    job.patches = (Patch *)arena_take(&arena, units * UNIT_AREA / (PATCH_SIDE * PATCH_SIDE) * sizeof(Patch));
+    job.units = (Unit *)arena_take(&arena, units * sizeof(Unit));
+    job.words = (Word *)io->dst.pixels;
+    job.tickets = (uint32_t *)arena_take(&arena, sizeof *job.tickets);
+    for (int index = 0; index < frames->count; index++) { /* in turn, so they share all but the planes */
+        job.frame = frames->frames[index];
+        job.model = io->tables ? (const Model *)(io->tables + job.frame.model) : NULL;
+        for (int plane = 0; plane < job.frame.plane_count; plane++) {
+            int side = UNIT_SIDE >> frame_shift(&job.frame, plane);
+            job.planes[plane].samples = (Sample *)arena_take(&arena, units * side * side * sizeof(Sample));
+            job.planes[plane].width = job.frame.unit_columns * side;
+            job.planes[plane].height = job.frame.unit_rows * side;
         }
-        size_t units = (size_t)frame->unit_columns * frame->unit_rows;
-        job.choices = (Choice *)arena_take(&arena, units * UNIT_CELLS * sizeof(Choice));
-        job.words = (Word *)io->dst.pixels;
-        job.progress = (uint32_t *)arena_take(&arena, (1 + frame_runs(frame)) * sizeof(uint32_t));
+        if (job.frame.is_alpha)
+            job.alpha = jobs[0].alpha = job.planes[0];
         jobs[index] = job;
-        if (frame->is_alpha)
-            jobs[0].alpha = job.source[0];
     }
     return arena.used;
 }

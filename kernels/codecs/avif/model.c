@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/codecs/avif/cdfs.h"
+#include "kernels/codecs/avif/predict.h"
 #include "kernels/codecs/avif/steps.h"
 
 enum { MATRIX_ONE = 32, MAX_DELTA_Q = 63, GRADES_PER_SEGMENT = GRADES / SEGMENTS };
@@ -70,7 +71,7 @@ static void fill_scan(Model *model, int log2_side)
     int side = 1 << log2_side, first = first_position(log2_side), c = 0;
     for (int diagonal = 0; diagonal < 2 * side - 1; diagonal++)
         for (int i = max_i32(diagonal - side + 1, 0); i <= min_i32(diagonal, side - 1); i++) {
-            int row = diagonal % 2 ? i : diagonal - i, position = (diagonal - row) * side + row;
+            int row = diagonal % 2 ? i : diagonal - i, position = row * side + diagonal - row;
             model->scan[first + c] = (uint16_t)position;
             model->place_in_scan[first + position] = (uint16_t)c++;
         }
@@ -192,4 +193,9 @@ void av1_model_fit(Frame *frame, int quality, Model *model)
         fill_scan(model, log2_side);
     fill_matrices(model, frame->has_matrices);
     fill_symbol_costs(model, frame->base_q_idx);
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        int doubled = (directions[direction].angle * 256 + 90) / 180;
+        model->doubled_cosines[direction] = (int16_t)cos128(doubled);
+        model->doubled_sines[direction] = (int16_t)cos128(doubled - 64);
+    }
 }

@@ -24,11 +24,13 @@ typedef struct {
     uint16_t dc_step, ac_step;
 } Quantiser;
 
-/* A coefficient's position is column * side + row, after those of the smaller sizes. */
+/* A coefficient's position is row * side + column, after those of the smaller sizes. The tables before
+ * `levels` are read four entries at a time, so their sizes are multiples of 16. */
 typedef struct {
     uint16_t scan[TX_POSITIONS], place_in_scan[TX_POSITIONS];
     /* For luma, for chroma, and flat ones for IDTX. */
     uint8_t matrix[PLANE_TYPES + 1][TX_POSITIONS], sensitivity[PLANE_TYPES + 1][TX_POSITIONS];
+    int16_t doubled_cosines[DIRECTIONS], doubled_sines[DIRECTIONS]; /* of twice each angle, times 4096 */
     LevelCosts levels[TX_SIZES][PLANE_TYPES];
     uint16_t y_mode[INTRA_MODE_CONTEXTS][INTRA_MODE_CONTEXTS][INTRA_MODES];
     uint16_t uv_mode[INTRA_MODES][UV_INTRA_MODES];

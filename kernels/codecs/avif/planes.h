@@ -1,4 +1,4 @@
-/* Splits an image into a job's source planes: BT.601 luma and chroma at full range, and alpha. They reach to
+/* Splits an image into a job's planes: BT.601 luma and chroma at full range, and alpha. They reach to
  * the end of the last unit, and repeat the image's edge. */
 #ifndef KERNELS_CODECS_AVIF_PLANES_H
 #define KERNELS_CODECS_AVIF_PLANES_H
@@ -11,8 +11,8 @@ PIXEL_FN void put_chroma(const Job *job, int x, int y, Rgba colour)
 {
     int red = rgba_channel(colour, 0), green = rgba_channel(colour, 1), blue = rgba_channel(colour, 2);
     int middle = (128 << 16) + (1 << 15) - 1;
-    plane_put(job->source[1], x, y, (-11059 * red - 21709 * green + 32768 * blue + middle) >> 16);
-    plane_put(job->source[2], x, y, (32768 * red - 27439 * green - 5329 * blue + middle) >> 16);
+    *plane_at(job->planes[1], x, y) = (Sample)((-11059 * red - 21709 * green + 32768 * blue + middle) >> 16);
+    *plane_at(job->planes[2], x, y) = (Sample)((32768 * red - 27439 * green - 5329 * blue + middle) >> 16);
 }
 
 /* For a square of four pixels. Its halved chroma is that of their mean, weighted by alpha. */
@@ -24,9 +24,9 @@ PIXEL_FN void planes_at(const NodeIo *io, const Job *job, int column, int row)
         Rgba pixel = rgba_at(&io->src, min_i32(x, job->frame.width - 1), min_i32(y, job->frame.height - 1));
         int luma =
             19595 * rgba_channel(pixel, 0) + 38470 * rgba_channel(pixel, 1) + 7471 * rgba_channel(pixel, 2);
-        plane_put(job->source[0], x, y, (luma + (1 << 15)) >> 16);
+        *plane_at(job->planes[0], x, y) = (Sample)((luma + (1 << 15)) >> 16);
         if (job->alpha.samples)
-            plane_put(job->alpha, x, y, rgba_channel(pixel, RGBA_ALPHA));
+            *plane_at(job->alpha, x, y) = (Sample)rgba_channel(pixel, RGBA_ALPHA);
         if (job->frame.subsampling)
             rgba_mix_add(&mean, pixel, RGBA_MIX_ONE / 4);
         else if (job->frame.plane_count > 1)

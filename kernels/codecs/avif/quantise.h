@@ -9,21 +9,27 @@
 
 /* The model's tables for one transform block. */
 typedef struct {
-    const Model *model;
+    const uint16_t *scan, *places;
+    const uint8_t *matrix, *sensitivity;
+    const LevelCosts *costs;
     Quantiser quantiser;
-    int log2_side, plane_type;
-    int matrix; /* index of Model.matrix */
+    int log2_side;
 } Quantising;
 
 typedef struct {
-    int cost, eob;
+    int cost, eob; /* the cost is beside that of dropping every coefficient */
 } Quantised;
 
-/* q2 of 7.12.3 */
+/* q2 of 7.12.3, for a position and its entry in the matrix. */
+WARP_FN int step_of(const Quantising *q, int position, int entry)
+{
+    return round2((q->quantiser.ac_step + !position * (q->quantiser.dc_step - q->quantiser.ac_step)) * entry,
+                  5);
+}
+
 WARP_FN int step_at(const Quantising *q, int position)
 {
-    int step = q->quantiser.ac_step + !position * (q->quantiser.dc_step - q->quantiser.ac_step);
-    return round2(step * q->model->matrix[q->matrix][first_position(q->log2_side) + position], 5);
+    return step_of(q, position, q->matrix[position]);
 }
 
 /* Undoes dqDenom. */
@@ -33,9 +39,8 @@ WARP_FN int magnitude_of(const Quantising *q, int coefficient)
 }
 
 /* Below 2^18, as a sensitivity is below 2. */
-WARP_FN uint32_t weight_at(const Quantising *q, int position)
+WARP_FN uint32_t weight_of(const Quantising *q, int sensitivity)
 {
-    int sensitivity = q->model->sensitivity[q->matrix][first_position(q->log2_side) + position];
     return (uint32_t)(sensitivity * q->quantiser.scale) >> SENSITIVITY_BITS;
 }
 
@@ -52,23 +57,24 @@ WARP_FN int error_cost(int difference, uint32_t weight)
     return error * error;
 }
 
-/* Guesses what quantise() would find, at a fraction of the work. A small coefficient costs its square, and a
- * larger one its bits, whose curve is taken as two lines. */
-WARP_ROUTINE int estimate_cost(Quantising quantising, const int16_t *coefficients)
+/* The cost of dropping every coefficient, or an `estimate` of what quantise() would bring that down to. There
+ * a small coefficient costs its square, and a larger one its bits, whose curve is taken as two lines. */
+WARP_ROUTINE int plain_cost(Quantising quantising, const int16_t *coefficients, bool is_estimate)
 {
-    int sum = 0;
-    FOR_LANES (position, 1 << 2 * quantising.log2_side) {
-        int size =
-            error_of(magnitude_of(&quantising, coefficients[position]), weight_at(&quantising, position));
-        sum += min_i32(size * size, min_i32(1800 + 22 * size, 4000 + 6 * size));
+    int sum = 0, steep = is_estimate ? 1800 : 1 << 20, gentle = is_estimate ? 4000 : 1 << 20;
+    FOR_FOURS (position, 1 << 2 * quantising.log2_side) {
+        int size = error_of(magnitude_of(&quantising, GET(coefficients, position)),
+                            weight_of(&quantising, GET(quantising.sensitivity, position)));
+        sum += min_i32(size * size, min_i32(steep + 22 * size, gentle + 6 * size));
     }
-    return warp_sum(sum);
+    return team_sum(sum);
 }
 
 WARP_FN void map_clear(LevelMap *map, int n)
 {
     FOR_LANES (i, map_fours(n))
         map->fours[i] = 0;
+    warp_sync();
 }
 
 /* What follows coeff_base. */
@@ -76,7 +82,7 @@ WARP_FN int high_level_cost(const LevelCosts *costs, int context, int level)
 {
     if (level <= NUM_BASE_LEVELS)
         return 0;
-    int golomb_bits = level < GOLOMB_LEVEL ? 0 : 2 * highest_one(level - GOLOMB_LEVEL + 1) + 1;
+    int golomb_bits = level < GOLOMB_LEVEL ? 0 : 63 - 2 * leading_zeros_32(level - GOLOMB_LEVEL + 1);
     return costs->br[context][min_i32(level, GOLOMB_LEVEL) - NUM_BASE_LEVELS - 1] + BIT_COST * golomb_bits;
 }
 
@@ -85,21 +91,19 @@ WARP_ROUTINE Quantised quantise(Quantising quantising, const int16_t *coefficien
                                 int16_t *levels)
 {
     const Quantising *q = &quantising;
-    int n = q->log2_side, dropped = 0, end = 0;
-    const LevelCosts *costs = &q->model->levels[n - 2][q->plane_type];
-    const uint16_t *scan = q->model->scan + first_position(n),
-                   *places = q->model->place_in_scan + first_position(n);
+    int n = q->log2_side, end = 0;
+    const LevelCosts *costs = q->costs;
+    const uint16_t *scan = q->scan;
     /* No block ends on a coefficient under 5/8 of a step, and one that far above a level is likely rounded
      * up. */
-    FOR_LANES (position, 1 << 2 * n) {
-        int magnitude = magnitude_of(q, coefficients[position]);
-        dropped += error_cost(magnitude, weight_at(q, position));
-        end = max_i32(end, (places[position] + 1) & -(8 * magnitude >= 5 * step_at(q, position)));
+    FOR_FOURS (position, 1 << 2 * n) {
+        int step = step_of(q, position, GET(q->matrix, position));
+        bool may_end = 8 * magnitude_of(q, GET(coefficients, position)) >= 5 * step;
+        end = max_i32(end, (GET(q->places, position) + 1) & -may_end);
     }
-    dropped = warp_sum(dropped);
-    end = warp_max(end);
-    Quantised none = {dropped + costs->all_zero[1], 0};
-    if (!end)
+    end = team_max(end);
+    Quantised none = {costs->all_zero[1], 0};
+    if (!any_team(end))
         return none;
 
     map_clear(map, n);
@@ -111,17 +115,18 @@ WARP_ROUTINE Quantised quantise(Quantising quantising, const int16_t *coefficien
         levels[c] = (int16_t)nearest;
         map_put(map, position, n, likely);
     }
+    warp_sync();
 
     /* `change` is what coding a coefficient adds to the cost of dropping it. */
-    int changes = 0, least = INT32_MAX, eob = 0;
-    FOR_LANES (lane_c, warp_whole_rounds(end)) {
-        int c = min_i32(lane_c, end - 1), position = scan[c], level = lane_c < end ? levels[c] : 0;
+    int changes = 0, least = INT32_MAX, eob = 0, rounded_end = warp_whole_rounds(end);
+    FOR_LANES (lane_c, rounded_end) {
+        int c = lane_c < end ? lane_c : 0, position = scan[c], level = lane_c < end ? levels[c] : 0;
         Contexts contexts = contexts_at(map, position, n);
         const uint16_t *base = costs->base[contexts.base];
         int change = 0;
         if (level) {
             int step = step_at(q, position), magnitude = magnitude_of(q, coefficients[position]);
-            uint32_t weight = weight_at(q, position);
+            uint32_t weight = weight_of(q, q->sensitivity[position]);
             int kept =
                 error_cost(magnitude - level * step, weight) + high_level_cost(costs, contexts.br, level);
             int lowered = error_cost(magnitude - (level - 1) * step, weight) +
@@ -131,7 +136,7 @@ WARP_ROUTINE Quantised quantise(Quantising quantising, const int16_t *coefficien
             level -= is_lowered;
             levels[c] = (int16_t)(coefficients[position] < 0 ? -level : level);
         }
-        int before = warp_running_sum(&changes, change + base[min_i32(level, 3)]);
+        int before = team_running_sum(&changes, change + base[min_i32(level, 3)]);
         if (level) {
             int as_last = before + change + costs->base_eob[coeff_base_eob_context(c, n)][min_i32(level, 3)] +
                           costs->eob_pt[eob_pt_of(c + 1) - 1];
@@ -139,23 +144,25 @@ WARP_ROUTINE Quantised quantise(Quantising quantising, const int16_t *coefficien
             least = min_i32(least, as_last);
         }
     }
-    int best = warp_min(least);
+    warp_sync();
+    int best = team_min(least);
+    eob = team_min(least == best ? eob : INT32_MAX);
     if (best >= costs->all_zero[1] - costs->all_zero[0])
         return none;
-    Quantised some = {dropped + best + costs->all_zero[0], warp_min(least == best ? eob : INT32_MAX)};
+    Quantised some = {best + costs->all_zero[0], eob};
     return some;
 }
 
-/* Writes the levels' words, and the coefficients that the decoder makes of them (7.12.3). Returns whether
- * they are packed. */
+/* Makes the decoder's coefficients of the levels (7.12.3), and writes their words. Returns whether those are
+ * packed. */
 WARP_ROUTINE bool dequantise(Quantising quantising, const int16_t *levels, int eob, LevelMap *map,
                              Word *words, int16_t *coefficients)
 {
     int n = quantising.log2_side, largest = 0;
-    const uint16_t *scan = quantising.model->scan + first_position(n);
+    const uint16_t *scan = quantising.scan;
+    FOR_FOURS (position, 1 << 2 * n)
+        PUT(coefficients, position, 0);
     map_clear(map, n);
-    FOR_LANES (position, 1 << 2 * n)
-        coefficients[position] = 0;
     FOR_LANES (c, eob) {
         int position = scan[c], level = abs_i32(levels[c]);
         int magnitude = level * step_at(&quantising, position) >> (n == 5);
@@ -163,9 +170,11 @@ WARP_ROUTINE bool dequantise(Quantising quantising, const int16_t *levels, int e
         map_put(map, position, n, level);
         largest = max_i32(largest, level);
     }
-    bool is_packed = warp_max(largest) <= MAX_PACKED_LEVEL;
+    warp_sync();
+    bool is_packed = team_max(largest) <= MAX_PACKED_LEVEL;
     FOR_LANES (c, eob)
         words[c] = is_packed ? word_pack(levels[c], contexts_at(map, scan[c], n)) : levels[c];
+    warp_sync();
     return is_packed;
 }
 

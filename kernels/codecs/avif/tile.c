@@ -24,8 +24,10 @@ typedef struct {
     RangeCoder coder;
     ModeCdfs cdfs;
     LevelCdfs level_cdfs[TX_SIZES][PLANE_TYPES];
-    int columns, rows;               /* in cells, which count from the tile's corner */
-    const Word *runs[2][MAX_PLANES]; /* the next block in each of a superblock's rows of units */
+    int columns, rows;            /* in cells, which count from the tile's corner */
+    const Word *words;            /* of the frames */
+    int first_column, first_row;  /* in units */
+    const Word *runs[MAX_PLANES]; /* the next block of the unit */
     Neighbour above[MAX_TILE_WIDTH / CELL_SIDE], left[SUPERBLOCK_SPAN];
     bool is_opaque;
 } Tile;
@@ -251,7 +253,11 @@ static void put_superblock(Tile *tile, int left, int top)
         span_log2 = 0;
         if (x >= tile->columns || y >= tile->rows)
             continue;
-        const Word **runs = tile->runs[y / UNIT_SPAN % 2];
+        const Word **runs = tile->runs;
+        for (int plane = 0; order % UNIT_CELLS == 0 && plane < tile->frame->plane_count; plane++)
+            runs[plane] =
+                tile->words + frame_run_start(tile->frame, plane, tile->first_column + x / UNIT_SPAN,
+                                              tile->first_row + y / UNIT_SPAN);
         span_log2 = head_at(runs[0]).span_log2;
         for (int square = order ? lowest_one(order) / 2 : 3; square >= span_log2; square--)
             put_partition(tile, x, y, square, square > span_log2);
@@ -281,19 +287,19 @@ Status av1_tile_write(const Job *job, int index, Room *room, bool *is_opaque, co
                  .columns =
                      min_i32(frame->across.units * UNIT_SPAN, frame->cell_columns - column * UNIT_SPAN),
                  .rows = min_i32(frame->down.units * UNIT_SPAN, frame->cell_rows - row * UNIT_SPAN),
+                 .words = job->words,
+                 .first_column = column,
+                 .first_row = row,
                  .is_opaque = *is_opaque};
     for (int size = 0; size < TX_SIZES; size++)
         for (int type = 0; type < PLANE_TYPES; type++)
             start_level_cdfs(
                 &tile.level_cdfs[size][type],
                 &av1_default_coefficient_cdfs[coefficient_cdfs_index(frame->base_q_idx)][size][type]);
-    for (int y = 0; y < tile.rows; y += SUPERBLOCK_SPAN, row += 2) {
+    for (int y = 0; y < tile.rows; y += SUPERBLOCK_SPAN) {
         if (cancel_check(cancel, err))
             return err->status;
         memset(tile.left, 0, sizeof tile.left);
-        for (int half = 0; half < 2 && row + half < frame->unit_rows; half++)
-            for (int plane = 0; plane < frame->plane_count; plane++)
-                tile.runs[half][plane] = job->words + frame_run_start(frame, plane, column, row + half);
         for (int x = 0; x < tile.columns; x += SUPERBLOCK_SPAN) {
             if (room->end - tile.coder.next < SUPERBLOCK_MAX_BYTES)
                 return error_set(err, STATUS_IMAGE_TOO_LARGE,

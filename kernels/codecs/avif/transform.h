@@ -99,11 +99,11 @@ WARP_FN void butterfly(int *t, Butterfly step, bool is_inverse)
     }
 }
 
-/* Transforms the column of a square that starts at `column`, and drops `shift` bits. The permutations are
- * those of 7.13.2.2, 7.13.2.4 and 7.13.2.5. */
-WARP_FN void run_butterflies(int16_t *column, bool is_adst, bool is_inverse, int shift, int n)
+/* These run one kernel on the values `t`, in place. Every kernel has a gain of sqrt(side / 2). The
+ * permutations are those of 7.13.2.2, 7.13.2.4 and 7.13.2.5. */
+WARP_FN void run_butterflies(int *t, bool is_adst, bool is_inverse, int n)
 {
-    int side = 1 << n, t[32];
+    int side = 1 << n, wired[32];
     int first = !is_adst ? 0 : n == 3 ? DCT32_END : ADST8_END;
     int end = is_adst ? (n == 3 ? ADST8_END : ADST16_END)
                       : (n == 2   ? DCT4_END
@@ -112,62 +112,71 @@ WARP_FN void run_butterflies(int16_t *column, bool is_adst, bool is_inverse, int
                                   : DCT32_END);
     WARP_UNROLL
     for (int i = 0; i < side; i++) {
-        int frequency = !is_adst ? brev(n, i) : i & 1 ? i - 1 : side - 1 - i;
         if (is_inverse)
-            t[i] = column[frequency * side];
+            wired[i] = t[!is_adst ? brev(n, i) : i & 1 ? i - 1 : side - 1 - i];
         else
-            t[is_adst ? brev(n, i ^ i >> 1) : i] = (is_adst && i & 1 ? -1 : 1) * column[i * side];
+            wired[is_adst ? brev(n, i ^ i >> 1) : i] = is_adst && i & 1 ? -t[i] : t[i];
     }
     WARP_UNROLL
     for (int i = 0; i < end - first; i++)
-        butterfly(t, butterflies[is_inverse ? first + i : end - 1 - i], is_inverse);
+        butterfly(wired, butterflies[is_inverse ? first + i : end - 1 - i], is_inverse);
     WARP_UNROLL
     for (int i = 0; i < side; i++) {
-        int frequency = !is_adst ? brev(n, i) : i & 1 ? i - 1 : side - 1 - i;
-        int sample = (is_adst && i & 1 ? -1 : 1) * t[is_adst ? brev(n, i ^ i >> 1) : i];
         if (is_inverse)
-            column[i * side] = (int16_t)clamp_16_bits(round2(sample, shift));
+            t[i] = (is_adst && i & 1 ? -1 : 1) * wired[is_adst ? brev(n, i ^ i >> 1) : i];
         else
-            column[frequency * side] = (int16_t)round2(t[i], shift);
+            t[!is_adst ? brev(n, i) : i & 1 ? i - 1 : side - 1 - i] = wired[i];
     }
 }
 
-WARP_FN void run_adst4(int16_t *column, bool is_inverse, int shift)
+WARP_FN void run_adst4(int *t, bool is_inverse)
 {
-    int t[4] = {column[0], column[4], column[8], column[12]};
+    int in[4] = {t[0], t[1], t[2], t[3]};
     WARP_UNROLL
     for (int i = 0; i < 4; i++) {
         int sum = 0;
         WARP_UNROLL
         for (int j = 0; j < 4; j++)
-            sum += t[j] * (is_inverse ? adst4[i][j] : adst4[j][i]);
-        column[4 * i] = (int16_t)clamp_16_bits(round2(round2(sum, 12), shift));
+            sum += in[j] * (is_inverse ? adst4[i][j] : adst4[j][i]);
+        t[i] = round2(sum, 12);
     }
 }
 
-/* Every kernel has a gain of sqrt(side / 2). Only luma, whose side is at least 8, uses the identity. */
-WARP_FN void run_columns(int16_t *square, TransformKernel kernel, bool is_inverse, int shift, int n)
+/* Only luma, whose side is at least 8, uses it. */
+WARP_FN void run_identity(int *t, int n)
 {
-    if (kernel == KERNEL_DCT || n == 5) {
-        FOR_LANES (x, 1 << n)
-            run_butterflies(square + x, false, is_inverse, shift, n);
-    } else if (n == 2) {
-        FOR_LANES (x, 4)
-            run_adst4(square + x, is_inverse, shift);
-    } else if (kernel == KERNEL_ADST) {
-        FOR_LANES (x, 1 << n)
-            run_butterflies(square + x, true, is_inverse, shift, n);
-    } else {
-        FOR_LANES (i, 1 << 2 * n)
-            square[i] =
-                (int16_t)clamp_16_bits(round2(round2(square[i] * (n == 3 ? 8192 : 11586), 12), shift));
-    }
+    WARP_UNROLL
+    for (int i = 0; i < 1 << n; i++)
+        t[i] = round2(t[i] * (n == 3 ? 8192 : 11586), 12);
 }
 
-WARP_FN void transpose(const int16_t *from, int16_t *to, int n)
+/* A forward pass turns each column into a row, and an inverse one each row into a column. So the second pass
+ * is the same code as the first. It drops `shift` bits. */
+WARP_FN void run_lines(const int16_t *__restrict__ from, int16_t *__restrict__ to, bool is_inverse, int shift,
+                       int n, TransformKernel kernel)
 {
-    FOR_SAMPLES (x, y, n)
-        to[(y << n) + x] = from[(x << n) + y];
+    int side = 1 << n;
+    FOR_COLUMNS (line, side) {
+        int t[32];
+        WARP_UNROLL
+        for (int i = 0; i < side; i++)
+            t[i] = ALIGNED(from)[is_inverse ? line * side + i : i * side + line];
+        if (kernel == KERNEL_DCT || n == 5)
+            run_butterflies(t, false, is_inverse, n);
+        else if (n == 2)
+            run_adst4(t, is_inverse);
+        else if (kernel == KERNEL_ADST)
+            run_butterflies(t, true, is_inverse, n);
+        else
+            run_identity(t, n);
+        WARP_UNROLL
+        for (int i = 0; i < side; i++) {
+            int value = round2(t[i], shift);
+            ALIGNED(to)
+            [is_inverse ? i * side + line : line * side + i] =
+                (int16_t)(is_inverse ? clamp_16_bits(value) : value);
+        }
+    }
 }
 
 WARP_FN TransformKernel kernel_of(int tx_type, bool is_vertical)
@@ -176,36 +185,34 @@ WARP_FN TransformKernel kernel_of(int tx_type, bool is_vertical)
     return tx_type == IDTX ? KERNEL_IDENTITY : is_adst ? KERNEL_ADST : KERNEL_DCT;
 }
 
-/* Both passes share one copy of the code, which is long. */
-WARP_FN void run_passes(int16_t *from, int16_t *to, int tx_type, bool is_inverse, int first_shift,
-                        int second_shift, int n)
+WARP_FN void run_passes(int16_t *values, int16_t *spare, int tx_type, bool is_inverse, int n)
 {
+    ASSUME(__isShared(values) && __isShared(spare));
+    int first_shift = is_inverse ? min_i32(n - 2, 2) : max_i32(n - 3, 0);
+    int second_shift = is_inverse ? 4 : digit_of(0x322100, n);
     WARP_ROLLED
     for (int pass = 0; pass < 2; pass++) {
-        run_columns(pass ? to : from, kernel_of(tx_type, pass == is_inverse), is_inverse,
-                    pass ? second_shift : first_shift, n);
-        if (!pass)
-            transpose(from, to, n);
+        TransformKernel kernel = kernel_of(tx_type, pass == is_inverse);
+        WITH_HELPFUL_CHOICE(kernel, run_lines, pass ? spare : values, pass ? values : spare, is_inverse,
+                            pass ? second_shift : first_shift, n);
+        warp_sync();
     }
 }
 
 enum { RESIDUAL_BITS = 3 };
 
-/* `residual` lies within +-255, has RESIDUAL_BITS fraction bits, and is overwritten. The coefficients come
- * column by column, at 8 times their orthonormal size, or 4 times for a side of 32. So they stay within 255 *
- * 16 * 8 < 2^15, and a product within 255 * 8 * 32 / sqrt(2) / 4 * 32 * 2896 < 2^31. */
-WARP_ROUTINE void transform_forward(int16_t *residual, int16_t *coefficients, int tx_type, int log2_side)
+/* Turns a residual, which lies within +-255 and has RESIDUAL_BITS fraction bits, into coefficients. They have
+ * 8 times their orthonormal size, or 4 times for a side of 32. So they stay within 255 * 16 * 8 < 2^15, and a
+ * product within 255 * 8 * 32 / sqrt(2) / 4 * 32 * 2896 < 2^31. */
+WARP_LONG_ROUTINE void transform_forward(int16_t *values, int16_t *spare, int tx_type, int log2_side)
 {
-    int first_shift = max_i32(log2_side - 3, 0), second_shift = digit_of(0x322100, log2_side);
-    WITH_CONSTANT_SIDE(log2_side, run_passes, residual, coefficients, tx_type, false, first_shift,
-                       second_shift);
+    WITH_CONSTANT_SIDE(log2_side, run_passes, values, spare, tx_type, false);
 }
 
-/* 7.13.3. It overwrites the coefficients, and the residual has no fraction bits. */
-WARP_ROUTINE void transform_inverse(int16_t *coefficients, int16_t *residual, int tx_type, int log2_side)
+/* 7.13.3. The residual has no fraction bits. */
+WARP_ROUTINE void transform_inverse(int16_t *values, int16_t *spare, int tx_type, int log2_side)
 {
-    WITH_CONSTANT_SIDE(log2_side, run_passes, coefficients, residual, tx_type, true,
-                       min_i32(log2_side - 2, 2), 4);
+    WITH_CONSTANT_SIDE(log2_side, run_passes, values, spare, tx_type, true);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define KERNELS_CODECS_AVIF_TRIAL_H
 
 #include "kernels/codecs/avif/block.h"
+#include "kernels/codecs/avif/quantise.h"
 
 typedef struct {
     int cost, eob, cfl_alpha;
@@ -10,132 +11,160 @@ typedef struct {
 
 WARP_FN Quantising block_quantising(const Block *block, int tx_type)
 {
-    int type = block->plane > 0;
-    Quantising quantising = {block->model, block->model->quantisers[block->grade][block->plane],
-                             block->log2_side, type, tx_type == IDTX ? PLANE_TYPES : type};
+    const Model *model = block->job->model;
+    int type = block->plane > 0, matrix = tx_type == IDTX ? PLANE_TYPES : type;
+    int first = first_position(block->log2_side);
+    Quantising quantising = {model->scan + first,
+                             model->place_in_scan + first,
+                             model->matrix[matrix] + first,
+                             model->sensitivity[matrix] + first,
+                             &model->levels[block->log2_side - 2][type],
+                             model->quantisers[block->grade][block->plane],
+                             block->log2_side};
     return quantising;
+}
+
+/* Loads the block's square of a plane of the full size into the spare memory. */
+WARP_FN const uint8_t *load_full_size(const Block *block, Plane plane, bool must_be_coded)
+{
+    int shift = block->shift;
+    uint8_t *square = (uint8_t *)block->work.spare;
+    load_square(plane, block->x << shift, block->y << shift, block->log2_side + shift, must_be_coded, square);
+    return square;
+}
+
+/* The luma under each sample of chroma, with 3 fraction bits. Returns their mean. */
+WARP_FN int subsample_luma(const uint8_t *luma, int16_t *out, int shift, int n)
+{
+    int sum = 0;
+    if (shift) {
+        FOR_SAMPLES (i, x, y, n) {
+            const uint8_t *upper = luma + (y << (n + 2)) + 2 * x, *lower = upper + (2 << n);
+            int value = 2 * (upper[0] + upper[1] + lower[0] + lower[1]);
+            PUT(out, i, value);
+            sum += value;
+        }
+    } else {
+        FOR_FOURS (i, 1 << 2 * n) {
+            sum += 8 * GET(luma, i);
+            PUT(out, i, 8 * GET(luma, i));
+        }
+    }
+    return round2(team_sum(sum), 2 * n);
 }
 
 /* Predicts chroma from luma with the alpha of least squared error, and returns that. The sums stay within
  * 1024 * 2040 * 255 < 2^29. */
-WARP_FN int predict_cfl(Unit *unit, const Block *block, int n)
+WARP_FN int predict_cfl(const Block *block, int n)
 {
-    const uint8_t *source = block_samples(unit, block);
-    const uint8_t *luma = unit->windows[0].samples + (block_offset(block) << block->shift);
-    int16_t *ac = unit->coefficients;
-    int sum = 0, energy = 0, match = 0;
-    if (block->shift) {
-        FOR_SAMPLES (x, y, n) {
-            const uint8_t *at = luma + 2 * (y * UNIT_SIDE + x);
-            ac[(y << n) + x] = (int16_t)(2 * (at[0] + at[1] + at[UNIT_SIDE] + at[UNIT_SIDE + 1]));
-        }
-    } else {
-        FOR_SAMPLES (x, y, n)
-            ac[(y << n) + x] = (int16_t)(8 * luma[y * UNIT_SIDE + x]);
-    }
-    FOR_LANES (i, 1 << 2 * n)
-        sum += ac[i];
-    int mean = round2(warp_sum(sum), 2 * n), dc = block->dc;
-    FOR_SAMPLES (x, y, n) {
-        int varying = ac[(y << n) + x] - mean;
+    Work work = block->work;
+    const uint8_t *luma = load_full_size(block, block->job->planes[0], block->is_coding);
+    int mean = subsample_luma(luma, work.values, block->shift, n), energy = 0, match = 0;
+    FOR_FOURS (i, 1 << 2 * n) {
+        int varying = GET(work.values, i) - mean;
         energy += varying * varying >> 4;
-        match += varying * (source[y * UNIT_SIDE + x] - dc);
+        match += varying * (GET(work.source, i) - block->dc);
     }
-    energy = warp_sum(energy);
-    match = warp_sum(match);
+    energy = team_sum(energy);
+    match = team_sum(match);
     int size =
         min_i32((int)((4 * (uint32_t)abs_i32(match) + energy / 2) / (uint32_t)(energy + 1)), MAX_CFL_ALPHA);
-    int step = block->model->quantisers[block->grade][block->plane].ac_step;
+    int step = block->job->model->quantisers[block->grade][block->plane].ac_step;
     bool is_worth_its_bits = (int64_t)size * abs_i32(match) > step * step / 2;
     int alpha = is_worth_its_bits * (match < 0 ? -size : size);
-    FOR_LANES (i, 1 << 2 * n)
-        unit->predicted[i] = predict_from_luma(dc, alpha, ac[i] - mean);
+    FOR_FOURS (i, 1 << 2 * n)
+        PUT(work.predicted, i, predict_from_luma(block->dc, alpha, GET(work.values, i) - mean));
     return alpha;
 }
 
-WARP_FN bool is_shown(const Unit *unit, const Block *block, int x, int y)
+WARP_FN bool is_shown(const uint8_t *alpha, int x, int y, int shift, int n)
 {
-    int shift = block->shift;
-    const uint8_t *at = unit->alpha + ((block_offset(block) + y * UNIT_SIDE + x) << shift);
-    return at[0] | at[shift] | at[shift * UNIT_SIDE] | at[shift * (UNIT_SIDE + 1)];
+    const uint8_t *upper = alpha + (((y << (n + shift)) + x) << shift), *lower = upper + (shift << (n + 1));
+    return upper[0] | upper[shift] | lower[0] | lower[shift];
 }
 
 /* Any colour will do for a transparent sample, so it takes the mean residual of those that show. */
-WARP_FN void level_hidden(Unit *unit, const Block *block, int n)
+WARP_FN void level_hidden(const Block *block, int n)
 {
+    const uint8_t *alpha = load_full_size(block, block->job->alpha, false);
+    int16_t *residual = block->work.values;
     int sum = 0, shown = 0;
-    FOR_SAMPLES (x, y, n) {
-        sum += is_shown(unit, block, x, y) * unit->residual[(y << n) + x];
-        shown += is_shown(unit, block, x, y);
+    FOR_SAMPLES (i, x, y, n) {
+        sum += is_shown(alpha, x, y, block->shift, n) * residual[i];
+        shown += is_shown(alpha, x, y, block->shift, n);
     }
-    int16_t mean = (int16_t)(warp_sum(sum) / max_i32(warp_sum(shown), 1));
-    FOR_SAMPLES (x, y, n)
-        unit->residual[(y << n) + x] = is_shown(unit, block, x, y) ? unit->residual[(y << n) + x] : mean;
+    sum = team_sum(sum);
+    int16_t mean = (int16_t)(sum / max_i32(team_sum(shown), 1));
+    FOR_SAMPLES (i, x, y, n)
+        residual[i] = is_shown(alpha, x, y, block->shift, n) ? residual[i] : mean;
 }
 
 /* Aims opaque and transparent samples beside an edge a little past their value, where the decoder's clipping
  * removes the ripples. */
-WARP_FN void overshoot_alpha(Unit *unit, const Block *block, int n)
+WARP_FN void overshoot_alpha(const Block *block, int n)
 {
-    const uint8_t *source = block_samples(unit, block);
+    int16_t *residual = block->work.values;
     int largest = 0;
-    FOR_LANES (i, 1 << 2 * n)
-        largest = max_i32(largest, abs_i32(unit->residual[i]));
-    int step = block->model->quantisers[0][0].ac_step, most = 255 << RESIDUAL_BITS;
-    int margin = min_i32(warp_max(largest) / 16, step / 4);
-    FOR_SAMPLES (x, y, n) {
-        int sample = source[y * UNIT_SIDE + x], aim = margin * ((sample == 255) - (sample == 0));
-        unit->residual[(y << n) + x] = (int16_t)clamp_i32(unit->residual[(y << n) + x] + aim, -most, most);
+    FOR_FOURS (i, 1 << 2 * n)
+        largest = max_i32(largest, abs_i32(residual[i]));
+    int step = block->job->model->quantisers[0][0].ac_step, most = 255 << RESIDUAL_BITS;
+    int margin = min_i32(team_max(largest) / 16, step / 4);
+    FOR_FOURS (i, 1 << 2 * n) {
+        int sample = block->work.source[i], aim = margin * ((sample == 255) - (sample == 0));
+        residual[i] = (int16_t)clamp_i32(residual[i] + aim, -most, most);
     }
 }
 
-/* Fills `predicted` and `residual`, and returns CfL's alpha. */
-WARP_FN int subtract_sized(Unit *unit, const Block *block, int predictor, int n)
+/* Makes the prediction and the residual, and returns CfL's alpha. A lane has the same samples throughout.
+ * Either all teams of a warp use CfL, or none. */
+WARP_FN int make_residual(const Block *block, int predictor, int n)
 {
-    const uint8_t *source = block_samples(unit, block);
-    int alpha = 0, dc = block->dc;
-    if (predictor == PREDICT_CFL) {
-        alpha = predict_cfl(unit, block, n);
-    } else if (predictor == PREDICT_DC) {
-        FOR_LANES (i, 1 << 2 * n)
-            unit->predicted[i] = (uint8_t)dc;
-    } else {
-        predict_from_edges(&unit->edges, predictor, block->is_beside_smooth, unit->predicted, n);
-    }
-    FOR_SAMPLES (x, y, n)
-        unit->residual[(y << n) + x] =
-            (int16_t)((source[y * UNIT_SIDE + x] - unit->predicted[(y << n) + x]) * (1 << RESIDUAL_BITS));
-    if (block->may_be_hidden)
-        level_hidden(unit, block, n);
-    if (block->is_alpha)
-        overshoot_alpha(unit, block, n);
+    Work work = block->work;
+    int alpha = 0;
+    if (block->plane && predictor == PREDICT_CFL)
+        alpha = predict_cfl(block, n);
+    else
+        predict_from_edges(work.edges, predictor, block->dc, block->is_beside_smooth, work.predicted, n);
+    FOR_FOURS (i, 1 << 2 * n)
+        PUT(work.values, i, (GET(work.source, i) - GET(work.predicted, i)) * (1 << RESIDUAL_BITS));
+    if (any_team(block->may_be_hidden))
+        level_hidden(block, n);
+    if (block->job->frame.is_alpha)
+        overshoot_alpha(block, n);
+    warp_sync();
     return alpha;
 }
 
-typedef enum { TRIAL_ROUGH, TRIAL_EXACT } Rigour;
+typedef enum {
+    TRIAL_ROUGH, /* estimates the cost */
+    TRIAL_EXACT, /* leaves the prediction and the levels in the block's memory */
+    TRIAL_ONLY,  /* the same, where there is no other to compare its cost with */
+} Rigour;
 
-/* An exact trial leaves the prediction and the levels in the unit. The cost is without that of naming the
- * predictor. */
-WARP_ROUTINE Trial block_try(Unit *unit, Block block, int predictor, int tx_type, Rigour rigour)
+/* The cost is without that of naming the predictor. */
+WARP_ROUTINE Trial block_try(const Block *block, int predictor, int tx_type, Rigour rigour)
 {
-    int alpha = WITH_HELPFUL_SIDE(block.log2_side, subtract_sized, unit, &block, predictor);
-    transform_forward(unit->residual, unit->coefficients, tx_type, block.log2_side);
-    Quantised quantised = {0};
-    if (rigour == TRIAL_EXACT)
-        quantised =
-            quantise(block_quantising(&block, tx_type), unit->coefficients, &unit->map, unit_levels(unit));
-    else
-        quantised.cost = estimate_cost(block_quantising(&block, tx_type), unit->coefficients);
-    int alpha_cost = alpha ? BIT_COST * (9 + abs_i32(alpha)) / 4 : 0;
-    Trial trial = {quantised.cost + alpha_cost, quantised.eob, alpha};
+    Work work = block->work;
+    Trial trial = {0, 0, WITH_HELPFUL_SIDE(block->log2_side, make_residual, block, predictor)};
+    transform_forward(work.values, work.spare, tx_type, block->log2_side);
+    Quantising quantising = block_quantising(block, tx_type);
+    if (rigour != TRIAL_ONLY)
+        trial.cost = plain_cost(quantising, work.values, rigour == TRIAL_ROUGH);
+    if (any_team(rigour != TRIAL_ROUGH)) {
+        Quantised quantised = quantise(quantising, work.values, work.map, work.spare);
+        trial.cost += rigour == TRIAL_ROUGH ? 0 : quantised.cost;
+        trial.eob = quantised.eob;
+    }
+    trial.cost += trial.cfl_alpha ? BIT_COST * (9 + abs_i32(trial.cfl_alpha)) / 4 : 0;
     return trial;
 }
 
 /* The CDF of a transform's type soon favours the usual one, so its default says little. */
 WARP_FN int luma_naming_cost(const Block *block, int predictor, int tx_type)
 {
-    const uint16_t *mode_costs = block->model->y_mode[block->above_context][block->left_context];
-    int cost = mode_costs[predictor_mode(predictor)] + block->model->angle_delta[predictor];
+    const Model *model = block->job->model;
+    const uint16_t *mode_costs = model->y_mode[block->above_context][block->left_context];
+    int cost = mode_costs[predictor_mode(predictor)] + model->angle_delta[predictor];
     if (tx_type != default_tx_type(predictor, block->log2_side))
         cost += tx_type == IDTX ? 4 * BIT_COST : 3 * BIT_COST / 2;
     return cost;
