@@ -1,12 +1,13 @@
 /* Conversion between colour spaces. Little CMS fills the tables, and the back ends apply them. */
 #include "kernels/ops/profile.h"
 
+#include <assert.h>
 #include <lcms2.h>
 #include <math.h>
 #include <string.h>
 
+#include "kernels/ops/conversions.h"
 #include "kernels/ops/layout.h"
-#include "kernels/passes/colour/gamut.h"
 #include "kernels/passes/colour/point.h"
 #include "kernels/passes/colour/ramp.h"
 
@@ -182,6 +183,7 @@ static void sample_axis(float light[3], cmsHTRANSFORM to_light, int channel, flo
  * interpolation exact for any profile whose channels add. */
 static void fill_curve(uint32_t *places, cmsHTRANSFORM to_light, int channel, int side)
 {
+    assert(side >= 2 && side <= LUT_PROFILE_SIDE);
     float ends[LUT_PROFILE_SIDE][3], light[3];
     for (int node = 0; node < side; node++)
         sample_axis(ends[node], to_light, channel, node / (side - 1.0F));
@@ -211,27 +213,22 @@ static void fill_nodes(GamutNode *nodes, cmsHTRANSFORM to_light, int side)
     }
 }
 
-static Status gamut_plan(cmsHTRANSFORM to_light, const cmsToneCurve *curve, int side, Cursor *cursor,
-                         Error *err)
+static Status fill_gamut(cmsHTRANSFORM to_light, const cmsToneCurve *curve, int side, Cursor *cursor,
+                         Gamut *gamut, Error *err)
 {
-    size_t curve_bytes = sizeof(uint32_t[3][256]), node_bytes = sizeof(GamutNode) * side * side * side;
-    Gamut gamut = {.side = side};
-    Status status = plan_add_table(cursor, curve_bytes + node_bytes + GAMUT_ONE + 1, &gamut.curves, err);
-    if (status != STATUS_OK)
-        return status;
-    gamut.nodes = gamut.curves + curve_bytes;
-    gamut.encoding = gamut.nodes + node_bytes;
+    if (gamut_add_tables(cursor, side, gamut, err))
+        return err->status;
     for (int c = 0; c < 3; c++)
-        fill_curve((uint32_t *)plan_table(cursor, gamut.curves) + 256 * c, to_light, c, side);
-    fill_nodes((GamutNode *)plan_table(cursor, gamut.nodes), to_light, side);
-    fill_encoding(plan_table(cursor, gamut.encoding), curve);
-    return gamut_append(cursor, gamut, err);
+        fill_curve((uint32_t *)plan_table(cursor, gamut->curves) + 256 * c, to_light, c, side);
+    fill_nodes((GamutNode *)plan_table(cursor, gamut->nodes), to_light, side);
+    fill_encoding(plan_table(cursor, gamut->encoding), curve);
+    return STATUS_OK;
 }
 
 /* The pass interpolates in linear light and applies the target's curve last, so that curve is taken out of
  * `target`. A target that has no single curve is left whole, and is interpolated on a fine grid. A
  * floating-point transform does not clip. */
-static Status colour_plan(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor, Error *err)
+static Status colour_tables(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor, Gamut *gamut, Error *err)
 {
     const cmsToneCurve *shared = shared_curve(target);
     int side = shared && is_matrix(source) ? 2 : LUT_PROFILE_SIDE;
@@ -242,7 +239,7 @@ static Status colour_plan(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor
     cmsHTRANSFORM to_light = is_ready ? cmsCreateTransform(source, TYPE_RGB_FLT, target, TYPE_RGB_FLT,
                                                            INTENT_PERCEPTUAL, cmsFLAGS_NOOPTIMIZE)
                                       : NULL;
-    Status status = to_light ? gamut_plan(to_light, curve, side, cursor, err) : unusable(err);
+    Status status = to_light ? fill_gamut(to_light, curve, side, cursor, gamut, err) : unusable(err);
     if (to_light)
         cmsDeleteTransform(to_light);
     cmsFreeToneCurve(curve);
@@ -250,21 +247,41 @@ static Status colour_plan(cmsHPROFILE source, cmsHPROFILE target, Cursor *cursor
     return status;
 }
 
+/* Appends the pass for a grey image, and only fills `gamut` for one in colour. */
+static Status work_out(Cursor *cursor, Bytes profile, Gamut *gamut, Error *err)
+{
+    cmsHPROFILE source = profile_open(cursor->profile), target = profile_open(profile);
+    Status status;
+    if (!source || !target)
+        status = unusable(err);
+    else if (shape_colours(cursor->out) > 1)
+        status = colour_tables(source, target, cursor, gamut, err);
+    else
+        status = (cursor->out.sample == SAMPLE_U16 ? deep_grey_plan : grey_plan)(source, target, cursor, err);
+    cmsCloseProfile(target);
+    cmsCloseProfile(source);
+    return status;
+}
+
+static Status colour_plan(Cursor *cursor, Bytes profile, Error *err)
+{
+    Gamut gamut;
+    if (conversion_recall(cursor, profile, &gamut, err))
+        return err->status;
+    if (!gamut.side) {
+        if (work_out(cursor, profile, &gamut, err))
+            return err->status;
+        conversion_remember(cursor, profile, gamut);
+    }
+    return gamut_append(cursor, gamut, err);
+}
+
 static Status convert(Cursor *cursor, Bytes profile, Error *err)
 {
     Status status = STATUS_OK;
-    if (!is_same_space(cursor->profile, profile)) {
-        cmsHPROFILE source = profile_open(cursor->profile), target = profile_open(profile);
-        if (!source || !target)
-            status = unusable(err);
-        else if (shape_colours(cursor->out) > 1)
-            status = colour_plan(source, target, cursor, err);
-        else
-            status =
-                (cursor->out.sample == SAMPLE_U16 ? deep_grey_plan : grey_plan)(source, target, cursor, err);
-        cmsCloseProfile(target);
-        cmsCloseProfile(source);
-    }
+    if (!is_same_space(cursor->profile, profile))
+        status = shape_colours(cursor->out) > 1 ? colour_plan(cursor, profile, err)
+                                                : work_out(cursor, profile, NULL, err);
     cursor->profile = profile;
     return status;
 }

@@ -170,6 +170,15 @@ def test_a_mark_that_needs_or_allows_no_conversion_keeps_its_values(server, mark
     assert_near(overlay(server, mark, mark_icc, image_icc), mark)
 
 
+def test_profiles_of_one_size_are_told_apart_in_both_directions(server, mark):
+    """There are more conversions here than the server remembers, and each comes again soon and late."""
+    for gamma in [1.5, 1.75, 1.5, 2, 2.25, 2, 2.5, 1.5, 2.5]:
+        icc = matrix_profile(ADOBE_RGB, [gamma] * 3)
+        light = (mark / 255) ** gamma @ (np.linalg.inv(SRGB) @ ADOBE_RGB).T
+        assert_near(overlay(server, mark, icc, None), srgb_encode(light).round(), 1)
+        assert_near(overlay(server, mark, None, icc), from_srgb(mark, ADOBE_RGB, gamma), 1)
+
+
 def test_a_curve_that_falls_does_no_harm(server, mark):
     falling = b"curv\0\0\0\0" + struct.pack(">I4H", 4, 0, 65535, 0, 9000)
     colorants = {f"{name}XYZ": xyz_tag(xyz) for name, xyz in zip("rgb", SRGB.T, strict=True)}

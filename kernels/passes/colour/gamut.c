@@ -22,6 +22,22 @@ VECTORISED __attribute__((flatten)) static void gamut_on_host(const NodeIo *io, 
 
 const Kernel kernel_gamut = {"gamut", STAGE_FILTER, gamut_on_host, ON_DEVICE(gamut_on_device)};
 
+enum { CURVE_BYTES = sizeof(uint32_t[3][256]), ENCODING_BYTES = GAMUT_ONE + 1 };
+
+size_t gamut_table_bytes(int side)
+{
+    return CURVE_BYTES + sizeof(GamutNode) * side * side * side + ENCODING_BYTES;
+}
+
+Status gamut_add_tables(Cursor *cursor, int side, Gamut *gamut, Error *err)
+{
+    uint32_t at, size = gamut_table_bytes(side);
+    if (plan_add_table(cursor, size, &at, err))
+        return err->status;
+    *gamut = (Gamut){side, at, at + CURVE_BYTES, at + size - ENCODING_BYTES};
+    return STATUS_OK;
+}
+
 Status gamut_append(Cursor *cursor, Gamut gamut, Error *err)
 {
     Node pass = {&kernel_gamut, NODE_PARAMS(gamut), .out = cursor->out,

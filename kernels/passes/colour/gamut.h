@@ -60,6 +60,10 @@ PIXEL_FN Rgba gamut_pixel(const Gamut *gamut, const uint8_t *tables, Rgba pixel)
 
 DECLARE_KERNEL(gamut);
 
+/* Makes room in the plan for the three tables, which lie together from `curves` on. */
+EXTERN_C Status gamut_add_tables(Cursor *cursor, int side, Gamut *gamut, Error *err);
+EXTERN_C size_t gamut_table_bytes(int side);
+
 /* Its tables have been filled. */
 EXTERN_C Status gamut_append(Cursor *cursor, Gamut gamut, Error *err);
 
