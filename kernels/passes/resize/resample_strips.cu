@@ -43,23 +43,22 @@ __device__ __forceinline__ void resample_lines(uint32_t (&words)[PRODUCTS / 2], 
     int start = resample_start(&axis, tables, output) + shift;
     int at = __shfl_sync(ALL_LANES, start, 0) & -TENSOR_PART_BYTES;
     int end = min_i32(__shfl_sync(ALL_LANES, start, WARP_LANES - 1) + axis.taps, limit);
-    int half = 1 << (axis.bits - 1);
-    TensorSums sums[PRODUCTS];
-    auto add_next = [&](bool is_first) {
+    TensorSums sums[PRODUCTS] = {};
+    auto add_next = [&] {
         int own = at + TENSOR_PART_BYTES * tensor_part();
         TensorWeights weights = split_weights<ALIGN>(window, axis.taps, own - start);
 #pragma unroll
         for (int i = 0; i < PRODUCTS; i++)
-            sums[i] =
-                tensor_add<int8_t>(is_first ? TensorSums{{half, half}} : sums[i], weights, load(i, own));
+            sums[i] = tensor_add<int8_t>(sums[i], weights, load(i, own));
         at += TENSOR_DEPTH;
     };
-    add_next(true);
+    add_next(); /* apart, since sums that are known to be 0 need no clearing */
 #pragma unroll 1
     while (at < end)
-        add_next(false);
+        add_next();
     auto level = [&](int i) {
-        return (sums[i / 2].second[i % 2] * 256 + sums[i / 2].first[i % 2]) >> axis.bits;
+        return (sums[i / 2].second[i % 2] * 256 + sums[i / 2].first[i % 2] + (1 << (axis.bits - 1))) >>
+               axis.bits;
     };
 #pragma unroll
     for (int i = 0; i < 2 * PRODUCTS; i += 4)
