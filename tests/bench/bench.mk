@@ -21,7 +21,10 @@ tests/bench/node_modules/installed: tests/bench/package.json
 	@echo "Installing sharp into tests/bench/node_modules"
 	@cd tests/bench && npm install --silent --no-package-lock && touch node_modules/installed
 
-bench: $(BUILD)/filterd bench-setup
+$(BUILD)/bench-http: $(BUILD)/obj/tests/bench/http_alone.c.o
+	@$(LINK)
+
+bench: $(BUILD)/filterd $(BUILD)/bench-http bench-setup
 	@$(NEED) $(if $(UPLOADS),,lomiri-wallpapers-16.04 lomiri-wallpapers-20.04)
 	@$(PYTHON) tests/bench/bench.py --binary $< --json $(BUILD)/bench.json $(if $(PHOTO),--photo "$(PHOTO)") \
 		$(if $(SCREENSHOT),--screenshot "$(SCREENSHOT)") $(if $(HEIC),--heic "$(HEIC)") \

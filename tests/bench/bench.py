@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from pathlib import Path
 
 import board
@@ -23,9 +24,10 @@ from servers import BenchError, Server, running
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
-SECTIONS = ("jobs", "stored", "latency", "streams")
+SECTIONS = ("jobs", "stored", "http", "latency", "streams")
 RIVALS = ("cpu", "nvjpeg", *PEERS)
 STORED_JOBS = ("shop", "shop-webp")
+HTTP_JOBS = ("photo", "shop-best")
 NVJPEG_JOBS = ("photo", "small", "phone")
 
 
@@ -186,6 +188,17 @@ class Bench:
         if on_gpu and "nvjpeg" in options.servers and Path(nvjpeg).exists():
             self.run_variant("jobs", NVJPEG, [nvjpeg], [job for job in self.jobs if job.name in NVJPEG_JOBS])
 
+    def run_http_alone(self) -> None:
+        """Uploads and answers of the sizes that filterd had, with no work between them."""
+        jobs = [
+            replace(JOBS[run.job], steps=str(run.bytes_out))
+            for run in self.results.section("jobs")
+            if run.server == FILTERD and run.job in HTTP_JOBS
+        ]
+        with running("HTTP alone", [str(BUILD / "bench-http")]) as server:
+            server.wait_until_ready()
+            self.measure("http", server, jobs, self.options.seconds)
+
     def run_on_host(self, server: Server, jobs: list[Job]) -> None:
         if server.name in PEERS:
             self.results.setup[server.name] = server.send("/readyz")[0].decode()
@@ -213,6 +226,8 @@ def main() -> int:
             server.wait_until_ready()
         on_gpu = bench.run_filterd(filterd)
         first_run.close()
+        if "http" in options.sections:
+            bench.run_http_alone()
         bench.run_variants(on_gpu)
         for server, jobs in on_host:
             if on_gpu or server.name in PEERS:
