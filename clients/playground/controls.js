@@ -31,7 +31,7 @@ function textBox(ariaLabel, placeholder, isNumber) {
 function numberControl(param, set) {
   const { name, min = 0, choices = [] } = param;
   const slider = make("input", { type: "range", ariaLabel: name });
-  const box = textBox(`${name} value`, param.default ?? (param.required ? "" : "auto"), true);
+  const box = textBox(`${name} value`, param.default ?? (param.required ? "" : "unset"), true);
   if (min < 0) box.inputMode = "text"; // A phone's keys for decimals have no minus.
   // Some numbers may be a word instead, as in threshold:otsu.
   const words = choices.map((word) => make("option", { value: word }, word));
