@@ -38,7 +38,9 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wno-missing-field-initializers -Wno-
 # How the .cu files are built: by nvcc, by the host compiler against tests/emulator, or not at all.
 CUDA_BY := $(if $(VARIANT),$(filter emulated,$(VARIANT)),$(if $(HAS_CUDA),nvcc))
 DEFINES := -I. -D_GNU_SOURCE $(if $(CUDA_BY),-DFILTERD_CUDA) $(if $(filter 1,$(HEIF)),-DFILTERD_HEIF)
-ALL_CFLAGS := -std=c11 -g -pthread -ffp-contract=off $(FLAGS_$(VARIANT)) $(WARNINGS) $(DEFINES) $(CFLAGS)
+# Line numbers are enough for a backtrace, and compile faster. CFLAGS=-g adds the variables.
+DEBUG_INFO := $(if $(VARIANT),-g,-g1)
+ALL_CFLAGS := -std=c11 $(DEBUG_INFO) -pthread -ffp-contract=off $(FLAGS_$(VARIANT)) $(WARNINGS) $(DEFINES) $(CFLAGS)
 
 SOURCES := $(filter-out server/main.c,$(shell find server api kernels -name '*.c'))
 ifdef CUDA_BY
