@@ -1,6 +1,7 @@
 """Prints saved benchmark results as Markdown, with the tables of docs/speed.md last: report.py bench.json"""
 
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -71,13 +72,22 @@ def cost_table(results: Results) -> list[str]:
     return table("What each job costs", ["Job"], headings, rows)
 
 
+def beside_uploads(results: Results, section: str) -> list[tuple[Run, float]]:
+    """The section's runs, each with filterd's usual rate on that job."""
+    usual = {own.job: own.rate for own, _ in measured_jobs(results)}
+    return [(run, usual.get(run.job, math.nan)) for run in results.section(section)]
+
+
 def stored_table(results: Results) -> list[str]:
-    posted = {run.job: run.rate for run in results.section("jobs") if run.server == FILTERD}
-    rows = [
-        [run.job, *figures(run), f"{run.rate / posted[run.job]:.2f}" if run.job in posted else ""]
-        for run in results.section("stored")
-    ]
+    runs = beside_uploads(results, "stored")
+    rows = [[run.job, *figures(run), f"{run.rate / usual:.2f}"] for run, usual in runs]
     return table("By GET from a folder", ["Job"], [*FIGURES, "Times the rate by POST"], rows)
+
+
+def http_table(results: Results) -> list[str]:
+    runs = beside_uploads(results, "http")
+    rows = [[run.job, *figures(run), f"{usual / run.rate:.0%}"] for run, usual in runs]
+    return table("HTTP alone", ["Job"], [*FIGURES, "filterd reaches"], rows)
 
 
 def latency_table(results: Results) -> list[str]:
@@ -109,7 +119,8 @@ def timing_samples(results: Results) -> list[str]:
 def markdown(results: Results) -> str:
     lines = [f"- {name}: {value}" for name, value in results.setup.items()]
     lines += timing_samples(results) + run_table(results) + stream_table(results)
-    lines += rate_table(results) + cost_table(results) + stored_table(results) + latency_table(results)
+    lines += rate_table(results) + cost_table(results) + http_table(results)
+    lines += latency_table(results) + stored_table(results)
     lines += [f"\nFAILED: {run.job} on {run.server}: {run.failure}" for run in results.runs if run.failure]
     return "\n".join(lines)
 
