@@ -43,7 +43,7 @@ static inline bool picture_wants_depth(const Picture *picture)
     return picture->options.sample == SAMPLE_U16 || picture->options.range_kind != RANGE_OF_TYPE;
 }
 
-/* After picture_set_shape(): the decode's time, from its figure in docs/formats.md. */
+/* After picture_set_shape(): the decode's time, from its figure in docs/speed.md. */
 void picture_set_work(Picture *picture, double ns_per_pixel);
 
 /* Asks for a buffer of four bytes a pixel, for a decoder that cannot write fewer. */

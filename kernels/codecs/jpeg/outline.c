@@ -62,7 +62,7 @@ JpegOutline jpeg_outline(Bytes stream)
     return outline;
 }
 
-/* A scan visits every block, however few bytes it has. The Huffman figures give docs/formats.md's times at
+/* A scan visits every block, however few bytes it has. The Huffman figures give docs/speed.md's times at
  * 4:2:0 and ten scans. An arithmetic scan can hold every coefficient in almost no bytes. */
 double jpeg_work_ns(const JpegOutline *outline)
 {

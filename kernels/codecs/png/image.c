@@ -66,7 +66,7 @@ static enum libdeflate_result inflate_zlib(Bytes in, uint8_t *out, size_t capaci
     return result;
 }
 
-/* docs/formats.md has 11 ns for a pixel of three bytes; libspng takes about twice as long. It gets a copy of
+/* docs/speed.md has 11 ns for a pixel of three bytes; libspng takes about twice as long. It gets a copy of
  * the stream, also when a stream turns out to have surplus data, and holds a few rows of up to 8 bytes a
  * pixel.
  */

@@ -66,7 +66,7 @@ typedef struct {
     double pixels; /* by the stream's own header, where the codec works to that and not to the TIFF's */
 } PieceCost;
 
-/* LZW's time for each unpacked byte is docs/formats.md's; the others are estimates. A codec starts afresh for
+/* LZW's time for each unpacked byte is docs/speed.md's; the others are estimates. A codec starts afresh for
  * each piece. libtiff itself holds the size in a LERC or old-style JPEG stream to the piece's. */
 static PieceCost piece_cost(int compression, const Tiling *tiling, Bytes stream)
 {
