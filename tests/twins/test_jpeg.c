@@ -94,6 +94,43 @@ static void check_unusual_files(Random *random, bool is_progressive)
     }
 }
 
+static Bytes joined(Bytes first, Bytes second)
+{
+    uint8_t *start = twins_memory(first.size + second.size);
+    memcpy(mempcpy(start, first.data, first.size), second.data, second.size);
+    return (Bytes){start, first.size + second.size};
+}
+
+/* Phones put a gain map or a depth map after the image, so the file's last end marker is not the image's. */
+static void check_followed_files(Random *random)
+{
+    for (int n = 0; n < twins_effort(20, 200); n++) {
+        Image image = twins_image(random, (Shape){random_between(random, 5, 400), 200, 3}, n % PATTERN_COUNT);
+        Bytes file = jpeg_make(&image, (JpegSettings){random_between(random, 50, 90), 2, 2});
+        Bytes map = random_jpeg(random, 5, 400, PATTERN_NOISE, 100, false);
+        size_t fill = n % 2 ? 0 : random_between(random, 1, 300);
+        Bytes body =
+            joined((Bytes){file.data, file.size - 2}, (Bytes){memset(twins_memory(fill), 0xff, fill), fill});
+        CHECK(jpeg_compare(joined(joined(body, LITERAL("\xff\xd9")), map), ORIENT_UPRIGHT) == DECODED_EXACTLY,
+              "followed file %d was declined", n);
+        CHECK(jpeg_compare(joined(body, map), ORIENT_UPRIGHT) != DECODED_EXACTLY, "unended file %d was taken",
+              n);
+        twins_recycle();
+    }
+}
+
+/* A product on white. Its margins repeat a few bits over several windows, which guesses cannot enter. */
+static void check_blank_margins(Random *random)
+{
+    for (int n = 0; n < 4; n++) {
+        Image image = twins_image(random, (Shape){2000, 1500, 3}, PATTERN_NOISE);
+        memset(image_row(&image, 16), 255, (image.shape.height - 32) * image.stride);
+        Bytes file = jpeg_make(&image, (JpegSettings){50, 1 + n % 2, 1 + n % 2, 0, n / 2});
+        CHECK(jpeg_compare(file, ORIENT_UPRIGHT) == DECODED_EXACTLY, "file %d with margins was declined", n);
+        twins_recycle();
+    }
+}
+
 /* Most damage keeps the markers in order, or the host would decline before a kernel saw it. */
 static size_t damage(Random *random, uint8_t *bytes, size_t size)
 {
@@ -157,6 +194,10 @@ int main(int argc, char **argv)
         check_sound_files(&random, is_progressive);
         check_unusual_files(&random, is_progressive);
         check_damaged_files(&random, is_progressive);
+    }
+    if (argc == 1) {
+        check_followed_files(&random);
+        check_blank_margins(&random);
     }
     return twins_finish();
 }

@@ -319,8 +319,7 @@ static Status jpeg_decode(Picture *picture, Error *err)
     return with_reader(picture, read_pixels, err);
 }
 
-/* A GPU holds the coefficients, the samples and the decoder's states, and the file as it came and unstuffed.
- */
+/* A GPU holds the planes, a note of each block, and the file as it came and unstuffed. */
 const Codec codec_jpeg = {"JPEG",
                           "jpeg",
                           "libjpeg-turbo",

@@ -1,40 +1,35 @@
-/* The JPEG decoder on the device: two launches from the file's bytes to coefficients, and one to planes. */
+/* The sequential JPEG decoder on the device. It finds where each block starts, and then a thread decodes and
+ * transforms each, so that no coefficient is ever in global memory. */
 #ifndef KERNELS_CODECS_JPEG_DECODE_CUH
 #define KERNELS_CODECS_JPEG_DECODE_CUH
 
-#include "kernels/codecs/jpeg/entropy.h"
+#include "kernels/codecs/jpeg/blocks.h"
 #include "kernels/codecs/jpeg/planes.h"
 #include "kernels/core/arena.h"
 #include "kernels/cuda/launch.cuh"
 
-/* A state is passed across this many windows at most. A scan that has not fallen into step by then, 160 kB
- * on, goes to libjpeg-turbo; that is what bounds the kernel's time. */
-enum { SYNC_ROUNDS = 21 };
-
-/* What a window tells those after it. Each word is 0 until it is published. */
-struct WindowPost {
-    uint64_t rounds[SYNC_ROUNDS]; /* its first and last states and its blocks, as each round left them */
-    uint64_t dc;
-};
+struct WindowPost;
 
 /* The decoder's buffers on the device. */
 struct JpegJob {
     int windows;
-    uint32_t *file;
     ScanLookups *lookups;
-    size_t zeroed_bytes; /* from `tickets` to the end of `coefficients` */
+    uint32_t *value_entries;
     uint32_t *tickets;
     WindowPost *posts;
-    int16_t *dc_offsets; /* for each block: what to add to its first coefficient */
-    int16_t *coefficients;
+    uint32_t *words; /* each window unstuffed, and then room for a block to be read past the last */
+    uint32_t word_count;
+    BlockNote *notes;
+    int16_t *dc_offsets; /* for each block: what to add to its note's DC */
 };
 
 JpegJob cuda_jpeg_lay_out(const JpegScan *scan, Arena *arena);
 
-/* The caller points job->file at the scan's data, padded to whole words. Both set *is_irregular, in pinned
- * memory, if the pixels will be wrong. */
-void cuda_jpeg_coefficients(const JpegJob *job, const JpegScan *scan, uint32_t *is_irregular, Stream *stream);
-void cuda_jpeg_pixels(const JpegJob *job, const JpegScan *scan, const JpegPlanes &planes,
-                      uint32_t *is_irregular, Stream *stream);
+/* `data` is the scan's, padded to whole words. Both set *is_irregular, in pinned memory, if the pixels will
+ * be wrong. */
+void cuda_jpeg_find_blocks(const JpegJob *job, const JpegScan *scan, const uint32_t *data,
+                           uint32_t *is_irregular, Stream *stream);
+void cuda_jpeg_decode_blocks(const JpegJob *job, const JpegScan *scan, const JpegPlanes &planes,
+                             uint32_t *is_irregular, Stream *stream);
 
 #endif

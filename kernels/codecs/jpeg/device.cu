@@ -9,9 +9,8 @@ static void decode(const NodeIo *io, const void *params, Stream *stream)
     const JpegScan *scan = (const JpegScan *)params;
     Arena arena = {io->scratch, 0};
     JpegJob job = cuda_jpeg_lay_out(scan, &arena);
-    job.file = (uint32_t *)io->src.pixels;
-    cuda_jpeg_coefficients(&job, scan, &io->report->has_fact, stream);
-    cuda_jpeg_pixels(&job, scan, jpeg_planes(scan, io->dst.pixels), &io->report->has_fact, stream);
+    cuda_jpeg_find_blocks(&job, scan, (const uint32_t *)io->src.pixels, &io->report->has_fact, stream);
+    cuda_jpeg_decode_blocks(&job, scan, jpeg_planes(scan, io->dst.pixels), &io->report->has_fact, stream);
 }
 
 static const Kernel kernel_decode = {"cuda-jpeg", STAGE_DECODE, NULL, decode};

@@ -199,10 +199,18 @@ const uint8_t *jpeg_skip_fill(const uint8_t *at, const uint8_t *end)
 
 /* Finds the end marker, so that a video or a gain map after it stays on the host, and checks on the way that
  * every restart marker is there, in order, with data between. To the device, FF and all up to the next other
- * byte are one marker. */
+ * byte are one marker.
+ *
+ * That reads the whole file, so most files are spared it: if there are no restarts and the file ends as an
+ * image does, the device finds the first marker and ignores the rest. */
 static bool find_data(JpegScan *scan, const uint8_t *start, const uint8_t *end)
 {
     int restarts = 0, expected = scan->restart_blocks ? (scan->total_blocks - 1) / scan->restart_blocks : 0;
+    size_t max_bytes = (size_t)scan->total_blocks * MAX_BLOCK_BYTES;
+    scan->data = (Bytes){start, end - start};
+    if (!scan->restart_blocks && scan->data.size <= max_bytes && end - start > 2 && end[-3] != 0xff &&
+        read_u16(end - 2) == (0xff00 | EOI))
+        return true;
     const uint8_t *interval = start;
     for (const uint8_t *at; (at = find_marker(interval, end)); restarts++) {
         const uint8_t *marker = jpeg_skip_fill(at, end);
@@ -210,7 +218,7 @@ static bool find_data(JpegScan *scan, const uint8_t *start, const uint8_t *end)
             return false;
         if (restarts == expected) {
             scan->data = (Bytes){start, at + 2 - start};
-            return scan->data.size <= (size_t)scan->total_blocks * MAX_BLOCK_BYTES;
+            return scan->data.size <= max_bytes;
         }
         if (marker - at > MAX_RESTART_FILL_BYTES)
             return false;

@@ -22,7 +22,7 @@ typedef struct {
 /* Small enough to travel as a kernel's argument. */
 typedef struct {
     Shape shape; /* as stored */
-    Bytes data;  /* the entropy-coded bytes and the end marker; restart markers are known to be in order */
+    Bytes data;  /* up to an end marker; any restart markers are in order, and then that is the first */
     int luma_across, luma_down; /* blocks in an MCU: 1 or 2 */
     int mcus_across, mcus_down;
     int mcu_blocks, total_blocks;

@@ -11,23 +11,20 @@
 
 #include <assert.h>
 
-#include "kernels/codecs/jpeg/entropy.h"
+#include "kernels/codecs/jpeg/strides.h"
 
-enum {
-    LAST_PIECE = WINDOW_PIECES - 1,
-    PIECE_SKIMS = 10 /* a photograph's piece needs 3, rarely 8 */,
-    NO_SKIM = 255
-};
+enum { PIECE_SKIMS = 8 /* a photograph's piece needs 3, rarely 6 */, REPEATED = 254, NO_SKIM = 255 };
 
 typedef struct __attribute__((aligned(4))) {
     ScanState entry;
     uint8_t blocks;
-    uint8_t next; /* among the next piece's skims, or NO_SKIM if that had no room */
+    uint8_t next; /* among the next piece's skims; NO_SKIM if that had no room; or see skim_make() */
 } Skim;
 
 typedef struct {
     uint16_t starts[WINDOW_PIECES]; /* in bytes of the window */
     uint8_t counts[WINDOW_PIECES];
+    bool repeats[WINDOW_PIECES]; /* see piece_repeats() */
     Skim skims[PIECE_SKIMS][WINDOW_PIECES];
     Skim path[WINDOW_PIECES];
 } Skims;
@@ -41,8 +38,9 @@ PIXEL_FN Skim skim_from(ScanState entry)
 }
 
 /* The guess is the start of an MCU. */
-PIXEL_FN void skims_begin(Skims *skims, int piece, int start)
+PIXEL_FN void skims_begin(Skims *skims, int piece, int start, bool repeats)
 {
+    skims->repeats[piece] = repeats;
     skims->starts[piece] = (uint16_t)start;
     skims->skims[0][piece] = skim_from(0);
     skims->counts[piece] = 1;
@@ -50,61 +48,66 @@ PIXEL_FN void skims_begin(Skims *skims, int piece, int start)
 
 PIXEL_FN int skims_find(const Skims *skims, int piece, ScanState entry)
 {
-    int found = NO_SKIM;
-    for (int i = 0; i < skims->counts[piece]; i++)
-        found = skims->skims[i][piece].entry == entry ? i : found;
-    return found;
+    for (int i = skims->counts[piece]; i--;)
+        if (skims->skims[i][piece].entry == entry)
+            return i;
+    return NO_SKIM;
 }
 
 PIXEL_FN PieceResult skim_piece(const JpegScan *scan, const ScanWindow *window, const Skims *skims, int piece,
-                                ScanState entry)
+                                ScanState entry, const PieceNotes *to)
 {
-    return decode_piece(scan, window, 8 * skims->starts[piece], 8 * skims->starts[piece + 1], entry, false, 0,
-                        NULL);
+    return pass_piece(scan, window, 8 * skims->starts[piece], 8 * skims->starts[piece + 1], entry, to);
+}
+
+/* Counts the skim's blocks, and returns the skim that follows it. Blank parts of a picture repeat a few bits,
+ * in which guesses do not fall into step, so the true path must cross them alone. That is quick where a piece
+ * repeats the one before and is entered in the same state: that skim is marked REPEATED, and needs no
+ * decoding. */
+PIXEL_FN Skim skim_make(const JpegScan *scan, const ScanWindow *window, const Skims *skims, int piece,
+                        Skim *skim)
+{
+    Skim next = skim_from(skim->entry);
+    if (skim->next != REPEATED) {
+        PieceResult result = skim_piece(scan, window, skims, piece, skim->entry, NULL);
+        skim->blocks = (uint8_t)result.blocks;
+        next.entry = result.exit;
+    }
+    if (next.entry == skim->entry && skims->repeats[piece + 1])
+        next.blocks = skim->blocks, next.next = REPEATED;
+    return next;
 }
 
 /* Makes a piece's skim, and returns the next piece's that must now be made, or NO_SKIM. So a piece has at
  * most one to make in each turn, and the pieces of a turn can run together. */
 PIXEL_FN int skims_extend(const JpegScan *scan, const ScanWindow *window, Skims *skims, int piece, int index)
 {
-    Skim *skim = &skims->skims[index][piece];
-    PieceResult result = skim_piece(scan, window, skims, piece, skim->entry);
-    int next = skims_find(skims, piece + 1, result.exit);
+    Skim *skim = &skims->skims[index][piece], following = skim_make(scan, window, skims, piece, skim);
+    int next = skims_find(skims, piece + 1, following.entry);
     bool is_new = next == NO_SKIM && skims->counts[piece + 1] < PIECE_SKIMS;
     if (is_new) {
         next = skims->counts[piece + 1]++;
-        skims->skims[next][piece + 1] = skim_from(result.exit);
+        skims->skims[next][piece + 1] = following;
     }
-    skim->blocks = (uint8_t)result.blocks;
     skim->next = (uint8_t)next;
-    return is_new && piece + 1 < LAST_PIECE ? next : (int)NO_SKIM;
+    return is_new && piece + 1 < END_PIECE ? next : (int)NO_SKIM;
 }
 
 /* Fills the path from `piece` on, skimming wherever a link is missing. */
 PIXEL_FN void skims_walk(const JpegScan *scan, const ScanWindow *window, Skims *skims, int piece,
                          ScanState entry)
 {
-    for (;; piece++) {
-        int index = skims_find(skims, piece, entry);
-        Skim skim = index == NO_SKIM ? skim_from(entry) : skims->skims[index][piece];
-        for (; skim.next != NO_SKIM; skim = skims->skims[skim.next][++piece])
+    for (Skim skim = skim_from(entry);; piece++) {
+        int index = skims_find(skims, piece, skim.entry);
+        if (index != NO_SKIM)
+            skim = skims->skims[index][piece];
+        for (; skim.next < PIECE_SKIMS; skim = skims->skims[skim.next][++piece])
             skims->path[piece] = skim;
         skims->path[piece] = skim;
-        if (piece == LAST_PIECE)
+        if (piece == END_PIECE)
             return;
-        PieceResult result = skim_piece(scan, window, skims, piece, skim.entry);
-        skims->path[piece].blocks = (uint8_t)result.blocks;
-        entry = result.exit;
+        skim = skim_make(scan, window, skims, piece, &skims->path[piece]);
     }
-}
-
-/* Decodes the symbols that the path's skim of the piece passed. */
-PIXEL_FN PieceResult write_piece(const JpegScan *scan, const ScanWindow *window, const Skims *skims,
-                                 int piece, int first_block, int16_t *coefficients)
-{
-    int end = 8 * skims->starts[piece + 1] + scan_state_bits(skims->path[piece + 1].entry);
-    return decode_piece(scan, window, 8 * skims->starts[piece], end, skims->path[piece].entry, true,
-                        first_block, coefficients);
 }
 
 #endif
