@@ -22,10 +22,13 @@ struct PngGroup {
     PngSums sums;
 };
 
+/* Were pieces of only literals listed side by side, all the threads of a warp would write to one bank. */
+enum { FULL_PIECE_PADDING = 2, LIST_VECTORS = SEGMENT_PIECES * (PIECE_BYTES + FULL_PIECE_PADDING) / 8 };
+
 struct alignas(128) PngSegment {
     union {
         Match matches[SEGMENT_PIECES * PIECE_PAIRS]; /* while it is searched */
-        uint4 symbols[SEGMENT_BYTES / 8];            /* see symbols.cuh */
+        uint4 symbols[LIST_VECTORS];                 /* see symbols.cuh */
     };
     uint16_t counts[SYMBOLS];
     int vectors; /* of symbols */

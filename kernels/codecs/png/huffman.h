@@ -25,7 +25,7 @@ typedef struct {
 
 /* Scratch for building one. Arrays hold the literal alphabet, then the distances from FIRST_DISTANCE. */
 typedef struct __attribute__((aligned(16))) {
-    uint32_t keys[SYMBOLS];   /* the count, above SYMBOL_BITS that break ties */
+    uint32_t keys[SYMBOLS];   /* the count, above SYMBOL_BITS that break ties; under 2^31 */
     uint32_t sorted[SYMBOLS]; /* the counts, from the largest down */
     uint32_t nodes[SYMBOLS];
     uint16_t first_children[SYMBOLS];
@@ -61,7 +61,7 @@ PIXEL_FN void code_rank_symbol(CodeBuilder *builder, int symbol)
     for (int first = alphabet.first; first < alphabet.end; first += 32) {
         UNROLL
         for (int i = 0; i < 32; i++)
-            rank += builder->keys[first + i] > key;
+            rank += (int)((key - builder->keys[first + i]) >> 31);
     }
     builder->ranks[symbol] = (uint16_t)rank;
     builder->sorted[alphabet.first + rank] = key >> SYMBOL_BITS;
@@ -232,11 +232,12 @@ PIXEL_FN void code_place_segments(GroupCode *code, PngRows rows, int group, cons
                                   uint32_t *starts)
 {
     int segments = png_group_segments(rows, group);
-    uint32_t coded = code->header_bits + (code->codes[END_OF_BLOCK] & 255), stored = zlib_header_bits(group);
-    for (int i = 0; i < segments; i++) {
+    int bytes =
+        (segments - 1) * SEGMENT_BYTES + png_segment_bytes(rows, group * GROUP_SEGMENTS + segments - 1);
+    uint32_t stored = zlib_header_bits(group) + 8 * (segments * STORED_HEAD_BYTES + bytes);
+    uint32_t coded = code->header_bits + (code->codes[END_OF_BLOCK] & 255);
+    for (int i = 0; i < segments; i++)
         coded += segment_bits[i];
-        stored += 8 * (STORED_HEAD_BYTES + png_segment_bytes(rows, group * GROUP_SEGMENTS + i));
-    }
     code->is_stored = stored <= coded;
     if (code->is_stored)
         code->header_bits = zlib_header_bits(group);

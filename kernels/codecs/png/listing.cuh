@@ -48,7 +48,8 @@ static __device__ __forceinline__ int list_symbols(const Piece &piece, Tokens to
         kept |= tokens.matches << i;
     kept &= piece.present;
     int overhang = tokens.matches ? min(highest_one(tokens.matches) + MOST, next_token) - PIECE_BYTES : 0;
-    Scanned<uint32_t> places = segment_scan(count_ones(kept) + max(overhang, 0));
+    int count = count_ones(kept) + max(overhang, 0), padding = count == PIECE_BYTES ? FULL_PIECE_PADDING : 0;
+    Scanned<uint32_t> places = segment_scan(count + padding);
 
     uint16_t *first = list + places.before, *last = first - 1;
 #pragma unroll
@@ -60,6 +61,8 @@ static __device__ __forceinline__ int list_symbols(const Piece &piece, Tokens to
         int at = count_ones(through) - 1, length = (later ? lowest_one(later) : next_token) - at;
         list_match<MOST>(first + count_ones(kept & through) - 1, match_at(at, length));
     }
+    for (int i = 0; i < padding; i++)
+        first[PIECE_BYTES + i] = NO_BITS;
     if (threadIdx.x < -places.total % VECTOR_SYMBOLS)
         list[places.total + threadIdx.x] = NO_BITS;
     __syncthreads();

@@ -9,6 +9,12 @@
 
 #include "kernels/codecs/png/tokens.h"
 
+#ifdef __CUDA_ARCH__
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
 enum {
     HASH_BITS = 11,
     LINKS = 3,
@@ -150,22 +156,46 @@ typedef struct {
     uint32_t at[LINKS][1 << HASH_BITS];
 } Latest;
 
-PIXEL_FN Cell cell_linked(Cell cell, const Latest *latest)
+/* What the search of a segment reads. A GPU has the segment's own bytes in a copy, in which each piece is
+ * followed by `overlap` bytes of the next, so that threads a piece apart use different banks. */
+typedef struct {
+    const uint8_t *segment, *copy;
+    int overlap;
+    const uint64_t *starts; /* see piece_match_starts() */
+    const Cell *cells;
+    int cell_shift;
+    const uint8_t *costs; /* of each literal */
+} Haystack;
+
+PIXEL_FN uint64_t eight_of_copy(const Haystack *in, unsigned at)
 {
-    UNROLL
-    for (int i = 0; i < LINKS; i++)
-        cell.links[i] = (uint16_t)latest->at[i][cell.links[i]];
-    return cell;
+    return load_eight(in->copy + at / PIECE_BYTES * in->overlap, (int)at);
 }
 
-PIXEL_FN int match_length(const uint8_t *segment, int at, int link, int room)
+PIXEL_FN int match_length(const Haystack *in, int at, int link, int room)
 {
     int length = 0;
     for (uint64_t change = 0; link && !change && length < room;) {
-        change = load_eight(segment, at + length) ^ load_eight(segment, link - FIRST_POSITION + length);
-        length += change ? lowest_one(change) / 8 : 8;
+        int there = link - FIRST_POSITION + length;
+        change = eight_of_copy(in, at + length) ^
+                 (there < 0 ? load_eight(in->segment, there) : eight_of_copy(in, there));
+        length += change ? (int)((unsigned)lowest_one(change) / 8) : 8;
     }
     return min_i32(length, room);
+}
+
+/* Four at a time, since most matches add one pixel to the last. */
+PIXEL_FN int literals_cost(const Haystack *in, int at, int end)
+{
+    int cost = 0;
+    ROLLED
+    for (; at < end; at += 4) {
+        uint32_t bytes = (uint32_t)eight_of_copy(in, at);
+        UNROLL
+        for (int i = 0; i < 4; i++)
+            cost += in->costs[bytes >> 8 * i & 255] & -(at + i < end);
+    }
+    return cost;
 }
 
 /* The literals in a row from `at` on, as far as a match or the span, which ends at piece `end`, can go. */
@@ -184,14 +214,13 @@ typedef struct {
 } Repeat;
 
 /* Places come nearest first, so one that matches less far than an earlier cannot win. */
-PIXEL_FN void repeat_try(Repeat *best, const uint8_t *segment, int at, int link, int room,
-                         const uint8_t *costs)
+PIXEL_FN void repeat_try(Repeat *best, const Haystack *in, int at, int link, int room)
 {
-    int length = match_length(segment, at, link, room), distance = FIRST_POSITION + at - link;
+    int length = match_length(in, at, link, room), distance = FIRST_POSITION + at - link;
     if (length < max_i32(best->longest, MIN_MATCH))
         return;
-    for (; best->longest < length; best->longest++)
-        best->saved += costs[segment[at + best->longest]];
+    best->saved += literals_cost(in, at + best->longest, at + length);
+    best->longest = length;
     int gain = best->saved - BIT_PARTS * (MATCH_BITS + highest_one(distance));
     if (gain > best->gain)
         best->gain = gain, best->length = length, best->distance = distance;
@@ -199,27 +228,26 @@ PIXEL_FN void repeat_try(Repeat *best, const uint8_t *segment, int at, int link,
 
 /* Replaces literals with matches, greedily, in the span of pieces [first, end). `tokens` and `matches` are
  * the segment's. A match stays within the span's literals. */
-PIXEL_FN void span_find_repeats(PngRows rows, const uint8_t *segment, int first, int end,
-                                const uint64_t *starts, const Cell *cells, const uint8_t *costs,
-                                Tokens *tokens, Match *matches)
+PIXEL_FN void span_find_repeats(const Haystack *in, int first, int end, Tokens *tokens, Match *matches)
 {
     bool is_drawn = end - first > 1;
     for (int piece = first; piece < end; piece++) {
-        for (uint64_t left = starts[piece] & tokens[piece].literals; left;
+        for (uint64_t left = in->starts[piece] & tokens[piece].literals; left;
              left &= tokens[piece].literals & (left - 1)) {
             int at = piece * PIECE_BYTES + lowest_one(left), room = match_room(tokens, at, end);
-            Cell cell = cells[at >> cell_shift(rows)];
+            Cell cell = in->cells[at >> in->cell_shift];
             Repeat best = {0, 0, 0, 0, 0};
             if (is_drawn && at)
-                repeat_try(&best, segment, at, FIRST_POSITION + at - 1, room, costs);
+                repeat_try(&best, in, at, FIRST_POSITION + at - 1, room);
             UNROLL
             for (int i = 0; i < LINKS; i++)
-                repeat_try(&best, segment, at, cell.links[i], room, costs);
+                repeat_try(&best, in, at, cell.links[i], room);
             int link = cell.links[LINKS - 1];
+            ROLLED
             for (int i = 0; is_drawn && i < CHAIN_LINKS && link >= FIRST_POSITION && best.longest < room;
                  i++) {
-                link = cells[(link - FIRST_POSITION) >> cell_shift(rows)].links[LINKS - 1];
-                repeat_try(&best, segment, at, link, room, costs);
+                link = in->cells[(link - FIRST_POSITION) >> in->cell_shift].links[LINKS - 1];
+                repeat_try(&best, in, at, link, room);
             }
             if (!best.length)
                 continue;

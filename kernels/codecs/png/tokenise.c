@@ -138,7 +138,9 @@ ALWAYS_INLINE void link_cells(const uint8_t *bytes, PngRows rows, const uint64_t
                 used = 0, batch_end = (cell / LINK_BATCH + 1) * LINK_BATCH;
             }
             batch[used] = cell_at(rows, bytes, at);
-            cells[cell] = cell_linked(batch[used++], latest);
+            for (int k = 0; k < LINKS; k++)
+                cells[cell].links[k] = (uint16_t)latest->at[k][batch[used].links[k]];
+            used++;
         }
     }
 }
@@ -159,9 +161,9 @@ ALWAYS_INLINE void find_repeats(const uint8_t *bytes, PngRows rows, int index, T
         for (uint64_t left = earlier_piece_starts(rows, bytes, index, p); left; left &= left - 1)
             note_cell(&latest, cell_at(rows, bytes, p * PIECE_BYTES + lowest_one(left) - SEGMENT_BYTES));
     link_cells(bytes, rows, starts, pieces, cells, &latest);
+    Haystack haystack = {bytes, bytes, 0, starts, cells, cell_shift(rows), costs};
     for (int p = 0, span = is_drawn ? DRAWN_SPAN : 1; p < pieces; p += span)
-        span_find_repeats(rows, bytes, p, min_i32(p + span, pieces), starts, cells, costs, segment->tokens,
-                          segment->matches);
+        span_find_repeats(&haystack, p, min_i32(p + span, pieces), segment->tokens, segment->matches);
 }
 
 /* Adds to `totals`. Four tables, because neighbours are often equal and would wait on each other's

@@ -104,7 +104,7 @@ static __global__ __launch_bounds__(SEGMENT_PIECES, 4) void tokenise_kernel(PngJ
     __shared__ uint64_t equal[SEGMENT_PIECES + 2];
     __shared__ uint32_t counts[TABLE_SYMBOLS];
     __shared__ union {
-        uint4 list[SEGMENT_BYTES / VECTOR_SYMBOLS];
+        uint4 list[LIST_VECTORS];
         Search search;
         struct {
             CodeBuilder builder;

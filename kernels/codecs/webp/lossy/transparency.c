@@ -61,7 +61,7 @@ static void put_symbol(BitWriter *writer, const uint32_t *codes, int symbol, uin
 static void build_codes(const Parser *parser, CodeBuilder *builder, uint32_t *codes)
 {
     /* So that a count fits its key. */
-    uint32_t scale = 1 + (uint32_t)(parser->token_count >> (31 - SYMBOL_BITS));
+    uint32_t scale = 1 + (uint32_t)(parser->token_count >> (30 - SYMBOL_BITS));
     for (int symbol = 0; symbol < SYMBOLS; symbol++)
         code_set_count(builder, symbol, (parser->counts[symbol] + scale - 1) / scale);
     for (int symbol = 0; symbol < SYMBOLS; symbol++)
