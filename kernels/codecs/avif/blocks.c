@@ -59,5 +59,5 @@ static void av1_blocks_on_host(const NodeIo *io, const void *params)
 
 /* X-Timing tells them apart. */
 const Kernel kernel_av1_blocks = {"av1", STAGE_ENCODE, av1_blocks_on_host};
-const Kernel kernel_cuda_av1_blocks = {"cuda-av1", STAGE_ENCODE, .on_device = ON_DEVICE(av1_blocks_on_device),
-                                       .writes_to_host = true};
+const Kernel kernel_cuda_av1_blocks = {"cuda-av1", STAGE_ENCODE,
+                                       .on_device = ON_DEVICE(av1_blocks_on_device)};

@@ -1,5 +1,5 @@
 /* The probabilities that adapt within a tile. A CDF of N symbols has N entries: the first N - 1 of the
- * specification's, whose next is always 32768, and then the count of its uses. */
+ * specification's, whose next is always 32768, and then one that is not used. */
 #ifndef KERNELS_CODECS_AVIF_CDFS_H
 #define KERNELS_CODECS_AVIF_CDFS_H
 
@@ -18,7 +18,6 @@ typedef struct {
     uint16_t cfl_alpha[6][MAX_CFL_ALPHA];
     uint16_t tx_type[2][INTRA_MODES][TX_TYPES]; /* of sides 8 and 16 */
     uint16_t dc_sign[PLANE_TYPES][3][2];
-    uint16_t spare[6]; /* for range_put() */
 } ModeCdfs;
 
 typedef struct {
@@ -29,6 +28,12 @@ typedef struct {
     uint16_t base[SIG_COEF_CONTEXTS_2D][4];
     uint16_t br[LEVEL_CONTEXTS][4];
 } CoefficientCdfs;
+
+/* All that a tile uses. */
+typedef struct {
+    ModeCdfs modes;
+    CoefficientCdfs coefficients[TX_SIZES][PLANE_TYPES];
+} Cdfs;
 
 extern const ModeCdfs av1_default_mode_cdfs;
 extern const CoefficientCdfs av1_default_coefficient_cdfs[COEFF_CDF_Q_CTXS][TX_SIZES][PLANE_TYPES];
@@ -41,7 +46,7 @@ static inline int coefficient_cdfs_index(int base_q_idx)
 
 static inline int cdf_probability(const uint16_t *cdf, int symbols, int symbol)
 {
-    return (symbol < symbols - 1 ? cdf[symbol] : CDF_ONE) - (symbol ? cdf[symbol - 1] : 0);
+    return (symbol < symbols - 1 ? cdf[symbol] : (int)CDF_ONE) - (symbol ? cdf[symbol - 1] : 0);
 }
 
 #endif

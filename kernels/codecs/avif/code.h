@@ -69,17 +69,14 @@ WARP_FN Word *code_block(const Job *job, Work work, Site site, int plane, Choice
     pick = is_flat ? pick_flat(&block, 255 * is_opaque) : pick_best(&block, choice, pick, is_open);
 
     int eob = pick.trial.eob;
-    bool is_packed = false;
     if (eob) {
-        is_packed = dequantise(block_quantising(&block, pick.tx_type), work.spare, eob, work.map,
-                               words + HEAD_WORDS, work.values);
+        dequantise(block_quantising(&block, pick.tx_type), work.spare, eob, words + HEAD_WORDS, work.values);
         transform_inverse(work.values, work.spare, pick.tx_type, block.log2_side);
     }
     WITH_HELPFUL_SIDE(block.log2_side, store_square, plane_at(job->planes[plane], block.x, block.y),
                       job->planes[plane].width, work, eob > 0, predictor_mode(pick.predictor));
     HeadWords head = {{(uint32_t)eob, (uint32_t)pick.predictor, (uint32_t)pick.tx_type,
-                       job->model->segments[block.grade], choice.span_log2, is_packed, is_opaque,
-                       pick.trial.cfl_alpha}};
+                       job->model->segments[block.grade], choice.span_log2, is_opaque, pick.trial.cfl_alpha}};
     FOR_COLUMNS (i, HEAD_WORDS)
         words[i] = i ? head.words[1] : head.words[0];
     return words + HEAD_WORDS + eob;

@@ -1,5 +1,5 @@
-/* AVIF out, at 8 bits and full range. One node chooses and codes the blocks, in a slot; the host then writes
- * their symbols and the container. */
+/* AVIF out, at 8 bits and full range. One node chooses and codes the blocks. On a GPU a second codes their
+ * symbols. The host does that otherwise, and writes the container. */
 #include "kernels/codecs/encode.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ enum { MAX_SIDE = 32768 }; /* what libavif reads by default, and so browsers */
  * this. */
 enum { FULL_CHROMA_MAX_PIXELS = 16 << 20 };
 
-enum { EXIF_OFFSET_BYTES = 4, AV1_HEADERS_MAX_BYTES = 1024 };
+enum { EXIF_OFFSET_BYTES = 4 };
 
 typedef struct {
     Frames frames;
@@ -47,9 +47,7 @@ static Status write_avif(const NodeIo *io, const void *params, Error *err)
     for (int item = out->frames.count - 1; item >= 0; item--) {
         uint8_t *start = room.next;
         bool is_opaque;
-        const Frame *frame = &items.frames[item];
-        Job job = {*frame, (const Model *)(io->tables + frame->model), .words = (Word *)io->src.pixels};
-        if (av1_write(&job, !out->profile.size, &room, &is_opaque, io->cancel, err))
+        if (av1_write(io, &items.frames[item], !out->profile.size, &room, &is_opaque, err))
             return err->status;
         if (is_opaque) /* an alpha that says nothing */
             room.next = start;
@@ -71,14 +69,33 @@ static bool halves_chroma(const EncodeOptions *options, Shape shape)
 /* Adds a frame that has its size and planes, and room for its words to the node. */
 static Status add_frame(Frames *frames, Frame frame, int quality, Node *node, Cursor *cursor, Error *err)
 {
-    if (plan_add_table(cursor, sizeof(Model), &frame.model, err))
+    if (plan_add_table(cursor, sizeof(Model), &frame.model, err) ||
+        plan_add_table(cursor, sizeof(Cdfs), &frame.cdfs, err))
         return err->status;
     av1_frame_divide(&frame);
     av1_model_fit(&frame, quality, (Model *)plan_table(cursor, frame.model));
+    Cdfs *cdfs = (Cdfs *)plan_table(cursor, frame.cdfs);
+    cdfs->modes = av1_default_mode_cdfs;
+    memcpy(cdfs->coefficients, av1_default_coefficient_cdfs[coefficient_cdfs_index(frame.base_q_idx)],
+           sizeof cdfs->coefficients);
     frame.first_word = node->out_bytes / sizeof(Word);
     node->out_bytes = frame_run_start(&frame, frame.plane_count, 0, 0) * sizeof(Word);
     frames->frames[frames->count++] = frame;
     return STATUS_OK;
+}
+
+/* Appends the node by which a GPU codes the frames' tiles from `words_bytes` of words. */
+static Status plan_tiles(Frames *frames, size_t words_bytes, Cursor *cursor, Error *err)
+{
+    Arena scratch = {0};
+    tile_scratch_take(&scratch, frames->frames);
+    Node tiles = {&kernel_av1_tiles, NODE_PARAMS(*frames),
+                  .out_bytes = align_up(words_bytes, sizeof(uint64_t)), .cost.scratch_bytes = scratch.used};
+    for (Frame *frame = frames->frames; frame < frames->frames + frames->count; frame++) {
+        frame->first_coded_tile = tiles.out_bytes;
+        tiles.out_bytes = coded_tile_offset(frame, frame_tiles(frame));
+    }
+    return plan_append(cursor, &tiles, err);
 }
 
 static Status avif_plan(const EncodeOptions *options, Cursor *cursor, Error *err)
@@ -100,11 +117,15 @@ static Status avif_plan(const EncodeOptions *options, Cursor *cursor, Error *err
     size_t samples = blocks.out_bytes / sizeof(Word);
     blocks.cost.scratch_bytes = jobs_lay_out(&(NodeIo){0}, &out.frames, (Job[2]){0});
     blocks.cost.work_ns = (double)samples * (is_thorough ? 300 : 70);
-    Node file = {&kernel_avif_file, NODE_PARAMS(out), .cost.work_ns = 2.0 * (double)samples};
+    Node file = {&kernel_avif_file, NODE_PARAMS(out),
+                 .cost = {2.0 * (double)samples, .library_bytes = TILE_HOST_BYTES}};
     /* Noise at quality 100 takes 1.3 bytes a sample. */
-    file.out_bytes = head_room(&out) + EXIF_BLOCK_MAX_BYTES + SUPERBLOCK_MAX_BYTES + AV1_HEADERS_MAX_BYTES +
-                     samples * 3 / 2;
-    return plan_append(cursor, &blocks, err) ? err->status : plan_append(cursor, &file, err);
+    file.out_bytes = head_room(&out) + EXIF_BLOCK_MAX_BYTES + UNIT_MAX_TOKENS * TOKEN_MAX_BYTES +
+                     2 * AV1_HEADERS_MAX_BYTES + samples * 3 / 2;
+    if (plan_append(cursor, &blocks, err) ||
+        (cursor->program->has_device && plan_tiles(&out.frames, blocks.out_bytes, cursor, err)))
+        return err->status;
+    return plan_append(cursor, &file, err);
 }
 
 const Encoder encoder_avif = {
@@ -114,6 +135,6 @@ const Encoder encoder_avif = {
     .options = TAKES_QUALITY | TAKES_SUBSAMPLING | TAKES_EFFORT | TAKES_METADATA,
     .default_quality = 74, /* looks like a JPEG of 85 */
     .is_lossy = true,
-    .scratch_bytes_per_pixel = 9,
+    .scratch_bytes_per_pixel = 26,
     .plan = avif_plan,
 };

@@ -48,13 +48,19 @@ typedef struct {
     int dc_delta[MAX_PLANES], ac_delta[MAX_PLANES];
     LoopFilters filters;
 
-    uint32_t model;    /* its place among the program's tables */
-    size_t first_word; /* of its coded blocks */
+    uint32_t model, cdfs;    /* their places among the program's tables */
+    size_t first_word;       /* of its coded blocks */
+    size_t first_coded_tile; /* its byte in the output of a GPU, after all words; 0 without a GPU */
 } Frame;
 
 PIXEL_FN int frame_shift(const Frame *frame, int plane)
 {
     return plane ? frame->subsampling : 0;
+}
+
+PIXEL_FN int frame_tiles(const Frame *frame)
+{
+    return frame->across.count * frame->down.count;
 }
 
 /* A cell's place in the coding order of its superblock or unit, and back. */

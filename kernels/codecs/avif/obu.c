@@ -178,14 +178,16 @@ static void put_quantization_params(Obu *obu, const Frame *frame)
     }
 }
 
-/* 5.9.14. Of its features a segment in use has only the first, SEG_LVL_ALT_Q. */
+/* 5.9.14. A segment in use has the first feature, SEG_LVL_ALT_Q, and the last, SEG_LVL_GLOBALMV. In an intra
+ * frame that only sets SegIdPreSkip. Without it a skipped block would inherit its segment, from any distance.
+ */
 static void put_segmentation_params(Obu *obu, const Frame *frame)
 {
     put(obu, 1, 1); /* segmentation_enabled */
     for (int segment = 0; segment < SEGMENTS; segment++) {
         put(obu, 1, 1);
         put(obu, 9, frame->segment_q_idx[segment] - frame->base_q_idx);
-        put(obu, SEG_LVL_MAX - 1, 0);
+        put(obu, SEG_LVL_MAX - 1, 1);
     }
     for (int segment = SEGMENTS; segment < MAX_SEGMENTS; segment++)
         put(obu, SEG_LVL_MAX, 0);
@@ -220,9 +222,8 @@ static void put_frame_header(Obu *obu, const Frame *frame)
     put(obu, 1, 1); /* reduced_tx_set */
 }
 
-Status av1_write(const Job *job, bool is_srgb, Room *room, bool *is_opaque, const Cancel *cancel, Error *err)
+Status av1_write(const NodeIo *io, const Frame *frame, bool is_srgb, Room *room, bool *is_opaque, Error *err)
 {
-    const Frame *frame = &job->frame;
     Obu obu = {room->next + OBU_MAX_HEADER_BYTES};
     put_sequence_header(&obu, frame, is_srgb);
     obu = (Obu){close_obu(&obu, OBU_SEQUENCE_HEADER, align(&obu)) + OBU_MAX_HEADER_BYTES};
@@ -230,14 +231,14 @@ Status av1_write(const Job *job, bool is_srgb, Room *room, bool *is_opaque, cons
     align(&obu);
 
     /* 5.11.1 */
-    int tiles = frame->across.count * frame->down.count;
+    int tiles = frame_tiles(frame);
     put(&obu, tiles > 1, 0); /* tile_start_and_end_present_flag */
     room->next = align(&obu);
     *is_opaque = true;
     for (int tile = 0; tile < tiles; tile++) {
         int size_bytes = tile < tiles - 1 ? TILE_SIZE_BYTES : 0;
         uint8_t *start = room->next += size_bytes;
-        if (av1_tile_write(job, tile, room, is_opaque, cancel, err))
+        if (av1_tile_write(io, frame, tile, room, is_opaque, err))
             return err->status;
         for (int i = 0; i < size_bytes; i++)
             start[i - size_bytes] = (uint8_t)((room->next - start - 1) >> 8 * i);

@@ -14,8 +14,8 @@ void av1_frame_divide(Frame *frame);
 int av1_profile(const Frame *frame);
 int av1_level(const Frame *frame);
 
-/* Reads only the job's frame, model and words. Without `is_srgb` it leaves the colours to a profile.
- * `*is_opaque` tells if the frame is alpha of 255 throughout. The room is at least SUPERBLOCK_MAX_BYTES. */
-Status av1_write(const Job *job, bool is_srgb, Room *room, bool *is_opaque, const Cancel *cancel, Error *err);
+/* Writes each tile by av1_tile_write(). Without `is_srgb` it leaves the colours to a profile. `*is_opaque`
+ * tells if the frame is alpha of 255 throughout. The room is at least AV1_HEADERS_MAX_BYTES. */
+Status av1_write(const NodeIo *io, const Frame *frame, bool is_srgb, Room *room, bool *is_opaque, Error *err);
 
 #endif

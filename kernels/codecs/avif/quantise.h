@@ -70,13 +70,6 @@ WARP_ROUTINE int plain_cost(Quantising quantising, const int16_t *coefficients, 
     return team_sum(sum);
 }
 
-WARP_FN void map_clear(LevelMap *map, int n)
-{
-    FOR_LANES (i, map_fours(n))
-        map->fours[i] = 0;
-    warp_sync();
-}
-
 /* What follows coeff_base. */
 WARP_FN int high_level_cost(const LevelCosts *costs, int context, int level)
 {
@@ -153,29 +146,22 @@ WARP_ROUTINE Quantised quantise(Quantising quantising, const int16_t *coefficien
     return some;
 }
 
-/* Makes the decoder's coefficients of the levels (7.12.3), and writes their words. Returns whether those are
- * packed. */
-WARP_ROUTINE bool dequantise(Quantising quantising, const int16_t *levels, int eob, LevelMap *map,
-                             Word *words, int16_t *coefficients)
+/* Makes the decoder's coefficients of the levels (7.12.3), and writes their words. */
+WARP_ROUTINE void dequantise(Quantising quantising, const int16_t *levels, int eob, Word *words,
+                             int16_t *coefficients)
 {
-    int n = quantising.log2_side, largest = 0;
+    int n = quantising.log2_side;
     const uint16_t *scan = quantising.scan;
     FOR_FOURS (position, 1 << 2 * n)
         PUT(coefficients, position, 0);
-    map_clear(map, n);
+    warp_sync();
     FOR_LANES (c, eob) {
         int position = scan[c], level = abs_i32(levels[c]);
         int magnitude = level * step_at(&quantising, position) >> (n == 5);
         coefficients[position] = (int16_t)clamp_16_bits(levels[c] < 0 ? -magnitude : magnitude);
-        map_put(map, position, n, level);
-        largest = max_i32(largest, level);
+        words[c] = levels[c];
     }
     warp_sync();
-    bool is_packed = team_max(largest) <= MAX_PACKED_LEVEL;
-    FOR_LANES (c, eob)
-        words[c] = is_packed ? word_pack(levels[c], contexts_at(map, scan[c], n)) : levels[c];
-    warp_sync();
-    return is_packed;
 }
 
 #endif

@@ -1,20 +1,18 @@
-/* The blocks are coded into words, for the writer to turn into symbols. Each row of units in a tile has a run
- * of words for each plane. There a block has a BlockHead, and then a word for each of its `eob` levels, in
- * the order of the scan. That holds the level's contexts too, which spares the host most of its work, unless
- * one of the block's levels is too large to leave room for them. */
+/* The blocks are coded into words, which syntax.h spells out. Each plane of a unit has a place of its own.
+ * There a block has a BlockHead, and then a word for each of its `eob` levels, in the order of the scan. */
 #ifndef KERNELS_CODECS_AVIF_WORDS_H
 #define KERNELS_CODECS_AVIF_WORDS_H
 
 #include "kernels/codecs/avif/frame.h"
+#include "kernels/codecs/avif/warp.h"
 
 typedef int16_t Word;
 
-enum { HEAD_WORDS = 2, CONTEXT_BITS = 5, MAX_PACKED_LEVEL = 31 };
+enum { HEAD_WORDS = 2 };
 
 typedef struct {
     uint32_t eob : 11, predictor : 6, tx_type : 3, segment : 2;
     uint32_t span_log2 : 2; /* of its side in cells */
-    uint32_t is_packed : 1; /* its levels are packed with their contexts */
     uint32_t is_opaque : 1;
     int32_t cfl_alpha : 6;
 } BlockHead;
@@ -37,31 +35,17 @@ typedef struct {
     int base, br;
 } Contexts;
 
-PIXEL_FN Word word_pack(int level, Contexts contexts)
-{
-    return (Word)(level * (1 << 2 * CONTEXT_BITS) + (contexts.base << CONTEXT_BITS) + contexts.br);
-}
-
-PIXEL_FN int word_level(Word word)
-{
-    return word >> 2 * CONTEXT_BITS;
-}
-
-PIXEL_FN Contexts word_contexts(Word word)
-{
-    Contexts contexts = {word >> CONTEXT_BITS & ((1 << CONTEXT_BITS) - 1), word & ((1 << CONTEXT_BITS) - 1)};
-    return contexts;
-}
-
 /* A block's magnitudes up to GOLOMB_LEVEL. Zeros follow them, four to a row and then two rows. */
 typedef union {
     uint8_t levels[(UNIT_SIDE + 2) * (UNIT_SIDE + 4)];
     uint32_t fours[(UNIT_SIDE + 2) * (UNIT_SIDE + 4) / 4];
 } LevelMap;
 
-PIXEL_FN int map_fours(int log2_side)
+WARP_FN void map_clear(LevelMap *map, int log2_side)
 {
-    return ((1 << log2_side) + 2) * ((1 << log2_side) + 4) / 4;
+    FOR_LANES (i, ((1 << log2_side) + 2) * ((1 << log2_side) + 4) / 4)
+        map->fours[i] = 0;
+    warp_sync();
 }
 
 PIXEL_FN void map_put(LevelMap *map, int position, int log2_side, int magnitude)
@@ -89,7 +73,7 @@ PIXEL_FN size_t frame_unit_words(const Frame *frame, int plane)
     return HEAD_WORDS * UNIT_CELLS + (UNIT_AREA >> 2 * frame_shift(frame, plane));
 }
 
-/* Where the run that starts with this unit lies. A plane of `plane_count` gives the frame's end. */
+/* Where a unit's words start. A plane of `plane_count` gives the frame's end. */
 PIXEL_FN size_t frame_run_start(const Frame *frame, int plane, int column, int row)
 {
     size_t start = frame->first_word;
