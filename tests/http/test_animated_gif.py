@@ -62,8 +62,8 @@ def test_a_hole_after_an_opaque_frame_leaves_the_rest_still(server, photo, count
 
 def test_faint_noise_is_no_change_but_a_slow_fade_is(cpu_server, photo, rng):
     ground = photo[60:124, 170:234].clip(2, 200)
-    noisy = [ground + rng.integers(0, 2, ground.shape, "u1") for _ in range(4)]
-    assert delays(cpu_server.filter(EVERY, animation(noisy))) == [200]
+    noisy = [ground + rng.integers(0, 2, ground.shape, "u1") for _ in range(12)]
+    assert delays(cpu_server.filter(EVERY, animation(noisy))) == [600]
     got = shown(cpu_server.filter(EVERY, animation([ground + step for step in range(20)])))
     assert abs(got[-1, ..., :3].mean() - ground.mean() - 19) < 2.5
 
@@ -73,6 +73,14 @@ def test_a_fade_of_one_level_keeps_every_frame(cpu_server, photo, step, rows):
     pictures = np.array([photo[60:124, 170:234].clip(40, 215)] * 40, int)
     pictures[:, :rows] += np.arange(40).reshape(-1, 1, 1, 1) * step
     assert delays(cpu_server.filter(EVERY, animation(pictures.astype("u1")))) == [50] * 40
+
+
+@pytest.mark.parametrize("rows", [64, 2])
+def test_a_slow_crossfade_loses_only_its_first_step(cpu_server, photo, rng, rows):
+    """Half of its pixels rise and half fall, like those of noise."""
+    pictures = np.array([photo[60:124, 170:234].clip(40, 215)] * 30, int)
+    pictures[:, :rows] += np.arange(30).reshape(-1, 1, 1, 1) * rng.choice([-1, 1], (rows, 64, 1))
+    assert delays(cpu_server.filter(EVERY, animation(pictures.astype("u1")))) == [100] + [50] * 28
 
 
 def test_a_new_scene_gets_new_colours(cpu_server, photo):

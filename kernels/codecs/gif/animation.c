@@ -13,12 +13,13 @@
 
 enum {
     STILL_SPREAD = 6, /* a lossy source's noise, over a pixel's channels, that does not count as a change */
-    FADE_MIN_SHARE = 16, /* a fade moves at least one pixel in this many */
-    MIN_DELAY_CS = 2,    /* browsers take a shorter delay for 100 ms */
+    DRIFT_MIN_SHARE = 16,  /* a drift moves at least one pixel in this many */
+    MIN_STEADY_STEPS = 32, /* fewer may be chance */
+    MIN_DELAY_CS = 2,      /* browsers take a shorter delay for 100 ms */
     /* Old colours are kept unless the new pixels' error then grows by more than this factor and margin. */
     KEEPING_FACTOR = 4,
     KEEPING_MARGIN = 400,
-    COMPARING_NS_PER_PIXEL = 25,
+    COMPARING_NS_PER_PIXEL = 30,
 };
 
 typedef struct {
@@ -27,13 +28,21 @@ typedef struct {
     Dither dither;
 } Settings;
 
+/* A pixel of the last source, and the way in which each channel took its last faint step: -1, 1, or 0 before
+ * any. */
+typedef struct {
+    Rgba pixel;
+    int8_t headings[3];
+} Trend;
+
 typedef struct {
     GifWriter writer;
     GifFrame frame;  /* the last one, which is not written yet */
-    Shape shape;     /* of the three images below, which have no padding */
+    Shape shape;     /* of the four images below, which have no padding */
     Rgba *shown;     /* what a viewer shows after `frame` */
     Rgba *drawn_for; /* each pixel's source when it last changed */
     Rgba *changed;   /* the pixels that need new colours; the rest are 0 */
+    Trend *trends;
     int64_t end_ms, written_cs;
     uint32_t usual_error; /* of the last palette that kept no colours */
     Fitting fitting;
@@ -49,7 +58,7 @@ typedef struct {
 
 static size_t recorder_bytes(Shape shape)
 {
-    return sizeof(Recorder) + 3 * sizeof(Rgba) * shape_pixels(shape) +
+    return sizeof(Recorder) + (3 * sizeof(Rgba) + sizeof(Trend)) * shape_pixels(shape) +
            shape_bytes((Shape){shape.width, shape.height, 1});
 }
 
@@ -70,7 +79,8 @@ static Recorder *open_recorder(Shape shape, int plays)
     recorder->shown = (Rgba *)(recorder + 1);
     recorder->drawn_for = recorder->shown + pixels;
     recorder->changed = recorder->drawn_for + pixels;
-    recorder->frame.indices = image_at(recorder->changed + pixels, (Shape){shape.width, shape.height, 1});
+    recorder->trends = (Trend *)(recorder->changed + pixels);
+    recorder->frame.indices = image_at(recorder->trends + pixels, (Shape){shape.width, shape.height, 1});
     return recorder;
 }
 
@@ -96,8 +106,9 @@ static Image changed_in(const Recorder *recorder, Region region)
                    {region.width, region.height, 4}};
 }
 
-/* Whether the faint differences are a fade, which moves each channel one way. Those of noise cancel out. */
-static bool is_fading(const Recorder *recorder, const Image *source)
+/* Whether the faint differences move each channel one way, as in a fade to black. Those of noise cancel out.
+ */
+static bool is_drifting(const Recorder *recorder, const Image *source)
 {
     int64_t drift[3] = {0}, total_spread = 0;
     size_t moved = 0;
@@ -114,8 +125,29 @@ static bool is_fading(const Recorder *recorder, const Image *source)
                 drift[c] += rgba_channel(pixel, c) - rgba_channel(before[x], c);
         }
     }
-    return FADE_MIN_SHARE * moved >= shape_pixels(source->shape) &&
+    return DRIFT_MIN_SHARE * moved >= shape_pixels(source->shape) &&
            8 * (llabs(drift[0]) + llabs(drift[1]) + llabs(drift[2])) >= 7 * total_spread;
+}
+
+/* Brings `trends` up to the source. Returns whether its faint steps go on as each pixel's last did, as in a
+ * crossfade. Half or more of the steps of noise turn back. */
+static bool follow_trends(Recorder *recorder, const Image *source)
+{
+    size_t steady = 0, turned = 0;
+    Trend *trend = recorder->trends;
+    for (int y = 0; y < source->shape.height; y++)
+        for (int x = 0; x < source->shape.width; x++, trend++) {
+            Rgba pixel = palette_pixel(source, x, y, true);
+            uint32_t spread = rgba_spread(pixel, trend->pixel);
+            for (int c = 0; c < 3 && spread && spread <= STILL_SPREAD; c++) {
+                int heading = clamp_i32(rgba_channel(pixel, c) - rgba_channel(trend->pixel, c), -1, 1);
+                steady += heading * trend->headings[c] > 0;
+                turned += heading * trend->headings[c] < 0;
+                trend->headings[c] = (int8_t)(heading ? heading : trend->headings[c]);
+            }
+            trend->pixel = pixel;
+        }
+    return steady >= 3 * turned + MIN_STEADY_STEPS;
 }
 
 /* Brings `changed` and `drawn_for` up to the source. */
@@ -124,7 +156,8 @@ static Change find_change(Recorder *recorder, const Image *source, int colours)
     Fit fit = fit_of(source->shape, colours, true);
     cpu_fit_survey(source, &fit, &recorder->fitting);
     Change change = {source, fit_is_exact(&fit, &recorder->fitting), recorder->fitting.transparent.count};
-    uint32_t still_spread = change.is_exact || is_fading(recorder, source) ? 0 : STILL_SPREAD;
+    bool is_steady = follow_trends(recorder, source);
+    uint32_t still_spread = change.is_exact || is_steady || is_drifting(recorder, source) ? 0 : STILL_SPREAD;
     for (int y = 0; y < source->shape.height; y++) {
         for (int x = 0; x < source->shape.width; x++) {
             size_t at = (size_t)y * source->shape.width + x;
