@@ -16,12 +16,11 @@ static __device__ __forceinline__ void publish(uint64_t *post, uint64_t value)
     *(volatile uint64_t *)post = value | PUBLISHED;
 }
 
-/* Each look takes instructions from other kernels, so a long wait should sleep longer. */
-static __device__ __forceinline__ uint64_t await(const uint64_t *post, unsigned sleep_ns = 100)
+static __device__ __forceinline__ uint64_t await(const uint64_t *post)
 {
     uint64_t value;
     while (!((value = *(const volatile uint64_t *)post) & PUBLISHED))
-        __nanosleep(sleep_ns);
+        __nanosleep(100);
     return value & ~PUBLISHED;
 }
 

@@ -14,7 +14,6 @@ enum {
     /* A state is passed across one window in each round but the first. A scan that has not fallen into step
      * by then, 160 kB on, goes to libjpeg-turbo; that is what bounds the kernel's time. */
     SYNC_ROUNDS = 13,
-    ROUND_SLEEP_NS = 1000, /* a round lasts as long as its slowest window: tens of microseconds */
     PREPARE_THREADS = 256,
 };
 
@@ -142,9 +141,8 @@ static __device__ Synchronised synchronise(const JpegScan *scan, const ScanWindo
 
         uint64_t sum = 0;
         for (int earlier = threadIdx.x; earlier < index; earlier += WINDOW_PIECES) {
-            uint64_t theirs = await(&posts[earlier].rounds[round], ROUND_SLEEP_NS);
-            uint64_t next =
-                earlier + 1 < index ? await(&posts[earlier + 1].rounds[round], ROUND_SLEEP_NS) : post;
+            uint64_t theirs = await(&posts[earlier].rounds[round]);
+            uint64_t next = earlier + 1 < index ? await(&posts[earlier + 1].rounds[round]) : post;
             sum += (theirs >> 32) + ((ScanState)theirs == (ScanState)(next >> 16) ? 0 : out_of_step);
         }
         sum = block_total(sum, Add());
