@@ -86,7 +86,8 @@ WARP_FN void gather_edges(const Block *block, int above_count, int left_count)
                 edges->modes[EDGE_LEFT] = left_count ? beside >> MODE_SHIFT & 15 : (int)DC_PRED;
             }
         }
-    } while (block->is_coding && warp_must_wait(common));
+    } while (block->is_coding && must_load_again(common, own + (to_above + last_above),
+                                                 own + (to_left + last_left * plane.width)));
     warp_sync();
 }
 

@@ -45,10 +45,10 @@ static void launch_search(const Job *job, Stream *stream)
            dim3(SIDE, WARP_LANES / SIDE), 0, stream, *job);
 }
 
-/* Step s of the wavefront has the units with column + 2 * row = s, which are at most so many. */
+/* Step s of the wavefront has the units with column + row = s, which are at most so many. */
 PIXEL_FN int wavefront_width(const Frame *frame)
 {
-    return min_i32(frame->unit_rows, div_up(frame->unit_columns, 2));
+    return min_i32(frame->unit_rows, frame->unit_columns);
 }
 
 /* Warps take tickets for the units in the order of the wavefront, with chroma some steps behind its luma. A
@@ -63,13 +63,20 @@ static __global__ void __launch_bounds__(WARP_LANES, WARPS_AT_ONCE)
     for (;;) {
         unsigned ticket = __shfl_sync(ALL_LANES, threadIdx.x ? 0 : atomicAdd(job.tickets, 1), 0);
         int plane = ticket / width % planes, step = ticket / width / planes;
-        if (step >= frame->unit_columns + 2 * frame->unit_rows + CHROMA_LAG)
+        if (step >= frame->unit_columns + frame->unit_rows + CHROMA_LAG)
             return;
         step -= plane ? CHROMA_LAG : 0;
-        int row = max_i32(step - frame->unit_columns + 2, 0) / 2 + ticket % width, column = step - 2 * row;
+        int row = max_i32(step - frame->unit_columns + 1, 0) + ticket % width, column = step - row;
         if (column >= 0 && row < frame->unit_rows)
             code_unit(&job, work, plane, column, row);
     }
+}
+
+/* Not all of a step's units can be under way, and chroma is less work than luma. More warps would only wait,
+ * in others' way. */
+static int coding_warps(const Frame *frame)
+{
+    return div_up(wavefront_width(frame) * (frame->plane_count > 1 ? 6 : 4), 4);
 }
 
 void av1_blocks_on_device(const NodeIo *io, const void *params, Stream *stream)
@@ -86,7 +93,6 @@ void av1_blocks_on_device(const NodeIo *io, const void *params, Stream *stream)
         launch_search<CELL_SIDE>(job, stream);
         launch_search<UNIT_SIDE>(job, stream);
         stream_zero(stream, job->tickets, sizeof *job->tickets);
-        launch(code_kernel, 2 * wavefront_width(&job->frame) * job->frame.plane_count, WARP_LANES, 0, stream,
-               *job);
+        launch(code_kernel, coding_warps(&job->frame), WARP_LANES, 0, stream, *job);
     }
 }

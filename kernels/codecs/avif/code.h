@@ -43,7 +43,7 @@ WARP_FN Pick pick_best(const Block *block, Choice choice, Pick best, bool is_ope
 WARP_FN Pick pick_flat(const Block *block, int value)
 {
     Quantising quantising = block_quantising(block, DCT_DCT);
-    int distance = abs_i32(value - block->dc), step = step_at(&quantising, 0);
+    int distance = abs_i32(value - block->dc), step = step_of(&quantising, quantising.entries[0]);
     int level = div_up((distance + 1) * 8 << block->log2_side, step);
     FOR_FOURS (i, 1 << 2 * block->log2_side)
         block->work.predicted[i] = (uint8_t)block->dc;

@@ -3,13 +3,13 @@
 #include "kernels/codecs/avif/model.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "kernels/codecs/avif/cdfs.h"
 #include "kernels/codecs/avif/predict.h"
 #include "kernels/codecs/avif/steps.h"
+#include "kernels/codecs/avif/words.h"
 
-enum { MATRIX_ONE = 32, MAX_DELTA_Q = 63, GRADES_PER_SEGMENT = GRADES / SEGMENTS };
+enum { MAX_DELTA_Q = 63, GRADES_PER_SEGMENT = GRADES / SEGMENTS };
 
 /* A sign takes a bit, but levels that are kept also give later blocks better samples to predict from. */
 enum { SIGN_COST = BIT_COST * 7 / 10 };
@@ -26,28 +26,27 @@ static void fill_costs(uint16_t *costs, const uint16_t *cdf, int symbols)
         costs[symbol] = symbol_cost(cdf, symbols, symbol);
 }
 
-static void fill_level_costs(LevelCosts *costs, const CoefficientCdfs *cdfs, int size)
+static void fill_level_costs(LevelCosts *costs, const CoefficientCdfs *cdfs)
 {
     fill_costs(costs->all_zero, cdfs->all_zero[0], 2);
-    for (int symbol = 0, symbols = 5 + 2 * size; symbol < symbols; symbol++)
-        costs->eob_pt[symbol] =
-            symbol_cost(cdfs->eob_pt, symbols, symbol) + BIT_COST * max_i32(symbol - 1, 0);
     for (int context = 0; context < SIG_COEF_CONTEXTS_EOB; context++)
         for (int level = 1; level < 4; level++)
-            costs->base_eob[context][level] = symbol_cost(cdfs->base_eob[context], 3, level - 1) + BIT_COST;
+            costs->base_eob[context * 4 + level] =
+                symbol_cost(cdfs->base_eob[context], 3, level - 1) + BIT_COST;
     for (int context = 0; context < SIG_COEF_CONTEXTS_2D; context++)
         for (int level = 0; level < 4; level++)
-            costs->base[context][level] =
+            costs->base[context * 4 + level] =
                 symbol_cost(cdfs->base[context], 4, level) + (level ? SIGN_COST : 0);
     for (int context = 0; context < LEVEL_CONTEXTS; context++) {
         uint16_t each[4];
         fill_costs(each, cdfs->br[context], 4);
         for (int rest = 0; rest <= COEFF_BASE_RANGE; rest++)
-            costs->br[context][rest] = rest / 3 * each[3] + (rest < COEFF_BASE_RANGE ? each[rest % 3] : 0);
+            costs->br[context * (GOLOMB_LEVEL + 1) + NUM_BASE_LEVELS + 1 + rest] =
+                rest / 3 * each[3] + (rest < COEFF_BASE_RANGE ? each[rest % 3] : BIT_COST);
     }
 }
 
-static void fill_symbol_costs(Model *model, int base_q_idx)
+static void fill_mode_costs(Model *model)
 {
     const ModeCdfs *cdfs = &av1_default_mode_cdfs;
     for (int above = 0; above < INTRA_MODE_CONTEXTS; above++)
@@ -58,11 +57,6 @@ static void fill_symbol_costs(Model *model, int base_q_idx)
     for (int predictor = 0; predictor < DIRECTIONS; predictor++)
         model->angle_delta[predictor] = symbol_cost(cdfs->angle_delta[predictor_mode(predictor) - V_PRED],
                                                     ANGLE_DELTAS, predictor % ANGLE_DELTAS);
-    for (int size = 0; size < TX_SIZES; size++)
-        for (int type = 0; type < PLANE_TYPES; type++)
-            fill_level_costs(&model->levels[size][type],
-                             &av1_default_coefficient_cdfs[coefficient_cdfs_index(base_q_idx)][size][type],
-                             size);
 }
 
 /* Default_Scan_4x4 and its like (9.2) zigzag along the diagonals. */
@@ -73,42 +67,63 @@ static void fill_scan(Model *model, int log2_side)
         for (int i = max_i32(diagonal - side + 1, 0); i <= min_i32(diagonal, side - 1); i++) {
             int row = diagonal % 2 ? i : diagonal - i, position = row * side + diagonal - row;
             model->scan[first + c] = (uint16_t)position;
-            model->place_in_scan[first + position] = (uint16_t)c++;
+            model->scan_ends[first + position] = (uint16_t)++c;
         }
 }
 
 /* How much an error shows at a frequency: less as the matrix's step grows, and more at the lowest ones. */
-static uint8_t sensitivity_of(int type, int matrix_entry, int x, int y, int side)
+static uint8_t sensitivity_of(int type, int entry, int x, int y, int side)
 {
     static const struct {
         float power, boost, boost_width; /* the width as a part of the highest frequency */
     } eye[PLANE_TYPES] = {{0.7f, 0.45f, 0.13f}, {1.3f, 0.8f, 0.1f}};
     float u = ((float)x + 0.3f) / (float)side / eye[type].boost_width,
           v = ((float)y + 0.3f) / (float)side / eye[type].boost_width;
-    float sensitivity = powf((float)MATRIX_ONE / (float)matrix_entry, eye[type].power) *
-                        (1 + eye[type].boost / (1 + u * u + v * v));
+    float sensitivity =
+        powf((float)MATRIX_ONE / (float)entry, eye[type].power) * (1 + eye[type].boost / (1 + u * u + v * v));
     return (uint8_t)fminf(sensitivity * (1 << SENSITIVITY_BITS), UINT8_MAX);
 }
 
-static void fill_matrices(Model *model, bool has_matrices)
+/* Quantizer_Matrix, whose triangles are kept from the smallest up. */
+static int matrix_entry(int type, int x, int y, int log2_side)
 {
-    memset(model->matrix, MATRIX_ONE, sizeof model->matrix);
-    memset(model->sensitivity, 1 << SENSITIVITY_BITS, sizeof model->sensitivity);
+    int row = max_i32(x, y), side = 1 << log2_side, first = (first_position(log2_side) + side - 4) / 2;
+    return av1_matrix_triangles[type][first + row * (row + 1) / 2 + min_i32(x, y)];
+}
+
+static void fill_entries(Model *model, int matrix, bool has_matrices, const CoefficientCdfs *cdfs,
+                         int log2_side)
+{
+    static const LevelMap zeros;
     /* IDTX spreads each error over all frequencies, the lowest among them. */
-    memset(model->sensitivity[PLANE_TYPES], 140, TX_POSITIONS);
-    for (int type = 0; type < PLANE_TYPES && has_matrices; type++) {
-        const uint8_t *entry = av1_matrix_triangles[type];
-        for (int log2_side = 2; log2_side <= UNIT_LOG2; log2_side++) {
-            uint8_t *matrix = model->matrix[type] + first_position(log2_side);
-            uint8_t *sensitivity = model->sensitivity[type] + first_position(log2_side);
-            for (int y = 0, side = 1 << log2_side; y < side; y++)
-                for (int x = 0; x <= y; x++, entry++) {
-                    matrix[y * side + x] = matrix[x * side + y] = *entry;
-                    sensitivity[y * side + x] = sensitivity[x * side + y] =
-                        sensitivity_of(type, *entry, x, y, side);
-                }
+    uint8_t flat_sensitivity = matrix == FLAT_MATRIX ? 140 : 1 << SENSITIVITY_BITS;
+    int first = first_position(log2_side), side = 1 << log2_side;
+    uint16_t eob_pt_costs[2 * UNIT_LOG2 + 1];
+    fill_costs(eob_pt_costs, cdfs->eob_pt, 2 * log2_side + 1);
+    for (int c = 0; c < side * side; c++) {
+        int position = model->scan[first + c], x = position & (side - 1), y = position >> log2_side;
+        int eob_pt = eob_pt_of(c + 1);
+        Contexts contexts = contexts_at(&zeros, position, log2_side);
+        ScanEntry entry = {(uint16_t)position,
+                           eob_pt_costs[eob_pt - 1] + BIT_COST * max_i32(eob_pt - 2, 0),
+                           MATRIX_ONE,
+                           flat_sensitivity,
+                           (uint8_t)contexts.base,
+                           (uint8_t)contexts.br};
+        if (has_matrices && matrix != FLAT_MATRIX) {
+            entry.matrix = (uint8_t)matrix_entry(matrix, x, y, log2_side);
+            entry.sensitivity = sensitivity_of(matrix, entry.matrix, x, y, side);
         }
+        model->entries[matrix][first + c] = entry;
+        model->inverse_matrix[matrix][first + position] =
+            (uint8_t)((MATRIX_PRODUCT + entry.matrix / 2) / entry.matrix);
+        model->sensitivity[matrix][first + position] = entry.sensitivity;
     }
+}
+
+static int32_t inverse_of(int step)
+{
+    return (int32_t)lround((double)(1 << INVERSE_BITS) * MATRIX_ONE / MATRIX_PRODUCT / step);
 }
 
 /* Index 0 would mean a lossless block, which has other syntax. */
@@ -164,10 +179,11 @@ static void choose_quantisers(Frame *frame, double step, Model *model)
         int q_idx = frame->segment_q_idx[model->segments[grade]];
         for (int plane = 0; plane < MAX_PLANES; plane++) {
             double error = steps[plane] * planes[plane].error * exp2((double)grade / GRADES_PER_OCTAVE);
+            uint16_t dc_step = av1_dc_steps[clamp_i32(q_idx + frame->dc_delta[plane], 0, QINDEX_COUNT - 1)];
+            uint16_t ac_step = av1_ac_steps[clamp_i32(q_idx + frame->ac_delta[plane], 0, QINDEX_COUNT - 1)];
             model->quantisers[grade][plane] =
-                (Quantiser){(int32_t)fmin((STEP_ERROR << SCALE_BITS) / error, MAX_SCALE),
-                            av1_dc_steps[clamp_i32(q_idx + frame->dc_delta[plane], 0, QINDEX_COUNT - 1)],
-                            av1_ac_steps[clamp_i32(q_idx + frame->ac_delta[plane], 0, QINDEX_COUNT - 1)]};
+                (Quantiser){(int32_t)fmin((STEP_ERROR << SCALE_BITS) / error, MAX_SCALE), inverse_of(dc_step),
+                            inverse_of(ac_step), dc_step, ac_step};
         }
     }
 }
@@ -189,10 +205,16 @@ void av1_model_fit(Frame *frame, int quality, Model *model)
     choose_quantisers(frame, step, model);
     if (!frame->is_alpha) /* they would disturb its flat areas */
         frame->filters = choose_filters((int)step);
-    for (int log2_side = 2; log2_side <= UNIT_LOG2; log2_side++)
-        fill_scan(model, log2_side);
-    fill_matrices(model, frame->has_matrices);
-    fill_symbol_costs(model, frame->base_q_idx);
+    for (int size = 0; size < TX_SIZES; size++) {
+        const CoefficientCdfs *cdfs =
+            av1_default_coefficient_cdfs[coefficient_cdfs_index(frame->base_q_idx)][size];
+        fill_scan(model, size + 2);
+        for (int type = 0; type < PLANE_TYPES; type++)
+            fill_level_costs(&model->levels[size][type], &cdfs[type]);
+        for (int matrix = 0; matrix < MATRICES; matrix++) /* only luma uses the flat one */
+            fill_entries(model, matrix, frame->has_matrices, &cdfs[matrix % PLANE_TYPES], size + 2);
+    }
+    fill_mode_costs(model);
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         int doubled = (directions[direction].angle * 256 + 90) / 180;
         model->doubled_cosines[direction] = (int16_t)cos128(doubled);

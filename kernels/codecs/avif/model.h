@@ -4,6 +4,8 @@
 #ifndef KERNELS_CODECS_AVIF_MODEL_H
 #define KERNELS_CODECS_AVIF_MODEL_H
 
+#include <stdalign.h>
+
 #include "kernels/codecs/avif/frame.h"
 
 enum { STEP_ERROR = 64, BIT_COST = 512, SCALE_BITS = 13, MAX_SCALE = 1 << 17, SENSITIVITY_BITS = 7 };
@@ -13,23 +15,41 @@ enum { TX_POSITIONS = 16 + 64 + 256 + 1024 };
  * last. */
 enum { GRADES = 12, GRADES_PER_OCTAVE = 8 };
 
+/* By context, and then by level. */
 typedef struct {
-    uint16_t all_zero[2], eob_pt[11]; /* the latter with its extra bits */
-    uint16_t base_eob[SIG_COEF_CONTEXTS_EOB][4], base[SIG_COEF_CONTEXTS_2D][4]; /* with the sign */
-    uint16_t br[LEVEL_CONTEXTS][COEFF_BASE_RANGE + 1];
+    uint16_t all_zero[2];
+    uint16_t base_eob[SIG_COEF_CONTEXTS_EOB * 4], base[SIG_COEF_CONTEXTS_2D * 4]; /* with the sign */
+    uint16_t br[LEVEL_CONTEXTS * (GOLOMB_LEVEL + 1)]; /* the last has a Golomb code's first bit */
 } LevelCosts;
 
+/* An entry of a matrix times its inverse is about MATRIX_PRODUCT. A coefficient times that inverse and its
+ * step's is about its level, with INVERSE_BITS fraction bits. */
+enum { MATRIX_ONE = 32, MATRIX_PRODUCT = 232 * MATRIX_ONE, INVERSE_BITS = 26 };
+
 typedef struct {
-    int32_t scale; /* turns a coefficient into an error, with SCALE_BITS fraction bits */
+    alignas(16) int32_t scale; /* turns a coefficient into an error, with SCALE_BITS fraction bits */
+    int32_t dc_inverse, ac_inverse;
     uint16_t dc_step, ac_step;
 } Quantiser;
+
+/* All that is needed at one place of the scan. */
+typedef struct {
+    alignas(4) uint16_t position;
+    uint16_t eob_cost; /* of ending there */
+    uint8_t matrix, sensitivity;
+    uint8_t base_context, br_context; /* among zeros */
+} ScanEntry;
+
+/* There is a matrix for luma, one for chroma, and a flat one for IDTX. */
+enum { FLAT_MATRIX = PLANE_TYPES, MATRICES };
 
 /* A coefficient's position is row * side + column, after those of the smaller sizes. The tables before
  * `levels` are read four entries at a time, so their sizes are multiples of 16. */
 typedef struct {
-    uint16_t scan[TX_POSITIONS], place_in_scan[TX_POSITIONS];
-    /* For luma, for chroma, and flat ones for IDTX. */
-    uint8_t matrix[PLANE_TYPES + 1][TX_POSITIONS], sensitivity[PLANE_TYPES + 1][TX_POSITIONS];
+    ScanEntry entries[MATRICES][TX_POSITIONS];
+    uint16_t scan[TX_POSITIONS];
+    uint16_t scan_ends[TX_POSITIONS]; /* the eob of a block that ends at each position */
+    uint8_t inverse_matrix[MATRICES][TX_POSITIONS], sensitivity[MATRICES][TX_POSITIONS];
     int16_t doubled_cosines[DIRECTIONS], doubled_sines[DIRECTIONS]; /* of twice each angle, times 4096 */
     LevelCosts levels[TX_SIZES][PLANE_TYPES];
     uint16_t y_mode[INTRA_MODE_CONTEXTS][INTRA_MODE_CONTEXTS][INTRA_MODES];

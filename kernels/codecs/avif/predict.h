@@ -140,7 +140,7 @@ WARP_FN void predict_slanted(const uint8_t *filtered, Direction direction, bool 
         int on_above = 64 * x - (y + 1) * direction.dx, on_left = 64 * y - (x + 1) * direction.dy;
         int place = on_above >= -64 ? on_above * above_scale : on_left * left_scale + 64 * EDGE_LENGTH;
         const uint8_t *at = filtered + EDGE_START + (place >> 6);
-        PUT(out, i, round2(64 * at[0] + (at[1] - at[0]) * (place & 62), 6));
+        PUT(out, i, at[0] + round2((at[1] - at[0]) * (place & 62), 6));
     }
 }
 

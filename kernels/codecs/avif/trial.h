@@ -12,11 +12,11 @@ typedef struct {
 WARP_FN Quantising block_quantising(const Block *block, int tx_type)
 {
     const Model *model = block->job->model;
-    int type = block->plane > 0, matrix = tx_type == IDTX ? PLANE_TYPES : type;
+    int type = block->plane > 0, matrix = tx_type == IDTX ? FLAT_MATRIX : type;
     int first = first_position(block->log2_side);
-    Quantising quantising = {model->scan + first,
-                             model->place_in_scan + first,
-                             model->matrix[matrix] + first,
+    Quantising quantising = {model->entries[matrix] + first,
+                             model->scan_ends + first,
+                             model->inverse_matrix[matrix] + first,
                              model->sensitivity[matrix] + first,
                              &model->levels[block->log2_side - 2][type],
                              model->quantisers[block->grade][block->plane],

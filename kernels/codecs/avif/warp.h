@@ -27,6 +27,12 @@
 
 #define FOR_LANES(i, count) WARP_ROLLED for (int i = threadIdx.x; i < (count); i += blockDim.x)
 
+/* Each lane takes one stretch, in order. Two iterations at a time hide each other's latency. */
+#define FOR_STRETCHES(i, count)                                                                              \
+    _Pragma("unroll 2") for (int each = ((count) + blockDim.x - 1) / blockDim.x, i = threadIdx.x * each,     \
+                             stop = min_i32(i + each, count);                                                \
+                             i < stop; i++)
+
 /* For a count that does not exceed the team's lanes. */
 #define FOR_COLUMNS(i, count) for (int i = threadIdx.x, todo = i < (count); todo; todo = 0)
 
@@ -37,7 +43,7 @@
         for (Gathered gathered = {0}; !gathered.is_done; gathered.is_done = true)                            \
     WARP_UNROLL for (int in_four = 0, i = 4 * four; in_four < 4; in_four++, i++)
 
-/* The same for the samples of a square, of which (x, y) is element `i`. Elements `x` may be got too. */
+/* The same for the samples of a square, of which (x, y) is element `i`. `x` may be the index too. */
 #define FOR_SAMPLES(i, x, y, log2_side)                                                                      \
     FOR_FOURS (i, 1 << 2 * (log2_side))                                                                      \
         for (int y = 4 * four >> (log2_side), x = (4 * four - (y << (log2_side))) + in_four, todo = 1; todo; \
@@ -62,7 +68,9 @@ WARP_FN int get_of_four(const T *first, int index)
 {
     if (sizeof(T) == 1)
         return __byte_perm(*(const uint32_t *)first, 0, 0x4440 + index);
-    return (T)((uint32_t)(*(const uint64_t *)first >> 32 * (index / 2)) >> 16 * (index % 2));
+    uint2 pairs = *(const uint2 *)first;
+    auto pair = (std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>)(index < 2 ? pairs.x : pairs.y);
+    return index % 2 ? pair >> 16 : (T)pair;
 }
 
 WARP_FN int get_live(const uint16_t *first, int index, Gathered *gathered)
@@ -138,15 +146,8 @@ WARP_FN int team_running_sum(int *total, int value)
     return before + sum - value;
 }
 
-/* If a lane has not yet found in live memory what it needs, this pauses and returns true. */
-WARP_FN bool warp_must_wait(bool has_found)
-{
-    enum { NAP_NS = 200 };
-    if (__all_sync(ALL_LANES, has_found))
-        return false;
-    __nanosleep(NAP_NS);
-    return true;
-}
+#define warp_all(condition) __all_sync(ALL_LANES, condition)
+#define warp_nap() __nanosleep(256)
 #else
 #include "kernels/cpu/vector.h"
 
@@ -168,6 +169,7 @@ WARP_FN bool warp_must_wait(bool has_found)
     for (int end_##i = (count), once_##i = 1; once_##i; once_##i = 0)                                        \
     INDEPENDENT for (int i = 0; i < end_##i; i++)
 
+#define FOR_STRETCHES(i, count) for (int i = 0; i < (count); i++)
 #define FOR_COLUMNS FOR_LANES
 #define FOR_FOURS FOR_LANES
 #define GET(array, i) ((array)[i])
@@ -195,7 +197,8 @@ WARP_FN bool warp_must_wait(bool has_found)
 #define WARP_LIVE
 #define GET_LIVE GET
 #define PUT_LIVE PUT
-#define warp_must_wait(has_found) ((void)(has_found), false)
+#define warp_all(condition) (condition)
+#define warp_nap() ((void)0) /* the host codes in order, and so never waits */
 
 WARP_FN int team_running_sum(int *total, int value)
 {

@@ -11,11 +11,11 @@ typedef struct {
     int16_t *values; /* the residual, which a transform turns into coefficients and back */
     int16_t *spare;  /* a transform's scratch; after a forward one, the levels */
     Edges *edges;
-    LevelMap *map;
+    uint8_t *map; /* of likely levels */
 } Work;
 
 /* The room for blocks of up to that side. The 16 spread a warp's teams over the banks of shared memory. */
-#define WORK_BYTES(side) ((6 * (side) * (side) + sizeof(Edges) + ((side) + 2) * ((side) + 4)) / 32 * 32 + 48)
+#define WORK_BYTES(side) ((6 * (side) * (side) + sizeof(Edges) + (side) * ((side) + 8)) / 32 * 32 + 48)
 
 WARP_FN Work work_in(uint8_t *memory, int side)
 {
@@ -25,8 +25,20 @@ WARP_FN Work work_in(uint8_t *memory, int side)
                  (int16_t *)(memory + 2 * area),
                  (int16_t *)(memory + 4 * area),
                  (Edges *)(memory + 6 * area),
-                 (LevelMap *)(memory + 6 * area + sizeof(Edges))};
+                 memory + 6 * area + sizeof(Edges)};
     return work;
+}
+
+/* Returns whether to load some samples again, because one was not yet coded. It then has waited for the two
+ * that are coded last. */
+WARP_FN bool must_load_again(bool were_coded, const WARP_LIVE Sample *last,
+                             const WARP_LIVE Sample *other_last)
+{
+    if (warp_all(were_coded))
+        return false;
+    while (!(*last & *other_last & IS_CODED))
+        warp_nap();
+    return true;
 }
 
 WARP_FN bool load_sized(const Sample *corner, int width, uint8_t *square, int n)
@@ -43,10 +55,11 @@ WARP_FN bool load_sized(const Sample *corner, int width, uint8_t *square, int n)
 /* Copies the values of the square at (x, y), and first waits for them if they `must_be_coded`. */
 WARP_ROUTINE void load_square(Plane plane, int x, int y, int log2_side, bool must_be_coded, uint8_t *square)
 {
-    bool is_coded;
+    const Sample *corner = plane_at(plane, x, y), *last = corner + ((1 << log2_side) - 1) * (plane.width + 1);
+    bool were_coded;
     do
-        is_coded = WITH_HELPFUL_SIDE(log2_side, load_sized, plane_at(plane, x, y), plane.width, square);
-    while (must_be_coded && warp_must_wait(is_coded));
+        were_coded = WITH_HELPFUL_SIDE(log2_side, load_sized, corner, plane.width, square);
+    while (must_be_coded && must_load_again(were_coded, last, last));
     warp_sync();
 }
 
