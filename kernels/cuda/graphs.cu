@@ -19,20 +19,6 @@ void graphs_release(Graphs *graphs)
         forget(&graph);
 }
 
-/* Later kernels go first, so that a busy GPU finishes requests in turn rather than all at once, and is not
- * left idle while the host prepares the next.  A lower number goes first. */
-static cudaError_t add_kernel(Graph *graph, const cudaKernelNodeParams &params, size_t index, size_t count)
-{
-    int last = 0, first = 0;
-    cudaDeviceGetStreamPriorityRange(&last, &first);
-    cudaGraphNode_t *node = &graph->nodes[index];
-    cudaKernelNodeAttrValue value = {};
-    value.priority = last - (int)(index * (last - first + 1) / count);
-    cudaError_t error =
-        cudaGraphAddKernelNode(node, graph->source, index ? node - 1 : nullptr, index > 0, &params);
-    return error ? error : cudaGraphKernelNodeSetAttribute(*node, cudaKernelNodeAttributePriority, &value);
-}
-
 /* Sets the node in the executable graph, or adds it to the source if there is none yet. */
 static cudaError_t set_node(Graph *graph, Recording &recorded, size_t index)
 {
@@ -45,7 +31,7 @@ static cudaError_t set_node(Graph *graph, Recording &recorded, size_t index)
         cudaKernelNodeParams params = {(void *)call.kernel, call.grid, call.block, (unsigned)call.size_bytes,
                                        arguments};
         return executable ? cudaGraphExecKernelNodeSetParams(executable, *node, &params)
-                          : add_kernel(graph, params, index, recorded.calls.size());
+                          : cudaGraphAddKernelNode(node, graph->source, before, index > 0, &params);
     }
     if (!call.from) {
         cudaMemsetParams params = {call.to, 0, 0, 1, call.size_bytes, 1};
@@ -74,10 +60,8 @@ static cudaError_t set_nodes(Graph *graph, Recording &recorded)
     for (size_t i = 0; i < recorded.calls.size() && !error; i++)
         if (!graph->executable || !is_unchanged(graph->last, recorded, i))
             error = set_node(graph, recorded, i);
-    return error || graph->executable
-               ? error
-               : cudaGraphInstantiateWithFlags(&graph->executable, graph->source,
-                                               cudaGraphInstantiateFlagUseNodePriority);
+    return error || graph->executable ? error
+                                      : cudaGraphInstantiateWithFlags(&graph->executable, graph->source, 0);
 }
 
 static bool are_alike(const Call &a, const Call &b)

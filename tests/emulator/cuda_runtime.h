@@ -113,20 +113,6 @@ cudaError_t cudaGraphExecMemcpyNodeSetParams1D(cudaGraphExec_t graph, cudaGraphN
                                                const void *src, size_t size, cudaMemcpyKind kind);
 #define cudaGraphExecDestroy cudaGraphDestroy
 
-/* One kernel runs at a time, so priorities change nothing. */
-enum { cudaKernelNodeAttributePriority, cudaGraphInstantiateFlagUseNodePriority };
-static inline void cudaDeviceGetStreamPriorityRange(int *, int *)
-{
-}
-struct cudaKernelNodeAttrValue {
-    int priority;
-};
-static inline cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t, int,
-                                                          const cudaKernelNodeAttrValue *)
-{
-    return cudaSuccess;
-}
-
 /* With EMULATOR_FAIL=N:CODE in the environment, the Nth upload stops its stream, and this reports CODE: 700
  * is sticky, and 600 is a hang. EMULATOR_FAIL_LAUNCH makes the Nth launch itself return CODE, and
  * EMULATOR_PINNED_MB limits a pinned allocation. */
