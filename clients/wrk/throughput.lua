@@ -1,5 +1,5 @@
 -- Posts images in turn at the least cost to wrk, and ends with a line of JSON. With no response() hook wrk
--- keeps no answer. One image needs no request() hook either, and then wrk runs no Lua for each request.
+-- keeps no answer. One image needs no request() hook either, and then wrk runs no Lua while it measures.
 -- With no image it sends GET, for an address that names a stored picture.
 local common = dofile(debug.getinfo(1, "S").source:match("^@(.-)[^/]*$") .. "common.lua")
 
@@ -10,25 +10,17 @@ function setup(thread)
    thread_count = thread_count + 1
 end
 
--- wrk starts each thread after its init(), but its clock only after the last. So that no thread gets a head
--- start, all but the first read the images once they run. The first decides whether wrk calls request() once
--- or for each request.
 function init(args)
    common.authorize()
    local requests = {}
-   local function prepared(i)
-      if not requests[i] then
-         common.upload(args[i])
-         requests[i] = wrk.format()
-      end
-      return requests[i]
+   for i = 1, #args do
+      common.upload(args[i])
+      requests[i] = wrk.format()
    end
-   local is_first = turn == 0
-   for i = 1, is_first and #args or 0 do prepared(i) end
-   if #args == 0 or (#args == 1 and is_first) then return end
+   if #requests <= 1 then return end
    function request()
-      turn = turn % #args + 1
-      return prepared(turn)
+      turn = turn % #requests + 1
+      return requests[turn]
    end
 end
 

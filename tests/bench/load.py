@@ -16,7 +16,7 @@ from jobs import Job
 from results import FILTERD, NVJPEG, PEERS, Run
 from servers import BenchError, Server
 
-SCRIPT = Path(__file__).resolve().parents[2] / "clients/wrk/throughput.lua"
+SCRIPT = Path(__file__).resolve().with_name("gated.lua")
 SOURCE = "inputs"
 TIMING_SAMPLES = 5
 SAMPLE_PAUSE_SECONDS = 0.15
@@ -81,9 +81,12 @@ def run_wrk(run: Run, server: Server, job: Job, images: Sequence[Path], load: Lo
         *map(str, images),
     ]
     server_before, wrk_before = server.cpu_seconds(), children_cpu_seconds()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as wrk:
+        assert wrk.stdin and wrk.stdout
+        wrk.stdout.readline()
+        wrk.stdin.close()
         samples = timings_during(wrk, server, job.path, images[0].read_bytes()) if run.timing_alone else []
-        output = wrk.communicate()[0]
+        output = wrk.stdout.read()
     if wrk.returncode:
         raise BenchError(f"wrk exited with status {wrk.returncode}")
     summary = json.loads(output.splitlines()[-1])

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 
 import pytest
 from harness import ROOT, Server, encode
@@ -93,3 +94,24 @@ def test_throughput_sends_images_in_turn(cpu_server, image, tmp_path):
     result = wrk("throughput.lua", f"{cpu_server.url}/v1/filter/invert", image, tmp_path / "bad")
     summary = json.loads(result.stdout.splitlines()[-1])
     assert summary["answers"] > 8 and abs(summary["status_errors"] - summary["answers"] / 2) <= 2
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_benchmark_sends_nothing_before_its_gate_opens(image, count):
+    with Server() as server:
+        command = [
+            "wrk",
+            "-t2",
+            "-c2",
+            "-d2",
+            "-s",
+            ROOT / "tests/bench/gated.lua",
+            f"{server.url}/v1/filter",
+        ]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*command, "--", *[image] * count], **pipes) as load:
+            assert load.stdout.readline().startswith("Running")
+            time.sleep(0.2)
+            assert "/v1/filter" not in server.log()
+            summary = json.loads(load.communicate()[0].splitlines()[-1])
+    assert summary["answers"] > 0 and summary["status_errors"] == 0
