@@ -46,8 +46,8 @@ static __device__ __forceinline__ void look_up(uint32_t *entries, uint4 vector, 
  * zeros for any later thread's. Returns its part of the word before those. */
 static __device__ __forceinline__ uint32_t pack_backwards(const uint32_t *own, uint32_t end, uint32_t *staged)
 {
-    uint32_t *word = staged + (end + 31) / 32, low = 0, high = 0,
-             minus_at = -end; /* only its low bits hold */
+    uint32_t *word = staged + (end + 31) / 32, low = 0, high = 0;
+    uint32_t minus_at = -end; /* Whole entries are added to it, so only its low bits count. */
 #pragma unroll
     for (int pair = THREAD_SYMBOLS / 2 - 1; pair >= 0; pair--) {
 #pragma unroll

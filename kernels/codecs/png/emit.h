@@ -5,6 +5,12 @@
 #include "kernels/codecs/png/bit_writer.h"
 #include "kernels/codecs/png/huffman.h"
 
+/* Stored bytes go through the same writer, as literals that are their own codes. */
+ALWAYS_INLINE uint32_t code_as_written(const GroupCode *code, int symbol)
+{
+    return !code->is_stored ? code->codes[symbol] : symbol < 256 ? (uint32_t)symbol << 8 | 8 : 0;
+}
+
 /* Reaches a byte boundary. */
 ALWAYS_INLINE void emit_stored_head(BitWriter *writer, bool is_final, uint32_t size)
 {

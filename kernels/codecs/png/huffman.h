@@ -250,10 +250,4 @@ PIXEL_FN void code_place_segments(GroupCode *code, PngRows rows, int group, cons
     starts[segments] = (uint32_t)align_up((code->is_stored ? stored : coded) + 3, 8) + 32;
 }
 
-/* Stored bytes go through the same writer, as literals that are their own codes. */
-PIXEL_FN uint32_t code_as_written(const GroupCode *code, int symbol)
-{
-    return !code->is_stored ? code->codes[symbol] : symbol < 256 ? (uint32_t)symbol << 8 | 8 : 0;
-}
-
 #endif

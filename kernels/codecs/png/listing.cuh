@@ -27,7 +27,8 @@ static __device__ __forceinline__ int next_piece_token(const Piece &piece, Token
     __shared__ uint8_t firsts[SEGMENT_PIECES + 1];
     uint64_t starts = tokens.literals | tokens.matches | ~piece.present;
     firsts[threadIdx.x] = starts ? lowest_one(starts) : PIECE_BYTES;
-    firsts[SEGMENT_PIECES] = 0;
+    if (threadIdx.x == 0)
+        firsts[SEGMENT_PIECES] = 0;
     __syncthreads();
     int at = PIECE_BYTES;
     for (int p = threadIdx.x + 1, first = PIECE_BYTES; tokens.matches && first == PIECE_BYTES; at += first)
@@ -42,6 +43,7 @@ static __device__ __forceinline__ int list_symbols(const Piece &piece, Tokens to
                                                    uint16_t *list)
 {
     int next_token = next_piece_token(piece, tokens);
+    /* The bytes that have a place in the list. The last match's places may overhang the piece. */
     uint64_t kept = tokens.literals, ends = tokens.literals | tokens.matches | ~piece.present;
 #pragma unroll
     for (int i = 0; i < MOST; i++)
@@ -51,6 +53,7 @@ static __device__ __forceinline__ int list_symbols(const Piece &piece, Tokens to
     int count = count_ones(kept) + max(overhang, 0), padding = count == PIECE_BYTES ? FULL_PIECE_PADDING : 0;
     Scanned<uint32_t> places = segment_scan(count + padding);
 
+    /* Every place gets its byte, and the matches then overwrite theirs. */
     uint16_t *first = list + places.before, *last = first - 1;
 #pragma unroll
     for (int i = 0; i < PIECE_BYTES; i++)

@@ -41,7 +41,7 @@ static __device__ __forceinline__ uint32_t *entry_for(uint32_t *table, uint4 vec
     return (uint32_t *)((uint8_t *)table + symbol_in(vector, i, sizeof *table));
 }
 
-/* Scans the sums that the last lanes of a block of SEGMENT_PIECES bring. Contains barriers. */
+/* Scans the warps' sums, which their last lanes bring, in a block of SEGMENT_PIECES. Contains barriers. */
 static __device__ __forceinline__ Scanned<uint32_t> sum_of_warps(uint32_t sum)
 {
     __shared__ uint32_t sums[SEGMENT_PIECES / WARP_LANES];

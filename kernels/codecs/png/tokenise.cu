@@ -1,4 +1,5 @@
-/* Finds each segment's tokens; the last block of a group to finish builds the group's code. */
+/* Finds each segment's tokens and lists their symbols; the last block of a group to finish builds the group's
+ * code. */
 #include "kernels/codecs/png/huffman.cuh"
 #include "kernels/codecs/png/listing.cuh"
 #include "kernels/codecs/png/repeats.cuh"
@@ -27,13 +28,13 @@ static __device__ __forceinline__ void add_adler(const Piece &piece, PngSums *su
  * before the next call. */
 static __device__ __forceinline__ Tokens add_runs(Tokens tokens, uint64_t runs)
 {
-    __shared__ uint64_t run_bytes[SEGMENT_PIECES + 1];
+    __shared__ uint64_t run_bytes[SEGMENT_PIECES];
     __shared__ uint32_t broken[SEGMENT_PIECES / WARP_LANES]; /* the pieces that a run does not fill */
     int p = threadIdx.x, warp = threadIdx.x / WARP_LANES;
     uint32_t earlier = __ballot_sync(ALL_LANES, runs != UINT64_MAX);
-    broken[warp] = earlier;
+    if (p % WARP_LANES == 0)
+        broken[warp] = earlier;
     run_bytes[p] = runs;
-    run_bytes[SEGMENT_PIECES] = 0;
     __syncthreads();
     for (earlier &= (1u << threadIdx.x % WARP_LANES) - 1; !earlier && warp;)
         earlier = broken[--warp];
@@ -42,10 +43,11 @@ static __device__ __forceinline__ Tokens add_runs(Tokens tokens, uint64_t runs)
         (p - 1 - last_broken) * PIECE_BYTES + (earlier ? high_ones(run_bytes[last_broken]) : 0);
     int into_match = entered % MAX_MATCH, to_cut = into_match ? MAX_MATCH - into_match : 0;
 
-    uint64_t next = run_bytes[p + 1], entering = runs & ~(runs + 1);
+    uint64_t next = p + 1 < SEGMENT_PIECES ? run_bytes[p + 1] : 0, entering = runs & ~(runs + 1);
     uint64_t cuts = (runs & ~(runs << 1 | 1)) | (to_cut < PIECE_BYTES ? entering & (uint64_t)1 << to_cut : 0);
+    /* The bytes from which a run has at least so many left. */
     uint64_t two = runs & (runs >> 1 | next << 63), three = two & (runs >> 2 | next << 62);
-    uint64_t rests = cuts & ~three;
+    uint64_t rests = cuts & ~three; /* their second bytes follow, perhaps from the piece before */
     rests |= (rests << 1 | (into_match == 1 && !(two & 1))) & runs;
     return {(tokens.literals & ~runs) | rests, tokens.matches | (cuts & three)};
 }
