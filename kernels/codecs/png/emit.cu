@@ -124,7 +124,7 @@ static __device__ void store_segment(const PngJob &job, const PngGroup *group, u
         write_stored_head(out + STORED_HEAD_BYTES + size, blockIdx.x == gridDim.x - 1, 0);
 }
 
-static __global__ __launch_bounds__(SEGMENT_PIECES, 5) void emit_kernel(PngJob job)
+static __global__ __launch_bounds__(SEGMENT_PIECES) void emit_kernel(PngJob job)
 {
     __shared__ uint32_t staged[SEGMENT_BYTES * MAX_CODE_BITS / 32 + HEADER_WORDS + 8], entries[TABLE_SYMBOLS];
     const PngGroup *group = &job.groups[blockIdx.x / GROUP_SEGMENTS];
