@@ -45,6 +45,21 @@ PIXEL_FN int leading_zeros(uint32_t value)
 #endif
 }
 
+/* The divisor lies in [2^15, 2^16), so the quotient is under 2^17 and a GPU's estimate in floats is within
+ * 1/16 of it. Adding 2^23 rounds that to the right whole number or the next, which the remainder's sign
+ * tells. */
+PIXEL_FN int divide_by_16_bits(uint32_t value, uint32_t divisor)
+{
+#ifdef __CUDA_ARCH__
+    float reciprocal;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"((float)divisor));
+    int nearest = __float_as_int(__fmaf_rn((float)value, reciprocal, 0x1p23F)) - __float_as_int(0x1p23F);
+    return nearest + ((int)(value - nearest * divisor) >> 31);
+#else
+    return (int)(value / divisor);
+#endif
+}
+
 /* One channel of the average, with 8 fraction bits. Where nothing visible was averaged the colour stays
  * that of `own`. Alpha is scaled to 16 significant bits, so faint pixels are as exact as solid ones;
  * a colour's sum never exceeds alpha's, so the same shift suits it. */
@@ -56,7 +71,7 @@ PIXEL_FN int weighted_average_q8(const uint32_t *sums, const uint8_t *own, int c
     if (alpha == 0)
         return own[channel] << 8;
     int shift = leading_zeros(alpha);
-    return min_i32((int)((sums[channel] << shift) / (alpha << shift >> 16)), 255 << 8);
+    return min_i32(divide_by_16_bits(sums[channel] << shift, alpha << shift >> 16), 255 << 8);
 }
 
 PIXEL_FN uint8_t round_q8(int value)

@@ -54,20 +54,24 @@ struct AlphaFilter {
         return taps.weight[abs(k)];
     }
 
+    /* Two weighted_sample()s by one multiplication. */
     static __device__ uint32_t widen(const Sample *pixel, int channel)
     {
-        return weighted_sample(pixel, channel, CHANNELS);
+        uint32_t word = 0;
+        memcpy(&word, pixel, CHANNELS);
+        /* Two colours, or a colour and 256. */
+        uint32_t pair =
+            __byte_perm(word, 1, is_alpha_channel(channel + 1, CHANNELS) ? 0x4550 + channel : 0x5150);
+        return pair * byte_of(&word, CHANNELS - 1);
     }
 
-    __device__ void finish(Sample *out, const Sample *own, const uint32_t *averages) const
+    /* With nothing visible told apart first, the channels' divisions share one reciprocal. */
+    static __device__ void finish(Sample *out, const Sample *own, const uint32_t *averages, int amount)
     {
-        /* With its cases told apart here, the channels' divisions share one reciprocal. */
-        if (!averages[CHANNELS - 1])
-            memcpy(out, own, CHANNELS);
-        else if (amount)
+        if (averages[CHANNELS - 1])
             gaussian_finish(out, own, averages, CHANNELS, amount);
         else
-            gaussian_finish(out, own, averages, CHANNELS, 0);
+            memcpy(out, own, CHANNELS);
     }
 };
 

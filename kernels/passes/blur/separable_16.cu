@@ -20,12 +20,14 @@ struct DeepFilter {
         return weights[radius + k];
     }
 
-    static __device__ uint32_t widen(const Sample *pixel, int channel)
+    static __device__ uint32_t widen(const Sample *samples, int index)
     {
-        return weighted_16(pixel, channel, CHANNELS) >> (32 - 8 * WIDE_BYTES);
+        if (WIDE_BYTES == 4)
+            return weighted_16(samples, index, CHANNELS);
+        return samples[index] | (CHANNELS == 3 && index == 2 ? 0 : (uint32_t)samples[index + 1] << 16);
     }
 
-    __device__ void finish(Sample *out, const Sample *own, const uint32_t *averages) const
+    static __device__ void finish(Sample *out, const Sample *own, const uint32_t *averages, int amount)
     {
 #pragma unroll
         for (int c = 0; c < CHANNELS; c++)

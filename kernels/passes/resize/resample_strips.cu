@@ -7,7 +7,7 @@
 namespace
 {
 
-constexpr int ACROSS_WARPS = 8, DOWN_WARPS = 4;
+constexpr int ACROSS_WARPS = 8, DOWN_WARPS = 4, DOWN_TURNS = 4 /* that share their weights */;
 constexpr int OUTPUTS = TENSOR_FILTERS / 2; /* of one product: each has a row of low bytes and one of high */
 static_assert(OUTPUTS == TILE_WIDTH_STEP && (int)GROUP_PIXELS == TILE_INPUT_ALIGN);
 
@@ -31,41 +31,63 @@ __device__ __forceinline__ TensorWeights split_weights(const int16_t *window, in
             __byte_perm(pairs[2], pairs[3], 0x6420), __byte_perm(raised[2], raised[3], 0x7531)};
 }
 
-/* A warp resamples PRODUCTS times TENSOR_LINES lines, and a lane gets two bytes of its `output` from each
- * product. The groups' outputs do not decrease. load(product, at) gives the samples of the group's line from
- * `at` on, where windows start `shift` later than the tables say and have no weight from `limit` on. */
-template <int ALIGN, int PRODUCTS, typename Load>
-__device__ __forceinline__ void resample_lines(uint32_t (&words)[PRODUCTS / 2], const ResampleAxis &axis,
-                                               const uint8_t *tables, int output, int shift, int limit,
-                                               Load load)
+/* The windows of a warp's outputs, of which each group of lanes has one. The weights of the first steps,
+ * which are all that most resizes take, are loaded at once and kept. */
+template <int ALIGN>
+class Windows
 {
-    const int16_t *window = resample_weights(&axis, tables, output);
-    int start = resample_start(&axis, tables, output) + shift;
-    int at = __shfl_sync(ALL_LANES, start, 0) & -TENSOR_PART_BYTES;
-    int end = min_i32(__shfl_sync(ALL_LANES, start, WARP_LANES - 1) + axis.taps, limit);
-    TensorSums sums[PRODUCTS] = {};
-    auto add_next = [&] {
-        int own = at + TENSOR_PART_BYTES * tensor_part();
-        TensorWeights weights = split_weights<ALIGN>(window, axis.taps, own - start);
-#pragma unroll
-        for (int i = 0; i < PRODUCTS; i++)
-            sums[i] = tensor_add<int8_t>(sums[i], weights, load(i, own));
-        at += TENSOR_DEPTH;
-    };
-    add_next(); /* apart, since sums that are known to be 0 need no clearing */
-#pragma unroll 1
-    while (at < end)
-        add_next();
-    auto level = [&](int i) {
-        return (sums[i / 2].second[i % 2] * 256 + sums[i / 2].first[i % 2] + (1 << (axis.bits - 1))) >>
-               axis.bits;
-    };
-#pragma unroll
-    for (int i = 0; i < 2 * PRODUCTS; i += 4)
-        words[i / 4] = pack_clamped(level(i), level(i + 1), level(i + 2), level(i + 3));
-}
+    static constexpr int KEPT_STEPS = 2;
+    const int16_t *window;
+    int taps, bits, start, first, end;
+    TensorWeights kept[KEPT_STEPS];
 
-/* A source of pixels calls put(row, channel, words) for GROUP_PIXELS columns of rows `y` and `y` + 1. */
+    __device__ __forceinline__ int part_at(int step) const
+    {
+        return first + step * TENSOR_DEPTH + tensor_part() * TENSOR_PART_BYTES;
+    }
+
+  public:
+    /* The groups' outputs do not decrease. Windows start `shift` later than the tables say, and have no
+     * weight from `limit` on. */
+    __device__ __forceinline__ Windows(const ResampleAxis &axis, const uint8_t *tables, int output, int shift,
+                                       int limit)
+        : window(resample_weights(&axis, tables, output)), taps(axis.taps), bits(axis.bits),
+          start(resample_start(&axis, tables, output) + shift),
+          first(__shfl_sync(ALL_LANES, start, 0) & -TENSOR_PART_BYTES),
+          end(min_i32(__shfl_sync(ALL_LANES, start, WARP_LANES - 1) + taps, limit))
+    {
+#pragma unroll
+        for (int step = 0; step < KEPT_STEPS; step++)
+            kept[step] = split_weights<ALIGN>(window, taps, part_at(step) - start);
+    }
+
+    /* Resamples PRODUCTS times TENSOR_LINES lines, and gives a lane two bytes of its output from each
+     * product. load(product, at) gives the samples of the group's line from `at` on. */
+    template <int PRODUCTS, typename Load>
+    __device__ __forceinline__ void apply(uint32_t (&words)[PRODUCTS / 2], Load load) const
+    {
+        TensorSums sums[PRODUCTS] = {};
+        auto add = [&](int step, TensorWeights weights) {
+#pragma unroll
+            for (int i = 0; i < PRODUCTS; i++)
+                sums[i] = tensor_add<int8_t>(sums[i], weights, load(i, part_at(step)));
+        };
+        add(0, kept[0]);
+        if (first + TENSOR_DEPTH < end)
+            add(1, kept[1]);
+#pragma unroll 1
+        for (int step = KEPT_STEPS; first + step * TENSOR_DEPTH < end; step++)
+            add(step, split_weights<ALIGN>(window, taps, part_at(step) - start));
+        auto level = [&](int i) {
+            return (sums[i / 2].second[i % 2] * 256 + sums[i / 2].first[i % 2] + (1 << (bits - 1))) >> bits;
+        };
+#pragma unroll
+        for (int i = 0; i < 2 * PRODUCTS; i += 4)
+            words[i / 4] = pack_clamped(level(i), level(i + 1), level(i + 2), level(i + 3));
+    }
+};
+
+/* A source of pixels calls put(row, planes) for GROUP_PIXELS columns of rows `y` and `y` + 1. */
 template <int COUNT>
 struct FromImage {
     static constexpr int CHANNELS = COUNT;
@@ -157,7 +179,8 @@ __global__ void __launch_bounds__(ACROSS_WARPS *WARP_LANES, 3)
     for (int first = left + threadIdx.y * OUTPUTS; first <= last; first += ACROSS_WARPS * OUTPUTS) {
         int x = min_i32(first + tensor_group(), last);
         uint32_t words[2 * CHANNELS];
-        resample_lines<RESAMPLE_GROUP, CHANNELS * PRODUCTS>(words, axis, tables, x, -origin, count, load);
+        Windows<RESAMPLE_GROUP>(axis, tables, x, -origin, count)
+            .template apply<CHANNELS * PRODUCTS>(words, load);
         uint8_t *out = strips.bytes + strips_offset(&strips, x * CHANNELS, blockIdx.y * STRIP_ROWS);
 #pragma unroll
         for (int c = 0; c < CHANNELS; c++)
@@ -166,29 +189,28 @@ __global__ void __launch_bounds__(ACROSS_WARPS *WARP_LANES, 3)
     }
 }
 
-/* A warp makes STRIP_COLUMN_ALIGN bytes in each of OUTPUTS rows. Line 2 p + k of product i is column
- * 16 p + 2 i + k, so that a lane ends with sixteen neighbouring bytes. */
+/* A warp makes STRIP_COLUMN_ALIGN bytes at a time in each of OUTPUTS rows. Line 2 p + k of product i is
+ * column 16 p + 2 i + k, so that a lane ends with sixteen neighbouring bytes. */
 __global__ void __launch_bounds__(DOWN_WARPS *WARP_LANES)
     down_kernel(Image dst, Strips strips, const uint8_t *__restrict__ tables, ResampleAxis axis,
                 int first_row)
 {
     constexpr int PRODUCTS = STRIP_COLUMN_ALIGN / TENSOR_LINES;
-    int left = (blockIdx.x * DOWN_WARPS + threadIdx.y) * STRIP_COLUMN_ALIGN,
-        y = blockIdx.y * OUTPUTS + tensor_group();
-    if (left >= strips.columns)
-        return;
-    int column = left + tensor_group() / 2 * 2 * PRODUCTS + tensor_group() % 2,
-        rows = strips.count * STRIP_ROWS;
-    auto load = [&](int product, int row) {
-        size_t offset = strips_offset(&strips, column, min_i32(row, rows - TENSOR_PART_BYTES));
-        return __ldg((const uint2 *)(strips.bytes + offset + 2 * product * STRIP_ROWS));
-    };
-    uint32_t words[PRODUCTS / 2];
-    resample_lines<1, PRODUCTS>(words, axis, tables, min_i32(y, dst.shape.height - 1), first_row - strips.top,
-                                rows, load);
-    size_t x = left + tensor_part() * sizeof(uint4);
-    if (y < dst.shape.height && x < dst.stride)
-        *(uint4 *)(image_row(&dst, y) + x) = make_uint4(words[0], words[1], words[2], words[3]);
+    int y = blockIdx.y * OUTPUTS + tensor_group(), rows = strips.count * STRIP_ROWS;
+    Windows<1> windows(axis, tables, min_i32(y, dst.shape.height - 1), first_row - strips.top, rows);
+#pragma unroll 1
+    for (int left = (blockIdx.x * DOWN_WARPS + threadIdx.y) * STRIP_COLUMN_ALIGN; left < strips.columns;
+         left += gridDim.x * DOWN_WARPS * STRIP_COLUMN_ALIGN) {
+        int column = left + tensor_group() / 2 * 2 * PRODUCTS + tensor_group() % 2;
+        uint32_t words[PRODUCTS / 2];
+        windows.apply<PRODUCTS>(words, [&](int product, int row) {
+            size_t offset = strips_offset(&strips, column, min_i32(row, rows - TENSOR_PART_BYTES));
+            return __ldg((const uint2 *)(strips.bytes + offset + 2 * product * STRIP_ROWS));
+        });
+        size_t x = left + tensor_part() * sizeof(uint4);
+        if (y < dst.shape.height && x < dst.stride)
+            *(uint4 *)(image_row(&dst, y) + x) = make_uint4(words[0], words[1], words[2], words[3]);
+    }
 }
 
 template <typename Source>
@@ -223,7 +245,8 @@ void cuda_strips_across_ycbcr(const NodeIo *io, const Resample *resample, const 
 void cuda_strips_down(const NodeIo *io, const Resample *resample, Stream *stream)
 {
     Strips strips = strips_at(io->scratch, resample, io->dst.shape);
-    dim3 grid(div_up(strips.columns, DOWN_WARPS * STRIP_COLUMN_ALIGN), div_up(io->dst.shape.height, OUTPUTS));
+    dim3 grid(div_up(strips.columns, DOWN_TURNS * DOWN_WARPS * STRIP_COLUMN_ALIGN),
+              div_up(io->dst.shape.height, OUTPUTS));
     launch(down_kernel, grid, dim3(WARP_LANES, DOWN_WARPS), 0, stream, io->dst, strips, io->tables,
            resample->down, resample->first_row);
 }
