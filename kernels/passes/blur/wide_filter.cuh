@@ -26,7 +26,7 @@ constexpr int SPAN = 2 * WARPS * SIDE;
 constexpr int MAX_STEPS = (SIDE + 2 * WIDE_FILTER_MAX_RADIUS + TENSOR_DEPTH - 1) / TENSOR_DEPTH;
 
 /* The radius, rounded up so that loads are aligned. That costs no step, and no width of a tile. */
-static __host__ __device__ int margin_for(int radius)
+static inline int margin_for(int radius)
 {
     return div_up(radius, SIDE / 2) * (SIDE / 2);
 }
@@ -129,8 +129,7 @@ struct Rows {
 
     const Unit *first;
     int pitch, last_x;
-    int top,
-        last_y; /* counted from `first`; `top` is a margin above the tile, so possibly outside the image */
+    int top, last_y; /* counted from `first`; `top` is a margin above the tile, so may be negative */
 
     __device__ __forceinline__ Rows(const Image &src, int tile_top, int margin)
         : pitch((int)(src.stride / sizeof(Unit))), last_x(src.shape.width - 1)
@@ -247,7 +246,7 @@ static __device__ __forceinline__ void store(const Image &dst, const Image &src,
         int x = left + tensor_group() + i / 2 * 8, y = top + 2 * tensor_part() + i % 2;
         if (x >= dst.shape.width || y >= dst.shape.height)
             continue;
-        size_t row = (size_t)(uint32_t)y * (uint32_t)dst.stride;
+        size_t row = (size_t)(uint32_t)y * (uint32_t)dst.stride; /* in both images */
         Pixel<Filter> out;
         Filter::finish(out.at, ((const Pixel<Filter> *)(src.pixels + row))[x].at, averages[i], amount);
         ((Pixel<Filter> *)(dst.pixels + row))[x] = out;
@@ -289,8 +288,7 @@ static __global__ void __launch_bounds__(WARPS *WARP_LANES, BLOCKS_PER_SM<Filter
 
 } // namespace wide_filter
 
-/* The radius is at most WIDE_FILTER_MAX_RADIUS, and no weight is the whole total, which needs another byte.
- */
+/* The radius is at most WIDE_FILTER_MAX_RADIUS. No weight may be the whole total: that has a byte more. */
 template <typename Filter>
 static void launch_wide_filter(const NodeIo *io, const Filter &filter, Stream *stream)
 {

@@ -27,16 +27,12 @@ static __global__ void unpack_kernel(Image dst, Raster raster)
     }
 }
 
-void cuda_unpack(const Raster *raster, const Image *dst, Stream *stream)
-{
-    dim3 grid(div_up(shape_row_bytes(dst->shape), 4 * TILE_WORDS), div_up(dst->shape.height, TILE_ROWS));
-    launch(unpack_kernel, grid, dim3(TILE_WORDS, BLOCK_ROWS), 0, stream,
-           Image{dst->pixels, dst->stride, unpack_as_bytes(dst->shape)}, *raster);
-}
-
 void unpack_on_device(const NodeIo *io, const void *params, Stream *stream)
 {
     Raster raster = *(const Raster *)params;
     raster.data = io->src.pixels;
-    cuda_unpack(&raster, &io->dst, stream);
+    const Image &dst = io->dst;
+    dim3 grid(div_up(shape_row_bytes(dst.shape), 4 * TILE_WORDS), div_up(dst.shape.height, TILE_ROWS));
+    launch(unpack_kernel, grid, dim3(TILE_WORDS, BLOCK_ROWS), 0, stream,
+           Image{dst.pixels, dst.stride, unpack_as_bytes(dst.shape)}, raster);
 }

@@ -14,7 +14,4 @@ PIXEL_FN Shape unpack_as_bytes(Shape shape)
 
 DECLARE_KERNEL(unpack);
 
-/* For decoders on the device. The raster's bytes are there, and `dst` has its upright shape. */
-EXTERN_C void cuda_unpack(const Raster *raster, const Image *dst, Stream *stream);
-
 #endif
