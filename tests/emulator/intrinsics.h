@@ -105,6 +105,11 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { retu
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned by) { return ((uint64_t)high << 32 | low) << std::min(by, 32u) >> 32; }
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return ((uint64_t)high << 32 | low) << (by & 31) >> 32; }
+inline float __fmaf_rd(float a, float b, float c) /* where a double holds the exact result */
+{
+    double exact = (double)a * b + c;
+    return (float)exact > exact ? nextafterf((float)exact, -INFINITY) : (float)exact;
+}
 inline unsigned __float_as_uint(float x) { return same_bits<unsigned>(x); }
 inline int __float_as_int(float x) { return same_bits<int>(x); }
 inline float __uint_as_float(unsigned x) { return same_bits<float>(x); }

@@ -28,6 +28,9 @@ int main(void)
                                  .effort = random_between(&random, EFFORT_FAST, EFFORT_BEST)};
         compare(&random, shape, n / 4 % PATTERN_COUNT, options);
     }
+    /* Long runs of one CDF's symbols; then more symbols than a GPU has room for. */
+    compare(&random, (Shape){200, 150, 1}, PATTERN_NOISE, (EncodeOptions){30});
+    compare(&random, (Shape){64, 40, 4}, PATTERN_NOISE, (EncodeOptions){100});
     /* Two tiles across; then two rows of them, and more runs than a GPU holds at once. */
     compare(&random, (Shape){4100, twins_effort(1, 100), twins_effort(1, 4)}, PATTERN_BLOCKS,
             (EncodeOptions){50});

@@ -31,8 +31,8 @@ PIXEL_FN bool range_put(RangeCoder *coder, Token interval)
 {
     uint32_t from = interval >> FROM_SHIFT, past = interval % (1 << FROM_SHIFT) >> PAST_SHIFT;
     uint32_t least = interval % (1 << PAST_SHIFT), coarse = coder->range >> 8,
-             cur = (coarse * past + least) >> 1;
-    uint32_t prev = min_i32((int)coder->range, (int)(coarse * from + least + 2 * EC_MIN_PROB) >> 1);
+             cur = (coarse * past >> 1) + least;
+    uint32_t prev = min_i32((int)coder->range, (int)((coarse * from >> 1) + least + EC_MIN_PROB));
     uint32_t shift = leading_zeros_32(prev - cur) - 16, position = coder->position;
     range_add(coder, coder->range - prev);
     coder->range = (prev - cur) << shift;

@@ -98,7 +98,7 @@ WARP_FN Token symbol_of(const Speller *speller, const uint16_t *cdf, int symbols
 
 WARP_FN void put_symbol(Speller *speller, const uint16_t *cdf, int symbols, int symbol)
 {
-    FOR_LANES (lane, !speller->is_counting)
+    FOR_COLUMNS (lane, !speller->is_counting)
         speller->tokens[speller->count] = symbol_of(speller, cdf, symbols, symbol);
     speller->count++;
 }
@@ -174,7 +174,7 @@ WARP_FN void put_eob(Speller *speller, const CoefficientCdfs *cdfs, int eob, int
     if (bits < 0)
         return;
     put_symbol(speller, cdfs->eob_extra[bits], 2, (eob - 1) >> bits & 1);
-    FOR_LANES (i, speller->is_counting ? 0 : bits)
+    FOR_COLUMNS (i, speller->is_counting ? 0 : bits)
         speller->tokens[speller->count + i] = bit_token((eob - 1) >> (bits - 1 - i) & 1);
     speller->count += bits;
 }

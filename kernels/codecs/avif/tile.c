@@ -54,7 +54,7 @@ typedef int16_t Steps __attribute__((vector_size(32)));
 typedef union {
     alignas(32) Chances vector;
     struct {
-        uint16_t chances[17], uses;
+        uint16_t chances[MAX_CHANCES], uses;
     };
 } Adapting;
 
@@ -70,7 +70,7 @@ _Static_assert(sizeof(HostScratch) <= TILE_HOST_BYTES, "the plan allows for less
 ALWAYS_INLINE Token adapt(Adapting *cdf, const Cdfs *defaults, Token token)
 {
     if (!cdf->uses)
-        for (int symbol = 0; symbol < 17; symbol++)
+        for (int symbol = 0; symbol < MAX_CHANCES; symbol++)
             cdf->chances[symbol] = (uint16_t)default_chance(defaults, token, symbol);
     Token interval = token_interval(token, cdf->chances);
     if (token_adapts(token)) {

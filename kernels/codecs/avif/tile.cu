@@ -53,6 +53,22 @@ static __device__ __forceinline__ int key_of(Token token)
     return token & IS_SYMBOL ? token_key(token) : (int)CDF_KEYS;
 }
 
+/* Has the whole warp visit each 32 tokens in turn, with their places. Those past the end are intervals. */
+template <typename Visit>
+static __device__ __forceinline__ void visit_tokens(const Token *tokens, int first, int end, Visit visit)
+{
+    enum { LOADS_AT_ONCE = 8 };
+    for (; first < end; first += LOADS_AT_ONCE * WARP_LANES) {
+        Token loaded[LOADS_AT_ONCE];
+#pragma unroll
+        for (int i = 0, at = first + threadIdx.x; i < LOADS_AT_ONCE; i++, at += WARP_LANES)
+            loaded[i] = at < end ? tokens[at] : 0;
+#pragma unroll
+        for (int i = 0; i < LOADS_AT_ONCE; i++)
+            visit(loaded[i], first + i * WARP_LANES + threadIdx.x);
+    }
+}
+
 /* A warp's counting sort of a chunk. A sorted symbol has its place among the tokens instead of its CDF's. */
 static __global__ void __launch_bounds__(WARP_LANES) av1_sort_kernel(TileScratch scratch, int units)
 {
@@ -63,9 +79,8 @@ static __global__ void __launch_bounds__(WARP_LANES) av1_sort_kernel(TileScratch
     FOR_LANES (key, CDF_KEYS + 1)
         next[key] = 0;
     __syncwarp();
-#pragma unroll 8
-    for (int i = first + threadIdx.x; i < end; i += WARP_LANES)
-        atomicAdd(&next[key_of(__ldg(scratch.tokens + i))], 1);
+    visit_tokens(scratch.tokens, first, end,
+                 [&](Token token, uint32_t) { atomicAdd(&next[key_of(token)], 1); });
     __syncwarp();
     int sum = first;
     FOR_LANES (key, warp_whole_rounds(CDF_KEYS + 1)) {
@@ -73,21 +88,17 @@ static __global__ void __launch_bounds__(WARP_LANES) av1_sort_kernel(TileScratch
         if (key <= CDF_KEYS)
             scratch.starts[blockIdx.x * (CDF_KEYS + 1) + key] = next[key] = start;
     }
-    FOR_LANES (in_chunk, warp_whole_rounds(end - first)) {
-        int i = first + in_chunk;
-        Token token = i < end ? __ldg(scratch.tokens + i) : 0;
+    visit_tokens(scratch.tokens, first, end, [&](Token token, uint32_t place) {
         int key = key_of(token);
         unsigned peers = __match_any_sync(ALL_LANES, key);
         __syncwarp();
         int start = next[key];
         __syncwarp();
-        if (key == CDF_KEYS)
-            continue;
-        scratch.sorted[start + earlier_lanes(peers)] =
-            (uint32_t)i << SYMBOL_BITS | token % (1 << SYMBOL_BITS);
         if (!earlier_lanes(peers))
             next[key] = start + __popc(peers);
-    }
+        if (key < CDF_KEYS)
+            scratch.sorted[start + earlier_lanes(peers)] = place << SYMBOL_BITS | token % (1 << SYMBOL_BITS);
+    });
 }
 
 /* A lane holds one chance of the CDF. */
@@ -101,36 +112,80 @@ struct __align__(16) Step
     int symbol, kept, rise;
 };
 
-/* Each of the first `count` lanes brings a sorted symbol, and gets its interval. Between the two, the lanes
- * take their chances through all those symbols. */
-static __device__ __forceinline__ Token adapt_round(Adapting *cdf, uint32_t sorted, int count)
+/* The busiest CDF takes a tenth of all symbols, and the tile waits for it. Long rounds halve its time. */
+enum { LONG_ROUND = 4 };
+
+struct AdaptMemory {
+    Step steps[LONG_ROUND * WARP_LANES];
+    uint16_t before[LONG_ROUND * WARP_LANES][MAX_CHANCES + 1]; /* rows start in different banks */
+};
+
+/* Turns `count` sorted symbols, of which each lane brings up to EACH, into intervals. The lanes first take
+ * their chances through all of them, and note those before each. */
+template <int EACH>
+static __device__ __forceinline__ void adapt_round(Adapting *cdf, AdaptMemory *memory, const uint32_t *sorted,
+                                                   int count, Token *tokens)
 {
-    enum { AT_ONCE = 8, WHOLE_BITS = 7, WHOLE = 1 << WHOLE_BITS };
-    __shared__ Step steps[WARP_LANES];
-    __shared__ uint16_t before[WARP_LANES][WARP_LANES + 2]; /* rows start in different banks */
+    enum { AT_ONCE = EACH > 1 ? 16 : 8, WHOLE_BITS = 7, WHOLE = 1 << WHOLE_BITS };
     int lane = threadIdx.x;
-    bool adapts = lane < count && token_adapts(sorted);
-    unsigned adapting = __ballot_sync(ALL_LANES, adapts);
-    int part = adapts ? WHOLE >> token_rate(sorted, cdf->uses + earlier_lanes(adapting)) : 0;
-    steps[lane] = {token_symbol(sorted), WHOLE - part, part * CDF_ONE};
-    cdf->uses += __popc(adapting);
+#pragma unroll
+    for (int i = 0, at = lane; i < EACH; i++, at += WARP_LANES) {
+        bool adapts = at < count && token_adapts(sorted[i]);
+        unsigned adapting = __ballot_sync(ALL_LANES, adapts);
+        int part = adapts * WHOLE >> token_rate(sorted[i], cdf->uses + earlier_lanes(adapting));
+        memory->steps[at] = {token_symbol(sorted[i]), WHOLE - part, part * CDF_ONE};
+        cdf->uses += __popc(adapting);
+    }
     __syncwarp();
+#pragma unroll 1
     for (int first = 0; first < count; first += AT_ONCE) {
+        Step steps[AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++)
+            steps[i] = memory->steps[first + i];
 #pragma unroll
         for (int i = 0; i < AT_ONCE; i++) {
-            Step step = steps[first + i];
-            before[first + i][lane] = (uint16_t)cdf->chance;
+            Step step = steps[i];
+            if (lane < MAX_CHANCES)
+                memory->before[first + i][lane] = (uint16_t)cdf->chance;
             cdf->chance =
                 (cdf->chance * step.kept + (lane <= step.symbol ? step.rise : WHOLE - 1)) >> WHOLE_BITS;
         }
     }
     __syncwarp();
-    return lane < count ? token_interval(sorted, before[lane]) : 0;
+#pragma unroll
+    for (int i = 0, at = lane; i < EACH; i++, at += WARP_LANES)
+        if (at < count)
+            tokens[sorted[i] >> SYMBOL_BITS] = token_interval(sorted[i], memory->before[at]);
+}
+
+/* Takes sorted symbols in rounds, while `least` are left. Returns where it stopped. */
+template <int EACH>
+static __device__ __forceinline__ int adapt_rounds(Adapting *cdf, AdaptMemory *memory,
+                                                   const TileScratch &scratch, int first, int end, int least)
+{
+    uint32_t sorted[EACH], ahead[EACH];
+    auto load_ahead = [&](int from) {
+#pragma unroll
+        for (int i = 0; i < EACH; i++)
+            ahead[i] = scratch.sorted[min_i32(from + i * WARP_LANES + threadIdx.x, end - 1)];
+    };
+    if (end - first >= least)
+        load_ahead(first);
+    for (; end - first >= least; first += EACH * WARP_LANES) {
+#pragma unroll
+        for (int i = 0; i < EACH; i++)
+            sorted[i] = ahead[i];
+        load_ahead(first + EACH * WARP_LANES);
+        adapt_round<EACH>(cdf, memory, sorted, min_i32(end - first, EACH * WARP_LANES), scratch.tokens);
+    }
+    return first;
 }
 
 static __global__ void __launch_bounds__(WARP_LANES)
     av1_adapt_kernel(TileScratch scratch, const Cdfs *defaults)
 {
+    __shared__ AdaptMemory memory;
     int lane = threadIdx.x;
     Adapting cdf = {-1, 0};
     for (int chunks = 0; chunks < CHUNKS; chunks += WARP_LANES) {
@@ -139,45 +194,64 @@ static __global__ void __launch_bounds__(WARP_LANES)
         for (unsigned left = __ballot_sync(ALL_LANES, lane_first < lane_end); left; left &= left - 1) {
             int first = __shfl_sync(ALL_LANES, lane_first, __ffs(left) - 1);
             int end = __shfl_sync(ALL_LANES, lane_end, __ffs(left) - 1);
-            uint32_t ahead = scratch.sorted[min_i32(first + lane, end - 1)];
             if (cdf.chance < 0)
-                cdf.chance = default_chance(defaults, scratch.tokens[ahead >> SYMBOL_BITS], lane);
-            for (; first < end; first += WARP_LANES) {
-                uint32_t sorted = ahead;
-                ahead = scratch.sorted[min_i32(first + WARP_LANES + lane, end - 1)];
-                Token interval = adapt_round(&cdf, sorted, min_i32(end - first, WARP_LANES));
-                if (first + lane < end)
-                    scratch.tokens[sorted >> SYMBOL_BITS] = interval;
-            }
+                cdf.chance =
+                    default_chance(defaults, scratch.tokens[scratch.sorted[first] >> SYMBOL_BITS], lane);
+            first = adapt_rounds<LONG_ROUND>(&cdf, &memory, scratch, first, end, 2 * WARP_LANES);
+            adapt_rounds<1>(&cdf, &memory, scratch, first, end, 1);
         }
     }
 }
 
-enum { PIECES = 256, TOKENS_AT_ONCE = SPARE_TOKENS / 2 };
+enum { PIECES = 256, TOKENS_AT_ONCE = 8 };
 
-/* Codes the intervals from `first` to `end` or a little past it. If `is_writing`, it adds to the digits. */
-static __device__ __forceinline__ RangeCoder code_piece(RangeCoder coder, const Token *tokens, int first,
-                                                        int end, unsigned long long *digits, bool is_writing)
+/* Visits a thread's intervals from `first` to `end` or a little past it. It loads GROUPS of them ahead. */
+template <int GROUPS, typename Visit>
+static __device__ __forceinline__ void visit_piece(const Token *tokens, int first, int end, Visit visit)
 {
-    struct __align__(16) Group
-    {
-        Token intervals[TOKENS_AT_ONCE];
-    };
-    const Group *groups = (const Group *)(tokens + first);
-    Group ahead = *groups;
-    for (; first < end; first += TOKENS_AT_ONCE) {
-        Group group = ahead;
-        ahead = *++groups;
+    static_assert((GROUPS + 1) * TOKENS_AT_ONCE <= SPARE_TOKENS);
+    const uint4 *next = (const uint4 *)(tokens + first);
+    uint4 ahead[2 * GROUPS];
 #pragma unroll
-        for (Token interval : group.intervals)
-            if (range_put(&coder, interval) && is_writing) {
-                atomicAdd(digits + coder.position / DIGIT_BITS - 1, (unsigned long long)coder.digit);
-                coder.digit = 0;
-            }
+    for (uint4 &four : ahead)
+        four = __ldcg(next++);
+    for (;;) {
+#pragma unroll
+        for (int i = 0; i < 2 * GROUPS; i++, first += 4) {
+            if (i % 2 == 0 && first >= end)
+                return;
+            uint4 four = ahead[i];
+            ahead[i] = __ldcg(next++);
+            visit(four.x), visit(four.y), visit(four.z), visit(four.w);
+        }
     }
-    if (is_writing)
-        atomicAdd(digits + coder.position / DIGIT_BITS, (unsigned long long)coder.digit);
-    return coder;
+}
+
+/* A power of two with these bits as its mantissa. */
+static __device__ __forceinline__ float with_mantissa(float power, uint32_t bits)
+{
+    return __uint_as_float(__float_as_uint(power) | bits);
+}
+
+/* Does to the range and the position what range_put() does, with half as long a chain of dependent
+ * instructions. All of it is exact: a float's exponent is the shift, and floats from 2^23 up are whole
+ * numbers. */
+static __device__ __forceinline__ RangeCoder follow_range(uint32_t range, const Token *tokens, int first,
+                                                          int end)
+{
+    constexpr float WHOLE = 0x1p23f, ONE = CDF_ONE;
+    uint32_t width = __float_as_uint((float)range), shifts = 0;
+    visit_piece<4>(tokens, first, end, [&](Token interval) {
+        float from = with_mantissa(0x1p14f, interval >> FROM_SHIFT) - 0x1p14f; /* both as parts of 1 */
+        float past = with_mantissa(0x1p6f, interval & ((1 << FROM_SHIFT) - (1 << PAST_SHIFT))) - 0x1p6f;
+        float least = with_mantissa(WHOLE, interval % (1 << PAST_SHIFT));
+        float coarse = with_mantissa(ONE, width & 0x7F0000),
+              all = with_mantissa(ONE, width & 0x7FFFFF) + WHOLE;
+        float prev = fminf(all, __fmaf_rd(coarse, from, least + EC_MIN_PROB));
+        width = __float_as_uint(prev - __fmaf_rd(coarse, past, least));
+        shifts += (__float_as_uint(ONE) >> 23) - (width >> 23);
+    });
+    return {(uint32_t)with_mantissa(ONE, width & 0x7FFFFF), shifts, 0};
 }
 
 static __device__ void copy_words(const Tile &tile, Word *to)
@@ -207,21 +281,21 @@ static __global__ void __launch_bounds__(PIECES)
     int length = div_up(count, PIECES * TOKENS_AT_ONCE) * TOKENS_AT_ONCE;
     bool is_empty = piece * length >= count;
     int first = is_empty ? 0 : piece * length, end = is_empty ? 0 : min_i32(first + length, count);
-    RangeCoder start = range_start();
+    RangeCoder coder = range_start();
     uint32_t bits = 0;
     for (bool is_stale = true; __syncthreads_or(is_stale);) {
         if (is_stale) {
-            RangeCoder last = code_piece(start, scratch.tokens, first, end, nullptr, false);
+            RangeCoder last = follow_range(coder.range, scratch.tokens, first, end);
             ends[piece] = last.range;
-            bits = last.position - start.position;
+            bits = last.position;
         }
         __syncthreads();
-        is_stale = piece && !is_empty && start.range != ends[piece - 1];
-        start.range = is_stale ? ends[piece - 1] : start.range;
+        is_stale = piece && !is_empty && coder.range != ends[piece - 1];
+        coder.range = is_stale ? ends[piece - 1] : coder.range;
     }
 
     Scanned<uint32_t> scanned = block_scan(bits, Add());
-    uint32_t last_position = start.position + scanned.total;
+    uint32_t last_position = coder.position + scanned.total;
     int digit_count = last_position / DIGIT_BITS + 1;
     bool fits = count && digit_count <= scratch.room / TOKENS_PER_DIGIT;
     if (!piece)
@@ -232,8 +306,14 @@ static __global__ void __launch_bounds__(PIECES)
     for (int i = piece; i < digit_count; i += PIECES)
         digits[i] = 0;
     __syncthreads();
-    start.position += scanned.before;
-    code_piece(start, scratch.tokens, first, end, digits, true);
+    coder.position += scanned.before;
+    visit_piece<1>(scratch.tokens, first, end, [&](Token interval) {
+        if (range_put(&coder, interval)) {
+            atomicAdd(digits + coder.position / DIGIT_BITS - 1, (unsigned long long)coder.digit);
+            coder.digit = 0;
+        }
+    });
+    atomicAdd(digits + coder.position / DIGIT_BITS, (unsigned long long)coder.digit);
     __syncthreads();
 #pragma unroll 8
     for (int i = piece; i < digit_count; i += PIECES)

@@ -35,7 +35,7 @@ static inline size_t coded_tile_offset(const Frame *frame, int index)
 /* It reads words, and its parameters are Frames. Its output has room for them at the same places. */
 DECLARE_KERNEL(av1_tiles);
 
-enum { CHUNKS = 64, SPARE_TOKENS = 16 };
+enum { CHUNKS = 64, SPARE_TOKENS = 40 };
 
 /* That kernel takes one tile at a time. */
 typedef struct {

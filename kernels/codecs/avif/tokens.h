@@ -50,7 +50,7 @@ enum { PAST_SHIFT = 8, FROM_SHIFT = 17 };
 PIXEL_FN Token interval_token(uint32_t from, uint32_t past, int later)
 {
     return (from + (from & CDF_ONE)) >> EC_PROB_SHIFT << FROM_SHIFT | past >> EC_PROB_SHIFT << PAST_SHIFT |
-           2 * EC_MIN_PROB * later;
+           EC_MIN_PROB * later;
 }
 
 PIXEL_FN Token bit_token(bool bit)
@@ -64,6 +64,8 @@ PIXEL_FN bool token_adapts(Token token)
 }
 
 /* While it adapts, a CDF is held as the chances that a symbol is at least 0, 1 and so on. */
+enum { MAX_CHANCES = 17 };
+
 PIXEL_FN int default_chance(const Cdfs *defaults, Token token, int symbol)
 {
     const uint16_t *cdf = (const uint16_t *)defaults + token_cdf(token);
