@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import os
 import resource
 import subprocess
 import time
@@ -17,6 +18,8 @@ from results import FILTERD, NVJPEG, PEERS, Run
 from servers import BenchError, Server
 
 SCRIPT = Path(__file__).resolve().with_name("gated.lua")
+# wrk resizes a connection's buffer for each of several files. With these, that costs it no page faults.
+WRK_MALLOC = {name: str(32 << 20) for name in ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_")}
 SOURCE = "inputs"
 TIMING_SAMPLES = 5
 SAMPLE_PAUSE_SECONDS = 0.15
@@ -81,7 +84,9 @@ def run_wrk(run: Run, server: Server, job: Job, images: Sequence[Path], load: Lo
         *map(str, images),
     ]
     server_before, wrk_before = server.cpu_seconds(), children_cpu_seconds()
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as wrk:
+    with subprocess.Popen(
+        command, env=os.environ | WRK_MALLOC, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as wrk:
         assert wrk.stdin and wrk.stdout
         wrk.stdout.readline()
         wrk.stdin.close()
