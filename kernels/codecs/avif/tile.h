@@ -57,6 +57,12 @@ static inline TileScratch tile_scratch_take(Arena *arena, const Frame *frame)
     return scratch;
 }
 
+/* None if the tile is left to the host. */
+PIXEL_FN int tokens_to_code(const TileScratch *scratch, int units)
+{
+    return scratch->tallies[units].tokens <= scratch->room ? scratch->tallies[units].tokens : 0;
+}
+
 /* A tile leaves the room for a frame's headers free, and a unit is only begun with room for its tokens. */
 enum { AV1_HEADERS_MAX_BYTES = 1024, TOKEN_MAX_BYTES = 2 };
 
