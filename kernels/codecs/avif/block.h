@@ -36,6 +36,21 @@ WARP_FN bool site_holds(Site site, int span)
     return span <= site.columns && span <= site.rows;
 }
 
+/* These stand for BlockDecoded (5.11.3 and 5.11.35). */
+WARP_FN bool site_has_above_right(Site site, int span)
+{
+    int x = site.x % SUPERBLOCK_SPAN, y = site.y % SUPERBLOCK_SPAN;
+    return !y || (x + span < SUPERBLOCK_SPAN && cell_order(x + span, y - 1) < cell_order(x, y));
+}
+
+WARP_FN bool site_has_below_left(Site site, int span)
+{
+    int x = site.x % SUPERBLOCK_SPAN, y = site.y % SUPERBLOCK_SPAN;
+    return y + span < SUPERBLOCK_SPAN && (!x || cell_order(x - 1, y + span) < cell_order(x, y));
+}
+
+enum { ANY_PREDICTOR = PREDICTORS };
+
 /* One plane of a block. */
 typedef struct {
     const Job *job;
@@ -43,8 +58,7 @@ typedef struct {
     int plane, shift, grade;
     int x, y, log2_side; /* in the plane's samples */
     bool is_coding;      /* its neighbours' samples are the decoder's, not the source's */
-    bool may_be_hidden, is_beside_smooth;
-    bool reaches_next_row; /* the decoder has its lower left neighbour, from the next row of units */
+    bool meets_transparency, is_beside_smooth;
     int above_context, left_context;
     int dc;
 } Block;
@@ -60,20 +74,22 @@ WARP_FN void gather_edges(const Block *block, int above_count, int left_count)
     Plane plane = block->job->planes[block->plane];
     Edges *edges = block->work.edges;
     uint8_t *above = edges->plain[EDGE_ABOVE] + EDGE_START, *left = edges->plain[EDGE_LEFT] + EDGE_START;
-    const WARP_LIVE Sample *own = plane_at(plane, block->x, block->y);
+    /* Offsets count from the corner, whether that is there or not, since unsigned ones are the quicker. */
+    const WARP_LIVE Sample *from = plane_at(plane, block->x, block->y) - plane.width - 1;
+    unsigned width = plane.width;
+    unsigned first_above = above_count ? 1 : width, first_left = left_count ? width : 1;
+    int last_above = max_i32(above_count - 1, 0), last_left = max_i32(left_count - 1, 0);
     int side = 1 << block->log2_side, common;
-    int to_above = above_count ? -plane.width : -1, last_above = max_i32(above_count - 1, 0);
-    int to_left = left_count ? -1 : -plane.width, last_left = max_i32(left_count - 1, 0);
     do {
         common = IS_CODED;
         FOR_COLUMNS (i, side) {
             int corner = 128, over = 127, beyond = 127, beside = 129, below = 129;
             if (above_count || left_count) {
-                corner = own[to_above - (above_count && left_count)];
-                over = own[to_above + min_i32(i, last_above)];
-                beyond = own[to_above + min_i32(side + i, last_above)];
-                beside = own[to_left + min_i32(i, last_left) * plane.width];
-                below = own[to_left + min_i32(side + i, last_left) * plane.width];
+                corner = from[above_count && left_count ? 0 : first_above];
+                over = from[first_above + min_i32(i, last_above)];
+                beyond = from[first_above + min_i32(side + i, last_above)];
+                beside = from[first_left + min_i32(i, last_left) * width];
+                below = from[first_left + min_i32(side + i, last_left) * width];
                 common &= corner & over & beyond & beside & below;
             }
             above[i] = (uint8_t)over;
@@ -86,33 +102,30 @@ WARP_FN void gather_edges(const Block *block, int above_count, int left_count)
                 edges->modes[EDGE_LEFT] = left_count ? beside >> MODE_SHIFT & 15 : (int)DC_PRED;
             }
         }
-    } while (block->is_coding && must_load_again(common, own + (to_above + last_above),
-                                                 own + (to_left + last_left * plane.width)));
+    } while (block->is_coding && must_load_again(common, from + (first_above + last_above),
+                                                 from + (first_left + last_left * width)));
     warp_sync();
 }
 
-/* Readies a block for trials of the `predictors`, a set of bits, and waits only for the neighbours that those
- * read. The comparisons of order stand for BlockDecoded (5.11.3 and 5.11.35). */
-WARP_FN Block block_open(const Job *job, Work work, Site site, int plane, Choice choice, uint64_t predictors,
+/* Readies a block for trials of a predictor, or of ANY_PREDICTOR. It waits only for the neighbours that this
+ * reads. */
+WARP_FN Block block_open(const Job *job, Work work, Site site, int plane, Choice choice, int predictor,
                          bool is_coding)
 {
     int shift = frame_shift(&job->frame, plane), span = 1 << choice.span_log2, cell = CELL_SIDE >> shift;
-    Block block = {job,           work,
-                   plane,         shift,
-                   choice.grade,  site.x * cell,
-                   site.y * cell, CELL_LOG2 + choice.span_log2 - shift,
-                   is_coding,     !job->frame.is_alpha && choice.opacity != OPAQUE_CELLS};
+    Block block = {job,          work,          plane,         shift,
+                   choice.grade, site.x * cell, site.y * cell, CELL_LOG2 + choice.span_log2 - shift,
+                   is_coding};
+    block.meets_transparency = choice.opacity != OPAQUE_CELLS;
     warp_sync();
     load_square(job->planes[plane], block.x, block.y, block.log2_side, false, work.source);
 
-    int x = site.x & (SUPERBLOCK_SPAN - 1), y = site.y & (SUPERBLOCK_SPAN - 1), own = cell_order(x, y);
-    bool has_above_right = !y || (x + span < SUPERBLOCK_SPAN && cell_order(x + span, y - 1) < own);
-    bool has_below_left = y + span < SUPERBLOCK_SPAN && (!x || cell_order(x - 1, y + span) < own);
-    block.reaches_next_row = has_below_left && y + span == UNIT_SPAN;
-    has_above_right &= (predictors & READ_ABOVE_RIGHT) != 0;
-    has_below_left &= (predictors & READ_BELOW_LEFT) && !block.reaches_next_row;
-    gather_edges(&block, site.has_above * clamp_i32(site.columns, 1, span << has_above_right) * cell,
-                 site.has_left * clamp_i32(site.rows, 1, span << has_below_left) * cell);
+    bool is_any = predictor == ANY_PREDICTOR;
+    int across = span << (choice.has_above_right && (is_any || predictor < PREDICT_DOWN));
+    int down =
+        span << (choice.has_below_left && (is_any || (predictor > PREDICT_ACROSS && predictor < DIRECTIONS)));
+    gather_edges(&block, site.has_above * clamp_i32(site.columns, 1, across) * cell,
+                 site.has_left * clamp_i32(site.rows, 1, down) * cell);
     block.dc = predict_dc(work.edges, site.has_above, site.has_left, block.log2_side);
 
     int above = work.edges->modes[EDGE_ABOVE], left = work.edges->modes[EDGE_LEFT];

@@ -29,7 +29,7 @@ static void code_row(const Job *job, Work work, int row)
 {
     for (int plane = 0; plane < job->frame.plane_count; plane++)
         for (int column = 0; column < job->frame.unit_columns; column++)
-            code_unit(job, work, plane, column, row);
+            code_unit(job, work, plane, column, row, job_is_plain(job));
 }
 
 /* A job that has been cancelled stays so, and the next node does not run. */

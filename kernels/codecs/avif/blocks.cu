@@ -53,9 +53,11 @@ PIXEL_FN int wavefront_width(const Frame *frame)
 
 /* Warps take tickets for the units in the order of the wavefront, with chroma some steps behind its luma. A
  * unit waits only for those of earlier tickets, which are therefore under way or done. */
+template <bool IS_PLAIN>
 static __global__ void __launch_bounds__(WARP_LANES, WARPS_AT_ONCE)
     code_kernel(const __grid_constant__ Job job)
 {
+
     enum { CHROMA_LAG = 2 };
     const Frame *frame = &job.frame;
     Work work = team_work<UNIT_SIDE>();
@@ -68,7 +70,7 @@ static __global__ void __launch_bounds__(WARP_LANES, WARPS_AT_ONCE)
         step -= plane ? CHROMA_LAG : 0;
         int row = max_i32(step - frame->unit_columns + 1, 0) + ticket % width, column = step - row;
         if (column >= 0 && row < frame->unit_rows)
-            code_unit(&job, work, plane, column, row);
+            code_unit(&job, work, plane, column, row, IS_PLAIN);
     }
 }
 
@@ -93,6 +95,7 @@ void av1_blocks_on_device(const NodeIo *io, const void *params, Stream *stream)
         launch_search<CELL_SIDE>(job, stream);
         launch_search<UNIT_SIDE>(job, stream);
         stream_zero(stream, job->tickets, sizeof *job->tickets);
-        launch(code_kernel, coding_warps(&job->frame), WARP_LANES, 0, stream, *job);
+        launch(job_is_plain(job) ? code_kernel<true> : code_kernel<false>, coding_warps(&job->frame),
+               WARP_LANES, 0, stream, *job);
     }
 }

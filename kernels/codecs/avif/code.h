@@ -55,14 +55,18 @@ WARP_FN Pick pick_flat(const Block *block, int value)
 }
 
 /* Returns the end of the block's words. */
-WARP_FN Word *code_block(const Job *job, Work work, Site site, int plane, Choice choice, Word *words)
+WARP_FN Word *code_block(const Job *job, Work work, Site site, int plane, Choice choice, Word *words,
+                         bool is_plain)
 {
-    bool is_alpha = job->frame.is_alpha, is_flat = is_alpha && choice.opacity != MIXED_CELLS;
+    if (is_plain)
+        choice.opacity = OPAQUE_CELLS;
+    bool is_flat = !is_plain && job->frame.is_alpha && choice.opacity != MIXED_CELLS;
     /* Beside transparency, the search has seen samples that are far from the decoder's. */
-    bool is_open = !plane && !is_flat && (job->frame.is_thorough || choice.opacity != OPAQUE_CELLS);
+    bool is_open =
+        !is_plain && !plane && !is_flat && (job->frame.is_thorough || choice.opacity != OPAQUE_CELLS);
     Pick pick = {plane ? choice.chroma : shortlisted(choice, 0), choice.tx_type};
-    uint64_t predictors = is_open ? ALL_PREDICTORS : predictor_bit(pick.predictor);
-    Block block = block_open(job, work, site, plane, choice, predictors, true);
+    Block block =
+        block_open(job, work, site, plane, choice, is_open ? (int)ANY_PREDICTOR : pick.predictor, true);
     if (plane)
         pick.tx_type = default_tx_type(pick.predictor, block.log2_side);
     bool is_opaque = is_flat && choice.opacity == OPAQUE_CELLS;
@@ -82,7 +86,8 @@ WARP_FN Word *code_block(const Job *job, Work work, Site site, int plane, Choice
     return words + HEAD_WORDS + eob;
 }
 
-WARP_ROUTINE void code_unit(const Job *job, Work work, int plane, int column, int row)
+/* `is_plain` is job_is_plain(). As a constant, it shortens the code. */
+WARP_ROUTINE void code_unit(const Job *job, Work work, int plane, int column, int row, bool is_plain)
 {
     Site unit = site_of_unit(&job->frame, column, row);
     Word *words = job->words + frame_run_start(&job->frame, plane, column, row);
@@ -90,7 +95,7 @@ WARP_ROUTINE void code_unit(const Job *job, Work work, int plane, int column, in
         Choice choice = unit_at(job, column, row)->choices[order];
         Site site = site_in(unit, order);
         if (site_holds(site, 1))
-            words = code_block(job, work, site, plane, choice, words);
+            words = code_block(job, work, site, plane, choice, words, is_plain);
         order += 1 << 2 * choice.span_log2;
     }
 }

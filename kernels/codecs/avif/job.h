@@ -56,6 +56,7 @@ typedef struct {
     uint8_t tx_type;          /* for the first of them */
     uint8_t chroma, grade;
     uint8_t span_log2 : 2, opacity : 3;
+    uint8_t has_above_right : 1, has_below_left : 1; /* such neighbours, which are coded before it */
 } Choice;
 
 /* A square as one block. */
@@ -87,6 +88,12 @@ typedef struct {
     Frame frames[2]; /* colour, then alpha */
     int count;
 } Frames;
+
+/* Most pictures have no alpha and get the fast search. */
+PIXEL_FN bool job_is_plain(const Job *job)
+{
+    return !job->alpha.samples && !job->frame.is_thorough;
+}
 
 PIXEL_FN int shortlisted(Choice choice, int rank)
 {

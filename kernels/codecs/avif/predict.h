@@ -18,12 +18,6 @@ typedef struct {
     uint8_t modes[2];                         /* of the neighbours */
 } Edges;
 
-/* Sets of predictors, as bits. */
-#define predictor_bit(predictor) ((uint64_t)1 << (predictor))
-#define ALL_PREDICTORS bits_below(PREDICTORS)
-#define READ_ABOVE_RIGHT bits_below(PREDICT_DOWN)
-#define READ_BELOW_LEFT (bits_below(DIRECTIONS) & ~bits_below(PREDICT_ACROSS + 1))
-
 /* A sample's line meets the row above dx 64ths to the left for each row that it rises, or else the left
  * column dy 64ths higher for each column that it crosses. With a dx of FAR it never meets the row. */
 typedef struct {

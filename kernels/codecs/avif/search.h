@@ -14,6 +14,12 @@ enum { MAX_COST = 1 << 24, FORBIDDEN = 1 << 30, UNKNOWN_COST = -1 };
 /* Below these, the fast search keeps a quarter whole, and takes its chroma for settled. */
 enum { SLIGHT_COST = 200 * BIT_COST, SLIGHT_CFL_COST = 200 * BIT_COST };
 
+/* For sets of predictors. */
+WARP_FN uint64_t predictor_bit(int predictor)
+{
+    return (uint64_t)1 << predictor;
+}
+
 /* Orders predictors by their cost. Each entry is a cost with its predictor in the low 6 bits. */
 typedef struct {
     int entries[SHORTLIST];
@@ -80,18 +86,17 @@ WARP_FN uint64_t turned_predictors(int predictor)
            predictor_bit((predictor + DIRECTIONS - 1) % DIRECTIONS);
 }
 
-/* Tries the first predictors, turns the best direction for a few rounds, and tries the winner with IDTX. That
- * suits the edges of text and drawings. An estimate flatters it, as it does the smallest blocks. */
-WARP_FN int choose_luma(const Block *block, Survey survey, bool is_wanted, Choice *choice)
+/* Of the `untried` predictors, tries the first ones, turns the best direction for a few rounds, and tries the
+ * winner with IDTX. That suits the edges of text and drawings. An estimate flatters it, as it does the
+ * smallest blocks. */
+WARP_FN int choose_luma(const Block *block, Survey survey, uint64_t untried, Choice *choice)
 {
-    Care care = is_wanted ? (Care)survey.care : CARE_PLAIN;
+    Care care = untried ? (Care)survey.care : CARE_PLAIN;
     Rigour rigour = care >= CARE_DRAWN ? TRIAL_EXACT : TRIAL_ROUGH;
     int span_log2 = block->log2_side - CELL_LOG2, direction = survey_direction(survey, block->job->model);
     int turns = care >= CARE_DRAWN ? 2 : care == CARE_SHARP && span_log2 == 0, with_idtx = FORBIDDEN;
     bool wants_idtx = care >= CARE_SHARP && block->log2_side < UNIT_LOG2;
-    /* Rows of units are coded in turn, so the next one's samples are not known in time. */
-    uint64_t untried = block->reaches_next_row ? ~READ_BELOW_LEFT : ALL_PREDICTORS;
-    uint64_t due = is_wanted ? first_predictors(direction, span_log2, care) & untried : 0;
+    uint64_t due = first_predictors(direction, span_log2, care) & untried;
     Shortlist list = {{FORBIDDEN, FORBIDDEN, FORBIDDEN, FORBIDDEN}};
     WARP_ROLLED
     while (any_team(due || wants_idtx)) {
@@ -130,7 +135,7 @@ WARP_FN int choose_chroma(const Job *job, Work work, Site site, bool is_wanted, 
         int cost = 0;
         WARP_ROLLED
         for (int plane = 1; plane < MAX_PLANES; plane++) {
-            Block block = block_open(job, work, site, plane, option->choice, ALL_PREDICTORS, false);
+            Block block = block_open(job, work, site, plane, option->choice, ANY_PREDICTOR, false);
             cost += trial_cost(&block, predictor, default_tx_type(predictor, block.log2_side),
                                is_thorough ? TRIAL_EXACT : TRIAL_ROUGH);
         }
@@ -157,14 +162,24 @@ WARP_ROUTINE Option weigh_block(const Job *job, Work work, Site site, Survey sur
                                 int cfl_cost)
 {
     Option option = {{0, 0, 0, survey_grade(survey), (uint8_t)span_log2, survey.opacity}, 0, cfl_cost};
+    int span = 1 << span_log2;
+    uint64_t predictors = bits_below(PREDICT_CFL);
+    option.choice.has_above_right = site_has_above_right(site, span);
+    option.choice.has_below_left = site_has_below_left(site, span);
+    if (option.choice.has_below_left && (site.y + span) % UNIT_SPAN == 0) {
+        /* That neighbour lies in the next row of units, which the wavefront reaches later. */
+        option.choice.has_below_left = false;
+        predictors &= ~bits_below(DIRECTIONS) | bits_below(PREDICT_ACROSS + 1);
+    }
     /* A flat cell of alpha shares a block only with its like, so that it stays exact. */
     bool has_flat_cells = job->frame.is_alpha && survey.opacity != MIXED_CELLS;
-    bool is_allowed = site_holds(site, 1 << span_log2) &&
+    bool is_allowed = site_holds(site, span) &&
                       (!has_flat_cells || survey.opacity == CLEAR_CELLS || survey.opacity == OPAQUE_CELLS);
     bool is_wanted = is_allowed && !has_flat_cells;
     if (any_team(is_wanted)) {
-        Block block = block_open(job, work, site, 0, option.choice, ALL_PREDICTORS, false);
-        option.cost = block_overhead(span_log2) + choose_luma(&block, survey, is_wanted, &option.choice);
+        Block block = block_open(job, work, site, 0, option.choice, ANY_PREDICTOR, false);
+        option.cost = block_overhead(span_log2) +
+                      choose_luma(&block, survey, is_wanted ? predictors : 0, &option.choice);
         if (job->frame.plane_count > 1)
             option.cost += choose_chroma(job, work, site, is_wanted, &option);
     }

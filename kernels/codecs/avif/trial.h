@@ -127,10 +127,12 @@ WARP_FN int make_residual(const Block *block, int predictor, int n)
         predict_from_edges(work.edges, predictor, block->dc, block->is_beside_smooth, work.predicted, n);
     FOR_FOURS (i, 1 << 2 * n)
         PUT(work.values, i, (GET(work.source, i) - GET(work.predicted, i)) * (1 << RESIDUAL_BITS));
-    if (any_team(block->may_be_hidden))
-        level_hidden(block, n);
-    if (block->job->frame.is_alpha)
-        overshoot_alpha(block, n);
+    if (any_team(block->meets_transparency)) {
+        if (block->job->frame.is_alpha)
+            overshoot_alpha(block, n);
+        else
+            level_hidden(block, n);
+    }
     warp_sync();
     return alpha;
 }

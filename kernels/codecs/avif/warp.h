@@ -27,11 +27,11 @@
 
 #define FOR_LANES(i, count) WARP_ROLLED for (int i = threadIdx.x; i < (count); i += blockDim.x)
 
-/* Each lane takes one stretch, in order. Two iterations at a time hide each other's latency. */
+/* Each lane takes one stretch, in order. */
 #define FOR_STRETCHES(i, count)                                                                              \
-    _Pragma("unroll 2") for (int each = ((count) + blockDim.x - 1) / blockDim.x, i = threadIdx.x * each,     \
-                             stop = min_i32(i + each, count);                                                \
-                             i < stop; i++)
+    WARP_ROLLED for (int each = ((count) + blockDim.x - 1) / blockDim.x, i = threadIdx.x * each,             \
+                     stop = min_i32(i + each, count);                                                        \
+                     i < stop; i++)
 
 /* For a count that does not exceed the team's lanes. */
 #define FOR_COLUMNS(i, count) for (int i = threadIdx.x, todo = i < (count); todo; todo = 0)
