@@ -68,6 +68,17 @@ WARP_FN bool is_smooth(int mode)
     return mode >= SMOOTH_PRED && mode <= SMOOTH_H_PRED;
 }
 
+/* Returns whether to load the edges again, because a sample was not yet coded. It then has waited for the
+ * last of each. */
+WARP_FN bool must_load_again(bool were_coded, const WARP_LIVE Sample *above, const WARP_LIVE Sample *left)
+{
+    if (warp_all(were_coded))
+        return false;
+    while (!(*above & *left & IS_CODED))
+        warp_nap();
+    return true;
+}
+
 /* AboveRow and LeftCol of 7.11.2.1, from so many samples. An edge that has none takes the other's first. */
 WARP_FN void gather_edges(const Block *block, int above_count, int left_count)
 {
@@ -118,7 +129,7 @@ WARP_FN Block block_open(const Job *job, Work work, Site site, int plane, Choice
                    is_coding};
     block.meets_transparency = choice.opacity != OPAQUE_CELLS;
     warp_sync();
-    load_square(job->planes[plane], block.x, block.y, block.log2_side, false, work.source);
+    load_square(job->planes[plane], block.x, block.y, block.log2_side, work.source);
 
     bool is_any = predictor == ANY_PREDICTOR;
     int across = span << (choice.has_above_right && (is_any || predictor < PREDICT_DOWN));

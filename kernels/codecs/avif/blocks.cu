@@ -1,5 +1,5 @@
 /* Each size of block has a search kernel, so that the warps of a multiprocessor run the same short code. Then
- * a warp codes each plane of each unit, along a wavefront. */
+ * the units are coded along a wavefront, by a warp for each plane. */
 #include "kernels/codecs/avif/blocks.h"
 
 #include "kernels/codecs/avif/code.h"
@@ -45,40 +45,55 @@ static void launch_search(const Job *job, Stream *stream)
            dim3(SIDE, WARP_LANES / SIDE), 0, stream, *job);
 }
 
-/* Step s of the wavefront has the units with column + row = s, which are at most so many. */
-PIXEL_FN int wavefront_width(const Frame *frame)
+/* In units. Step s of a tile's wavefront has those with column + row = s. */
+struct Wavefront {
+    int columns, rows;
+    __host__ __device__ int width() const
+    {
+        return min_i32(columns, rows);
+    }
+};
+
+PIXEL_FN Wavefront wavefront_of(const Frame *frame, int first_column, int first_row)
 {
-    return min_i32(frame->unit_rows, frame->unit_columns);
+    return {min_i32(frame->across.units, frame->unit_columns - first_column),
+            min_i32(frame->down.units, frame->unit_rows - first_row)};
 }
 
-/* Warps take tickets for the units in the order of the wavefront, with chroma some steps behind its luma. A
+/* The grid's y and z name a tile. Blocks of threads take tickets for its units, by step and then by row. A
  * unit waits only for those of earlier tickets, which are therefore under way or done. */
 template <bool IS_PLAIN>
-static __global__ void __launch_bounds__(WARP_LANES, WARPS_AT_ONCE)
+static __global__ void __launch_bounds__(MAX_PLANES *WARP_LANES, IS_PLAIN ? 8 : 6)
     code_kernel(const __grid_constant__ Job job)
 {
-
-    enum { CHROMA_LAG = 2 };
-    const Frame *frame = &job.frame;
-    Work work = team_work<UNIT_SIDE>();
-    unsigned width = wavefront_width(frame), planes = frame->plane_count;
+    __shared__ int ticket;
+    ASSUME(blockDim.x == WARP_LANES);
+    ASSUME(threadIdx.x < WARP_LANES);
+    Work work = work_in((uint8_t *)dynamic_shared + threadIdx.y * WORK_BYTES(UNIT_SIDE), UNIT_SIDE);
+    int first_column = blockIdx.y * job.frame.across.units, first_row = blockIdx.z * job.frame.down.units;
+    Wavefront front = wavefront_of(&job.frame, first_column, first_row);
     for (;;) {
-        unsigned ticket = __shfl_sync(ALL_LANES, threadIdx.x ? 0 : atomicAdd(job.tickets, 1), 0);
-        int plane = ticket / width % planes, step = ticket / width / planes;
-        if (step >= frame->unit_columns + frame->unit_rows + CHROMA_LAG)
+        if (!threadIdx.x && !threadIdx.y)
+            ticket = atomicAdd(job.tickets + blockIdx.z * gridDim.y + blockIdx.y, 1);
+        __syncthreads();
+        int step = ticket / front.width();
+        int row = max_i32(step - front.columns + 1, 0) + ticket % front.width();
+        __syncthreads();
+        if (step >= front.columns + front.rows - 1)
             return;
-        step -= plane ? CHROMA_LAG : 0;
-        int row = max_i32(step - frame->unit_columns + 1, 0) + ticket % width, column = step - row;
-        if (column >= 0 && row < frame->unit_rows)
-            code_unit(&job, work, plane, column, row, IS_PLAIN);
+        if (row <= step && row < front.rows)
+            code_unit(&job, work, threadIdx.y, first_column + step - row, first_row + row, IS_PLAIN);
     }
 }
 
-/* Not all of a step's units can be under way, and chroma is less work than luma. More warps would only wait,
- * in others' way. */
-static int coding_warps(const Frame *frame)
+/* Most steps are narrower than the widest, so more blocks of threads would only wait, in others' way. */
+static void launch_coding(const Job *job, Stream *stream)
 {
-    return div_up(wavefront_width(frame) * (frame->plane_count > 1 ? 6 : 4), 4);
+    const Frame *frame = &job->frame;
+    stream_zero(stream, job->tickets, frame_tiles(frame) * sizeof *job->tickets);
+    launch(job_is_plain(job) ? code_kernel<true> : code_kernel<false>,
+           dim3(div_up(wavefront_of(frame, 0, 0).width() * 4, 5), frame->across.count, frame->down.count),
+           dim3(WARP_LANES, frame->plane_count), frame->plane_count * WORK_BYTES(UNIT_SIDE), stream, *job);
 }
 
 void av1_blocks_on_device(const NodeIo *io, const void *params, Stream *stream)
@@ -94,8 +109,6 @@ void av1_blocks_on_device(const NodeIo *io, const void *params, Stream *stream)
         launch_search<2 * CELL_SIDE>(job, stream);
         launch_search<CELL_SIDE>(job, stream);
         launch_search<UNIT_SIDE>(job, stream);
-        stream_zero(stream, job->tickets, sizeof *job->tickets);
-        launch(job_is_plain(job) ? code_kernel<true> : code_kernel<false>, coding_warps(&job->frame),
-               WARP_LANES, 0, stream, *job);
+        launch_coding(job, stream);
     }
 }

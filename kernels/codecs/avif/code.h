@@ -86,12 +86,18 @@ WARP_FN Word *code_block(const Job *job, Work work, Site site, int plane, Choice
     return words + HEAD_WORDS + eob;
 }
 
-/* `is_plain` is job_is_plain(). As a constant, it shortens the code. */
+/* On a GPU a unit's planes take their blocks in step, with chroma one behind luma. So they run much the same
+ * code at the same time, and fetch it once. `is_plain` is job_is_plain(); as a constant it shortens that
+ * code. */
 WARP_ROUTINE void code_unit(const Job *job, Work work, int plane, int column, int row, bool is_plain)
 {
     Site unit = site_of_unit(&job->frame, column, row);
     Word *words = job->words + frame_run_start(&job->frame, plane, column, row);
-    for (int order = 0; order < UNIT_CELLS;) {
+    for (int order = plane ? -1 : 0; any_plane(order < UNIT_CELLS);) {
+        if (order < 0 || order >= UNIT_CELLS) {
+            order++;
+            continue;
+        }
         Choice choice = unit_at(job, column, row)->choices[order];
         Site site = site_in(unit, order);
         if (site_holds(site, 1))

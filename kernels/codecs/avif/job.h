@@ -81,7 +81,7 @@ typedef struct {
     Patch *patches;
     Unit *units;
     Word *words;
-    uint32_t *tickets; /* how many a GPU's coding warps have taken */
+    uint32_t *tickets; /* how many a GPU's wavefront has taken in each tile */
 } Job;
 
 typedef struct {
@@ -120,7 +120,7 @@ static inline size_t jobs_lay_out(const NodeIo *io, const Frames *frames, Job *j
     job.patches = (Patch *)arena_take(&arena, units * UNIT_AREA / (PATCH_SIDE * PATCH_SIDE) * sizeof(Patch));
     job.units = (Unit *)arena_take(&arena, units * sizeof(Unit));
     job.words = (Word *)io->dst.pixels;
-    job.tickets = (uint32_t *)arena_take(&arena, sizeof *job.tickets);
+    job.tickets = (uint32_t *)arena_take(&arena, frame_tiles(frames->frames) * sizeof *job.tickets);
     for (int index = 0; index < frames->count; index++) { /* in turn, so they share all but the planes */
         job.frame = frames->frames[index];
         job.model = io->tables ? (const Model *)(io->tables + job.frame.model) : NULL;

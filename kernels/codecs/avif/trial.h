@@ -25,11 +25,11 @@ WARP_FN Quantising block_quantising(const Block *block, int tx_type)
 }
 
 /* Loads the block's square of a plane of the full size into the spare memory. */
-WARP_FN const uint8_t *load_full_size(const Block *block, Plane plane, bool must_be_coded)
+WARP_FN const uint8_t *load_full_size(const Block *block, Plane plane)
 {
     int shift = block->shift;
     uint8_t *square = (uint8_t *)block->work.spare;
-    load_square(plane, block->x << shift, block->y << shift, block->log2_side + shift, must_be_coded, square);
+    load_square(plane, block->x << shift, block->y << shift, block->log2_side + shift, square);
     return square;
 }
 
@@ -58,7 +58,7 @@ WARP_FN int subsample_luma(const uint8_t *luma, int16_t *out, int shift, int n)
 WARP_FN int predict_cfl(const Block *block, int n)
 {
     Work work = block->work;
-    const uint8_t *luma = load_full_size(block, block->job->planes[0], block->is_coding);
+    const uint8_t *luma = load_full_size(block, block->job->planes[0]);
     int mean = subsample_luma(luma, work.values, block->shift, n), energy = 0, match = 0;
     FOR_FOURS (i, 1 << 2 * n) {
         int varying = GET(work.values, i) - mean;
@@ -86,7 +86,7 @@ WARP_FN bool is_shown(const uint8_t *alpha, int x, int y, int shift, int n)
 /* Any colour will do for a transparent sample, so it takes the mean residual of those that show. */
 WARP_FN void level_hidden(const Block *block, int n)
 {
-    const uint8_t *alpha = load_full_size(block, block->job->alpha, false);
+    const uint8_t *alpha = load_full_size(block, block->job->alpha);
     int16_t *residual = block->work.values;
     int sum = 0, shown = 0;
     FOR_SAMPLES (i, x, y, n) {

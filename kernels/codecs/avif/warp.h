@@ -52,13 +52,11 @@
 #define GET(array, i) get_of_four(&(array)[(i)-in_four], in_four)
 #define PUT(array, i, value) put_of_four(&(array)[(i)-in_four], in_four, value, &gathered)
 
-/* Memory that other warps of the same launch write or read. A body has one GET_LIVE() at most. */
+/* Memory that other warps of the same launch write or read. */
 #define WARP_LIVE volatile
-#define GET_LIVE(array, i) get_live(&(array)[(i)-in_four], in_four, &gathered)
 #define PUT_LIVE(array, i, value) PUT((volatile uint16_t *)(array), i, value)
 
 struct Gathered {
-    uint64_t got;
     uint32_t values[4];
     bool is_done;
 };
@@ -71,13 +69,6 @@ WARP_FN int get_of_four(const T *first, int index)
     uint2 pairs = *(const uint2 *)first;
     auto pair = (std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>)(index < 2 ? pairs.x : pairs.y);
     return index % 2 ? pair >> 16 : (T)pair;
-}
-
-WARP_FN int get_live(const uint16_t *first, int index, Gathered *gathered)
-{
-    if (!index)
-        gathered->got = *(const volatile uint64_t *)first;
-    return (uint16_t)(gathered->got >> 16 * index);
 }
 
 template <typename T>
@@ -146,6 +137,9 @@ WARP_FN int team_running_sum(int *total, int value)
     return before + sum - value;
 }
 
+/* Where a block of threads has a warp for each plane, this waits for all of them. */
+#define any_plane(condition) __syncthreads_or(condition)
+
 #define warp_all(condition) __all_sync(ALL_LANES, condition)
 #define warp_nap() __nanosleep(256)
 #else
@@ -195,8 +189,8 @@ WARP_FN int team_running_sum(int *total, int value)
 #define team_min(share) (share)
 #define warp_whole_rounds(count) (count)
 #define WARP_LIVE
-#define GET_LIVE GET
 #define PUT_LIVE PUT
+#define any_plane(condition) (condition)
 #define warp_all(condition) (condition)
 #define warp_nap() ((void)0) /* the host codes in order, and so never waits */
 

@@ -29,37 +29,16 @@ WARP_FN Work work_in(uint8_t *memory, int side)
     return work;
 }
 
-/* Returns whether to load some samples again, because one was not yet coded. It then has waited for the two
- * that are coded last. */
-WARP_FN bool must_load_again(bool were_coded, const WARP_LIVE Sample *last,
-                             const WARP_LIVE Sample *other_last)
+WARP_FN void load_sized(const Sample *corner, int width, uint8_t *square, int n)
 {
-    if (warp_all(were_coded))
-        return false;
-    while (!(*last & *other_last & IS_CODED))
-        warp_nap();
-    return true;
+    FOR_SAMPLES (i, x, y, n)
+        PUT(square, i, GET(corner + y * width, x));
 }
 
-WARP_FN bool load_sized(const Sample *corner, int width, uint8_t *square, int n)
+/* Copies the values of the square at (x, y). */
+WARP_ROUTINE void load_square(Plane plane, int x, int y, int log2_side, uint8_t *square)
 {
-    int common = IS_CODED;
-    FOR_SAMPLES (i, x, y, n) {
-        int sample = GET_LIVE(corner + y * width, x);
-        common &= sample;
-        PUT(square, i, sample);
-    }
-    return common;
-}
-
-/* Copies the values of the square at (x, y), and first waits for them if they `must_be_coded`. */
-WARP_ROUTINE void load_square(Plane plane, int x, int y, int log2_side, bool must_be_coded, uint8_t *square)
-{
-    const Sample *corner = plane_at(plane, x, y), *last = corner + ((1 << log2_side) - 1) * (plane.width + 1);
-    bool were_coded;
-    do
-        were_coded = WITH_HELPFUL_SIDE(log2_side, load_sized, corner, plane.width, square);
-    while (must_be_coded && must_load_again(were_coded, last, last));
+    WITH_HELPFUL_SIDE(log2_side, load_sized, plane_at(plane, x, y), plane.width, square);
     warp_sync();
 }
 
