@@ -3,12 +3,19 @@
  * makes the run before it longer. */
 #include "kernels/codecs/png/decode.cuh"
 
-enum { THREADS = 256, SECTION_WORDS = SECTION_BITS / 32, LENGTHS_AT_ONCE = 3 };
+enum {
+    THREADS = 64, /* few, since they all hold their registers until the longest header has been read */
+    MAX_CANDIDATES = 256,
+    SECTION_WORDS = SECTION_BITS / 32,
+    LENGTHS_AT_ONCE = 3,
+    /* Half of all bits would mark the last block, so that is sought only near the end. */
+    FINAL_SECTIONS = 32,
+};
 
-static __global__ __launch_bounds__(THREADS, 4) void find_kernel(InflateJob job)
+static __global__ __launch_bounds__(THREADS, 16) void find_kernel(InflateJob job)
 {
     __shared__ uint8_t spaces[1 << 3 * LENGTHS_AT_ONCE];
-    __shared__ int candidates[THREADS], candidate_count, first_start;
+    __shared__ int candidates[MAX_CANDIDATES], candidate_count, first_start;
     for (int i = threadIdx.x; i < (int)sizeof spaces; i += THREADS)
         spaces[i] = (uint8_t)precode_space(i, LENGTHS_AT_ONCE);
     if (threadIdx.x == 0) {
@@ -21,22 +28,25 @@ static __global__ __launch_bounds__(THREADS, 4) void find_kernel(InflateJob job)
         int word = blockIdx.x * SECTION_WORDS + i;
         uint32_t a = deflated_word(job.in, word), b = deflated_word(job.in, word + 1);
         uint32_t c = deflated_word(job.in, word + 2), d = deflated_word(job.in, word + 3);
-        for (uint32_t left = dynamic_header_starts((uint64_t)b << 32 | a); left; left &= left - 1) {
+        uint32_t too_early = gridDim.x - blockIdx.x > FINAL_SECTIONS ? a : 0;
+        for (uint32_t left = dynamic_header_starts((uint64_t)b << 32 | a) & ~too_early; left;
+             left &= left - 1) {
             int bit = __ffs(left) - 1, space = 0;
             uint64_t lengths =
                 precode_lengths(bits_across(a, b, bit), bits_across(b, c, bit), bits_across(c, d, bit));
 #pragma unroll
             for (int n = 0; n < PRECODE_SYMBOLS; n += LENGTHS_AT_ONCE)
                 space += spaces[(lengths >> 3 * n) % sizeof spaces];
-            int place = space == 1 << PRECODE_MAX_BITS ? atomicAdd(&candidate_count, 1) : (int)THREADS;
-            if (place < THREADS)
+            int place = space == 1 << PRECODE_MAX_BITS ? atomicAdd(&candidate_count, 1) : (int)MAX_CANDIDATES;
+            if (place < MAX_CANDIDATES)
                 candidates[place] = 32 * word + bit;
         }
     }
     __syncthreads();
 
-    if ((int)threadIdx.x < candidate_count && dynamic_header_read(job.in, candidates[threadIdx.x], NULL))
-        atomicMin(&first_start, candidates[threadIdx.x]);
+    for (int i = threadIdx.x; i < min(candidate_count, (int)MAX_CANDIDATES); i += THREADS)
+        if (dynamic_header_read(job.in, candidates[i], NULL))
+            atomicMin(&first_start, candidates[i]);
     __syncthreads();
     if (threadIdx.x == 0)
         job.starts[blockIdx.x] = blockIdx.x ? first_start : 8 * ZLIB_HEAD_BYTES;
