@@ -48,6 +48,14 @@ def test_libjpeg_judges_an_irregular_scan(device, photo):
     assert "incomplete" in device.filter("", data[: len(data) // 2] + data[-2:]).problem(422)["detail"]
 
 
+@pytest.mark.parametrize(("number", "decoder"), [(1, "cuda-jpeg"), (2, "libjpeg-turbo")])
+def test_a_restart_marker_after_the_last_interval(device, photo, number, decoder):
+    data = cjpeg(photo[:160, :150], "-restart", "1")  # Ten intervals, so marker 1 would be the next.
+    reply = device.filter("", data[:-2] + bytes([0xFF, 0xD0 + number]) + data[-2:])
+    assert reply.timing["decoder"] == decoder
+    assert np.array_equal(reply.pixels(), by_pillow(data))
+
+
 @pytest.mark.parametrize("flags", ["-sample 2x2", "-sample 2x1 -restart 1", "-sample 1x1 -restart 5B"])
 @pytest.mark.parametrize("script", SCAN_SCRIPTS)
 def test_progressive_scripts(device, photo, script, flags):

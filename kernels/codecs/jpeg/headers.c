@@ -170,9 +170,8 @@ static bool read_segment(JpegHeaders *headers, int marker, Bytes body)
     }
 }
 
-/* The first FF that no stuffed zero follows, or NULL. Whole spans are tested at once, because a detailed
- * picture has a stuffed FF every hundred bytes or so. */
-VECTORISED static const uint8_t *find_marker(const uint8_t *at, const uint8_t *end)
+/* Whole spans are tested at once, because a detailed picture has a stuffed FF every hundred bytes or so. */
+VECTORISED const uint8_t *jpeg_find_marker(const uint8_t *at, const uint8_t *end)
 {
     enum { SPAN_BYTES = 128, AHEAD_BYTES = 4096 }; /* the processor's own prefetching stops at each page */
     for (; end - at > SPAN_BYTES; at += SPAN_BYTES) {
@@ -212,15 +211,18 @@ static bool find_data(JpegScan *scan, const uint8_t *start, const uint8_t *end)
         read_u16(end - 2) == (0xff00 | EOI))
         return true;
     const uint8_t *interval = start;
-    for (const uint8_t *at; (at = find_marker(interval, end)); restarts++) {
+    for (const uint8_t *at; (at = jpeg_find_marker(interval, end)); restarts++) {
         const uint8_t *marker = jpeg_skip_fill(at, end);
-        if (at == interval || marker[1] != (restarts < expected ? RST0 + restarts % 8 : EOI))
+        bool is_restart = marker[1] == RST0 + restarts % 8;
+        if (at == interval)
             return false;
         if (restarts == expected) {
+            /* Some cameras close the last interval with a restart marker too. */
+            marker += is_restart && end - marker >= 4 ? 2 : 0;
             scan->data = (Bytes){start, at + 2 - start};
-            return scan->data.size <= max_bytes;
+            return read_u16(marker) == (0xff00 | EOI) && scan->data.size <= max_bytes;
         }
-        if (marker - at > MAX_RESTART_FILL_BYTES)
+        if (!is_restart || marker - at > MAX_RESTART_FILL_BYTES)
             return false;
         interval = marker + 2;
     }

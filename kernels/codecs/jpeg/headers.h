@@ -23,6 +23,9 @@ typedef struct {
     int restart_mcus;
 } JpegHeaders;
 
+/* The first FF that a byte other than a stuffed zero follows, or NULL. */
+const uint8_t *jpeg_find_marker(const uint8_t *at, const uint8_t *end);
+
 /* Any number of FFs may come before a marker (B.1.1.2). Returns the last of those from `at` on, or `at`. */
 const uint8_t *jpeg_skip_fill(const uint8_t *at, const uint8_t *end);
 

@@ -1,18 +1,20 @@
 #include "kernels/codecs/jpeg/outline.h"
 
 #include "kernels/codecs/bytes.h"
+#include "kernels/codecs/jpeg/headers.h"
 
-enum { TEM = 1, SOF0 = 0xc0, DHT = 0xc4, DAC = 0xcc, SOF15 = 0xcf, RST0 = 0xd0, EOI = 0xd9, SOS = 0xda };
+enum { TEM = 1, SOF0 = 0xc0, DHT = 0xc4, DAC = 0xcc, SOF15 = 0xcf };
 
 /* The next marker that has a segment, or 0 at the end of the image. */
 static int next_segment(Bytes *rest, Bytes *segment)
 {
-    for (const uint8_t *at; rest->size >= 4 && (at = memchr(rest->data, 0xff, rest->size - 3));) {
+    for (const uint8_t *at;
+         rest->size >= 4 && (at = jpeg_find_marker(rest->data, rest->data + rest->size - 2));) {
         int marker = at[1];
         *rest = bytes_from(*rest, at + 1 - rest->data);
         if (marker == EOI)
             break;
-        if (marker <= TEM || marker == 0xff || (marker >= RST0 && marker < EOI))
+        if (marker == TEM || marker == 0xff || (marker >= RST0 && marker < EOI))
             continue;
         size_t length = max_size(load_be16(at + 2), 2);
         if (!bytes_hold(*rest, 1, length))

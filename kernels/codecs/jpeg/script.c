@@ -67,8 +67,8 @@ static bool is_complete(Progress progress, int channels)
 static bool take_data(Bytes *rest, Bytes *data)
 {
     const uint8_t *end = rest->data + rest->size;
-    for (const uint8_t *at = rest->data; at < end - 1 && (at = memchr(at, 0xff, end - 1 - at)); at += 2) {
-        if (at[1] && (at[1] & ~7) != RST0) {
+    for (const uint8_t *at = rest->data; (at = jpeg_find_marker(at, end)); at += 2) {
+        if ((at[1] & ~7) != RST0) {
             *data = (Bytes){rest->data, at - rest->data};
             *rest = bytes_from(*rest, jpeg_skip_fill(at, end) - rest->data);
             return true;
