@@ -15,7 +15,8 @@ enum {
 };
 
 /* A block's mark is its position in the data, in bits, with this flag if an earlier block's symbol has ended
- * its band. */
+ * its band. A scan that does not refine has nothing to say of such a block, and need not give its position.
+ */
 #define MARK_ENDED 0x80000000u
 
 /* What a scan brings: coefficients `first` to `last` in zigzag order, down to bit `shift`. */

@@ -3,8 +3,8 @@
 #include "kernels/codecs/jpeg/ac_skim.h"
 #include "kernels/codecs/jpeg/dc.h"
 
-/* A position in bits must stay below MARK_ENDED. */
-enum { MAX_DATA_BYTES = MARK_ENDED / 8 };
+/* A position in bits must stay below MARK_ENDED, even after a damaged run of blocks. */
+enum { MAX_DATA_BYTES = MARK_ENDED / 16 };
 
 typedef struct {
     JpegProgression *progression;
@@ -37,15 +37,15 @@ static bool survey_scan(const ScriptScan *scan, void *context)
     AcScan *own = &file->scans[file->scan_count++];
     *own = (AcScan){scan->band, scan->components[0]};
     own->codes_at = (uint32_t)take(used, sizeof(BandCodes));
-    own->marks_at = (uint32_t)take(used, (blocks + 1) * sizeof(uint32_t));
+    own->marks_at = (uint32_t)take(used, (blocks + WALK_SPARE_BLOCKS) * sizeof(uint32_t));
     survey->ac_bytes += scan->data.size + INTERVAL_SLACK_BYTES;
     return true;
 }
 
-/* The masks of non-zero coefficients end the buffer, one component after another, with a spare one. */
+/* The masks of non-zero coefficients end the buffer, one component after another, and then the spare ones. */
 static size_t mask_bytes(const JpegScan *frame, int from_component)
 {
-    size_t blocks = 1;
+    size_t blocks = WALK_SPARE_BLOCKS;
     for (int c = from_component; c < frame->shape.channels; c++)
         blocks += coded_blocks(frame, c);
     return blocks * sizeof(uint64_t);
@@ -60,10 +60,10 @@ bool jpeg_progression_read(Bytes file, JpegProgression *progression)
     size_t *used = &progression->note_bytes;
     progression->dc_at = take(used, progression->frame.total_blocks * sizeof(int16_t));
     progression->data_at = take(used, survey.ac_bytes);
-    /* A DC scan is unstuffed behind the notes and then forgotten, and the leaps take its place. */
-    size_t scratch_bytes =
-        max_size(survey.longest_dc_bytes + INTERVAL_SLACK_BYTES, progression->scan_count * sizeof(Leaps));
-    progression->skim_bytes = *used + align_up(scratch_bytes, 16) + mask_bytes(&progression->frame, 0);
+    /* Behind the notes lie the leaps, room to unstuff a DC scan, and the masks. */
+    progression->skim_bytes = *used + progression->scan_count * sizeof(Leaps) +
+                              align_up(survey.longest_dc_bytes + INTERVAL_SLACK_BYTES, 16) +
+                              mask_bytes(&progression->frame, 0);
     return survey.ac_bytes < MAX_DATA_BYTES && *used <= UINT32_MAX;
 }
 
@@ -84,16 +84,12 @@ static void add_ac_scan(Skim *skim, const ScriptScan *scan)
     uint8_t *notes = skim->notes;
     BandCodes *codes = (BandCodes *)(notes + own->codes_at);
     band_codes_fill(codes, scan->tables[0], scan->band);
-    skim->ac[index] = (AcSkim){
-        .band = scan->band,
-        .codes = codes,
-        .intervals = intervals_begin(scan, coded_blocks(&file->frame, own->component), notes + file->data_at,
-                                     skim->data_bytes),
-        .bytes = scan->data.size,
-        .marks = (uint32_t *)(notes + own->marks_at),
-        .non_zero = (uint64_t *)(notes + file->skim_bytes - mask_bytes(&file->frame, own->component)),
-        .leaps = (Leaps *)(notes + file->note_bytes) + index,
-    };
+    uint64_t *non_zero = (uint64_t *)(notes + file->skim_bytes - mask_bytes(&file->frame, own->component));
+    Intervals intervals = intervals_begin(scan, coded_blocks(&file->frame, own->component),
+                                          notes + file->data_at, skim->data_bytes);
+    Walk walk = walk_begin(scan->band, codes, intervals, (uint32_t *)(notes + own->marks_at), non_zero);
+    skim->ac[index] =
+        (AcSkim){leaper_begin(walk, scan->data.size, (Leaps *)(notes + file->note_bytes) + index)};
     skim->data_bytes += scan->data.size + INTERVAL_SLACK_BYTES;
 }
 
@@ -105,7 +101,7 @@ static bool meet_scan(const ScriptScan *scan, void *context)
     if (scan->band.first)
         add_ac_scan(skim, scan);
     else if (!jpeg_dc_read(&file->frame, scan, (int16_t *)(skim->notes + file->dc_at),
-                           skim->notes + file->note_bytes))
+                           skim->notes + file->note_bytes + file->scan_count * sizeof(Leaps)))
         return false;
     return !cancel_check(skim->cancel, &err);
 }
@@ -118,5 +114,5 @@ bool jpeg_progression_skim(const JpegProgression *progression, uint8_t *notes, c
     JpegScan frame;
     Skim skim = {progression, notes, cancel};
     return jpeg_script_walk(progression->file, &frame, meet_scan, &skim) &&
-           ac_skim(skim.ac, skim.ac_count, cancel);
+           jpeg_ac_skim(skim.ac, skim.ac_count, cancel);
 }
