@@ -62,11 +62,11 @@ WARP_FN uint64_t first_predictors(int direction, int span_log2, Care care)
 {
     uint64_t predictors = predictor_bit(direction) | predictor_bit(PREDICT_DC);
     int axis = abs_i32(direction - PREDICT_DOWN) < DIRECTIONS / 4 ? PREDICT_DOWN : PREDICT_ACROSS;
-    if (span_log2 > (care == CARE_PLAIN))
+    if (span_log2 == 2 || (span_log2 == 1 && care == CARE_DRAWN))
         predictors |= predictor_bit(PREDICT_SMOOTH);
     if (care == CARE_SHARP && span_log2 < 2)
         predictors |= predictor_bit(span_log2 ? axis : (int)PREDICT_PAETH);
-    if (care == CARE_DRAWN)
+    if (care == CARE_DRAWN && span_log2 < 2)
         predictors |=
             predictor_bit(PREDICT_PAETH) | predictor_bit(PREDICT_DOWN) | predictor_bit(PREDICT_ACROSS);
     if (care == CARE_THOROUGH) { /* every mode, with no angle delta */
@@ -75,6 +75,14 @@ WARP_FN uint64_t first_predictors(int direction, int span_log2, Care care)
             predictors |= predictor_bit(mode * ANGLE_DELTAS + ANGLE_DELTAS / 2);
     }
     return predictors;
+}
+
+/* How often the best direction is turned. */
+WARP_FN int turns_for(int span_log2, Care care)
+{
+    if (care == CARE_THOROUGH || (care == CARE_DRAWN && span_log2 < 2))
+        return 2;
+    return care == CARE_SHARP && span_log2 == 0;
 }
 
 /* A step either way from a direction. */
@@ -86,15 +94,15 @@ WARP_FN uint64_t turned_predictors(int predictor)
            predictor_bit((predictor + DIRECTIONS - 1) % DIRECTIONS);
 }
 
-/* Of the `untried` predictors, tries the first ones, turns the best direction for a few rounds, and tries the
- * winner with IDTX. That suits the edges of text and drawings. An estimate flatters it, as it does the
- * smallest blocks. */
+/* Tries the first predictors, turns the best direction, and tries the winner with IDTX, which suits the edges
+ * of text and drawings. An estimate flatters IDTX, as it does the smallest blocks. Only the set `untried` is
+ * allowed. */
 WARP_FN int choose_luma(const Block *block, Survey survey, uint64_t untried, Choice *choice)
 {
     Care care = untried ? (Care)survey.care : CARE_PLAIN;
     Rigour rigour = care >= CARE_DRAWN ? TRIAL_EXACT : TRIAL_ROUGH;
     int span_log2 = block->log2_side - CELL_LOG2, direction = survey_direction(survey, block->job->model);
-    int turns = care >= CARE_DRAWN ? 2 : care == CARE_SHARP && span_log2 == 0, with_idtx = FORBIDDEN;
+    int turns = turns_for(span_log2, care), with_idtx = FORBIDDEN;
     bool wants_idtx = care >= CARE_SHARP && block->log2_side < UNIT_LOG2;
     uint64_t due = first_predictors(direction, span_log2, care) & untried;
     Shortlist list = {{FORBIDDEN, FORBIDDEN, FORBIDDEN, FORBIDDEN}};
