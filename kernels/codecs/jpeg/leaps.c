@@ -100,15 +100,16 @@ static void fill(const Filler *filler, Path path, int first, int bits)
     }
 }
 
-/* Before Zen 3, AMD's processors take hundreds of cycles over pdep. */
-static bool can_leap(void)
+/* Refinement needs pdep, over which AMD's processors before Zen 3 take hundreds of cycles. */
+static bool can_leap(Band band)
 {
-    return __builtin_cpu_supports("bmi2") && !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
+    bool has_slow_pdep = __builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h");
+    return __builtin_cpu_supports("bmi2") && !(band.refines && has_slow_pdep);
 }
 
 Leaper leaper_begin(Walk walk, size_t bytes, Leaps *room)
 {
-    if (bytes < MIN_SCAN_BYTES || !can_leap())
+    if (bytes < MIN_SCAN_BYTES || !can_leap(walk.band))
         return (Leaper){walk, bytes, NULL};
     for (unsigned context = 0; context < 1 << LEAP_CONTEXT_BITS; context++)
         if (walk.band.refines || count_ones(context) <= 1)

@@ -23,7 +23,7 @@ ALWAYS_INLINE bool begin_block(Walk *walk, size_t block, size_t at, size_t run)
     size_t end = min_size(block + run, walk->stop);
     walk->run = block + run - end;
     /* Marking a few blocks too many is harmless, and makes the loop predictable. */
-    for (; block <= end; block += RUN_STRIDE) {
+    for (walk->marks[block] = at; run && block <= end; block += RUN_STRIDE) {
         for (size_t i = block; i < block + RUN_STRIDE; i++) {
             walk->marks[i] = at | MARK_ENDED;
             at += count_ones(walk->non_zero[i] & walk->band_mask);
