@@ -185,9 +185,11 @@ ALWAYS_INLINE void pass_bits(const Track *track, Place *place, size_t bits)
     place->at += bits;
 }
 
-/* These two return false, with nothing changed, if the leap does not hold. If it reaches the band's end, what
- * it took for later symbols were none. No processor can predict the end of a block, so that takes conditional
- * moves, which no compiler can be relied on to choose. */
+/* These two return false, with nothing changed, if the leap does not hold. One that comes upon the band's end
+ * unawares does not, as it may have read the next block's symbols for its own.
+ *
+ * No processor can predict where a block ends. So the step to the next block is made by conditional moves, in
+ * assembly because compilers turn them into branches. */
 WITH_BMI2 ALWAYS_INLINE bool leap_in_first_scan(const Track *track, Place *place)
 {
     const FirstLeap *leap = &track->leaps->first[leap_index(place)];
@@ -198,6 +200,7 @@ WITH_BMI2 ALWAYS_INLINE bool leap_in_first_scan(const Track *track, Place *place
     note_landings(track, place, leap->landings);
     pass_bits(track, place, leap->bits);
     uint32_t mark = place->at;
+    /* if (blocks) context = band_end; else mark = the present block's own. */
     __asm__("test %2, %2; cmovnz %3, %0; cmovz %4, %1"
             : "+&r"(context), "+&r"(mark)
             : "r"(blocks), "rm"(track->band_end), "m"(track->marks[place->block]));
@@ -222,6 +225,7 @@ WITH_BMI2 ALWAYS_INLINE bool leap_in_refinement(const Track *track, Place *place
         note_landings(track, place, landings);
     uint64_t next_context = _pext_u64(track->non_zero[place->block + 1], track->band_mask) | track->band_end;
     uint32_t *next_mark = &track->marks[place->block + 1];
+    /* if (bits < GOES_ON_BITS) context = next_context, more_bits = ones, block++. */
     __asm__("cmp %6, %3; cmovc %4, %0; cmovc %5, %2; adc $0, %1"
             : "+&r"(context), "+&r"(place->block), "+&r"(more_bits)
             : "r"(bits), "r"(next_context), "r"(ones), "i"(GOES_ON_BITS));

@@ -8,7 +8,8 @@
 
 #include "kernels/codecs/jpeg/walk.h"
 
-/* A photograph's leap takes 1.7 symbols. Larger tables take few more, and leave the first-level cache. */
+/* A photograph's leap takes 1.7 symbols. Tables four times the size take a twelfth fewer leaps, in the same
+ * time. */
 enum { LEAP_BITS = 9, LEAP_CONTEXT_BITS = 4 };
 
 typedef struct {
@@ -39,8 +40,8 @@ typedef struct {
 /* Fills `room`, if the processor can leap and the scan is long enough to repay that. */
 Leaper leaper_begin(Walk walk, size_t bytes, Leaps *room);
 
-/* Advances walks that are short of their stops, until either is at it. `other` may be NULL. False on a fault.
- */
+/* Both walks are short of their stops, and go on until one reaches its own. `other` may be NULL. False on a
+ * fault. */
 bool leapers_run(Leaper *one, Leaper *other);
 
 #endif

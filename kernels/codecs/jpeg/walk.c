@@ -8,13 +8,10 @@ Walk walk_begin(Band band, const BandCodes *codes, Intervals intervals, uint32_t
 {
     if (!band.refines) /* so that its runs of blocks need no marking */
         memset(marks, MARK_ENDED >> 24, intervals.mcus * sizeof *marks);
-    return (Walk){band,
-                  codes,
-                  intervals,
-                  marks,
-                  non_zero,
-                  .band_mask = bits_below(band.last + 1) & ~bits_below(band.first),
-                  .band_end = (uint64_t)2 << (band.last - band.first)};
+    Walk walk = {band, codes, intervals, marks, non_zero};
+    walk.band_mask = bits_below(band.last + 1) & ~bits_below(band.first);
+    walk.band_end = (uint64_t)2 << (band.last - band.first);
+    return walk;
 }
 
 /* From bit `at`, passes as many of a run of ended blocks as lie before the stop, and begins the next. */
