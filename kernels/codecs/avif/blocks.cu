@@ -45,25 +45,24 @@ static void launch_search(const Job *job, Stream *stream)
            dim3(SIDE, WARP_LANES / SIDE), 0, stream, *job);
 }
 
-/* In units. Step s of a tile's wavefront has those with column + row = s. */
+/* A tile's size in units. Step s has those with column + row = s, which are `width` at most. */
 struct Wavefront {
-    int columns, rows;
-    __host__ __device__ int width() const
-    {
-        return min_i32(columns, rows);
-    }
+    int columns, rows, width;
 };
 
 PIXEL_FN Wavefront wavefront_of(const Frame *frame, int first_column, int first_row)
 {
-    return {min_i32(frame->across.units, frame->unit_columns - first_column),
-            min_i32(frame->down.units, frame->unit_rows - first_row)};
+    int columns = min_i32(frame->across.units, frame->unit_columns - first_column);
+    int rows = min_i32(frame->down.units, frame->unit_rows - first_row);
+    return {columns, rows, min_i32(columns, rows)};
 }
+
+enum { CODING_THREADS = MAX_PLANES * WARP_LANES };
 
 /* The grid's y and z name a tile. Blocks of threads take tickets for its units, by step and then by row. A
  * unit waits only for those of earlier tickets, which are therefore under way or done. */
 template <bool IS_PLAIN>
-static __global__ void __launch_bounds__(MAX_PLANES *WARP_LANES, IS_PLAIN ? 8 : 6)
+static __global__ void __launch_bounds__(CODING_THREADS, IS_PLAIN ? 8 : 6)
     code_kernel(const __grid_constant__ Job job)
 {
     __shared__ int ticket;
@@ -76,8 +75,8 @@ static __global__ void __launch_bounds__(MAX_PLANES *WARP_LANES, IS_PLAIN ? 8 : 
         if (!threadIdx.x && !threadIdx.y)
             ticket = atomicAdd(job.tickets + blockIdx.z * gridDim.y + blockIdx.y, 1);
         __syncthreads();
-        int step = ticket / front.width();
-        int row = max_i32(step - front.columns + 1, 0) + ticket % front.width();
+        int step = ticket / front.width;
+        int row = max_i32(step - front.columns + 1, 0) + ticket % front.width;
         __syncthreads();
         if (step >= front.columns + front.rows - 1)
             return;
@@ -92,7 +91,7 @@ static void launch_coding(const Job *job, Stream *stream)
     const Frame *frame = &job->frame;
     stream_zero(stream, job->tickets, frame_tiles(frame) * sizeof *job->tickets);
     launch(job_is_plain(job) ? code_kernel<true> : code_kernel<false>,
-           dim3(div_up(wavefront_of(frame, 0, 0).width() * 4, 5), frame->across.count, frame->down.count),
+           dim3(div_up(wavefront_of(frame, 0, 0).width * 4, 5), frame->across.count, frame->down.count),
            dim3(WARP_LANES, frame->plane_count), frame->plane_count * WORK_BYTES(UNIT_SIDE), stream, *job);
 }
 

@@ -1,5 +1,5 @@
-/* The pass that turns an image into words: planes.h splits it, search.h chooses each unit's blocks, and
- * code.h codes them. Its parameters are Frames. */
+/* The pass that turns an image into words: planes.h splits it, survey.h measures it, search.h chooses each
+ * unit's blocks, and code.h codes them. Its parameters are Frames. */
 #ifndef KERNELS_CODECS_AVIF_BLOCKS_H
 #define KERNELS_CODECS_AVIF_BLOCKS_H
 

@@ -1,6 +1,6 @@
 /* Codes one plane of a unit's blocks into words, predicting from what the decoder will have. A block waits
- * for the samples that it reads: from the units to its left, above it and above to its right, and for chroma
- * from its own luma. Its team is a whole warp. */
+ * for the samples that it reads from the units to its left, above it and above to its right. Its team is a
+ * warp. */
 #ifndef KERNELS_CODECS_AVIF_CODE_H
 #define KERNELS_CODECS_AVIF_CODE_H
 

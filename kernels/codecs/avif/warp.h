@@ -1,12 +1,12 @@
-/* Code that a team of a warp's lanes runs together for one block, and that the host runs as plain loops. A
- * block of threads is one warp, and each of its rows a team, with at least a lane for each column of samples.
+/* Code that a team of a warp's lanes runs together for one block of samples, and that the host runs as plain
+ * loops. A team is a row of a block of threads, and has at least a lane for each column of samples.
  *
  * Outside a FOR_ loop a team's lanes hold the same values, and none writes to memory. Inside, the iterations
  * are independent. A variable that they add to holds a lane's share until team_sum() joins the shares, and
  * what they write may be read after warp_sync(). Only integers are joined, so the order makes no difference.
  *
- * All teams must reach each team_ and warp_ function together. So a branch around one asks any_team(), and a
- * team that has no need of it goes along and drops the result. */
+ * A warp's teams must reach each team_ and warp_ function together. So a branch around one asks any_team(),
+ * and a team that has no need of it goes along and drops the result. */
 #ifndef KERNELS_CODECS_AVIF_WARP_H
 #define KERNELS_CODECS_AVIF_WARP_H
 
@@ -17,7 +17,8 @@
 
 #include "kernels/cuda/launch.cuh"
 
-/* A WARP_ROUTINE is too long for the host to inline, and a WARP_LONG_ROUTINE for a GPU too. */
+/* A WARP_ROUTINE is too long for the host to inline, and a WARP_LONG_ROUTINE for a GPU too. Loops stay rolled
+ * there, since a busy GPU is slow to fetch instructions. */
 #define WARP_FN static __device__ __forceinline__
 #define WARP_ROUTINE WARP_FN
 #define WARP_LONG_ROUTINE static __device__ __attribute__((noinline, unused))
@@ -56,6 +57,7 @@
 #define WARP_LIVE volatile
 #define PUT_LIVE(array, i, value) PUT((volatile uint16_t *)(array), i, value)
 
+/* What a lane has PUT() so far. */
 struct Gathered {
     uint32_t values[4];
     bool is_done;
@@ -203,7 +205,7 @@ WARP_FN int team_running_sum(int *total, int value)
 
 #define team_max(share) (-team_min(-(share)))
 
-/* What lets a GPU's compiler join the accesses of a lane, and spare them the wide addresses. */
+/* Hints for a GPU's compiler, which makes shorter code of them. */
 #ifdef __CUDA_ARCH__
 #define ASSUME(fact) __builtin_assume(fact)
 #define ALIGNED(pointer) ((__typeof__(&*(pointer)))__builtin_assume_aligned(pointer, 16))
