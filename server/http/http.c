@@ -15,8 +15,12 @@
 enum {
     /* Bodies arrive in pieces of half this, and it is zeroed after every request. */
     CONNECTION_MEMORY_BYTES = 128 << 10,
-    /* Too small for a huge page, yet with room for thread-local storage, of which the emulator has much. */
-    CONNECTION_STACK_BYTES = 1920 << 10,
+#ifdef __SANITIZE_ADDRESS__
+    /* A stack also holds thread-local storage, where the emulator keeps every kernel's shared memory. */
+    CONNECTION_STACK_BYTES = 8 << 20,
+#else
+    CONNECTION_STACK_BYTES = 1920 << 10, /* too small for a huge page */
+#endif
     /* Beyond --max-connections, so that probes and a 503 still get through. Each lasts briefly. */
     SPARE_CONNECTIONS = 256,
     SPARE_SECONDS = 2,
