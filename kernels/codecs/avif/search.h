@@ -40,6 +40,16 @@ WARP_FN void shortlist_add(Shortlist *list, int entry)
     }
 }
 
+/* An index that varies would move the list out of a GPU's registers. */
+WARP_FN int shortlist_at(const Shortlist *list, int rank)
+{
+    int entry = 0;
+    WARP_UNROLL
+    for (int i = 0; i < SHORTLIST; i++)
+        entry = i == rank ? list->entries[i] : entry;
+    return entry;
+}
+
 /* A clear loser is left out, as it would lose against the decoder's samples too. */
 WARP_FN uint32_t shortlist_predictors(const Shortlist *list)
 {
@@ -94,9 +104,9 @@ WARP_FN uint64_t turned_predictors(int predictor)
            predictor_bit((predictor + DIRECTIONS - 1) % DIRECTIONS);
 }
 
-/* Tries the first predictors, turns the best direction, and tries the winner with IDTX, which suits the edges
- * of text and drawings. An estimate flatters IDTX, as it does the smallest blocks. Only the set `untried` is
- * allowed. */
+/* Tries the first predictors, and turns the best direction. Only the set `untried` is allowed. Then it tries
+ * the winner with IDTX, which suits the edges of text and drawings, and if that comes close the runners-up
+ * too. An estimate flatters IDTX, as it does the smallest blocks. */
 WARP_FN int choose_luma(const Block *block, Survey survey, uint64_t untried, Choice *choice)
 {
     Care care = untried ? (Care)survey.care : CARE_PLAIN;
@@ -107,8 +117,8 @@ WARP_FN int choose_luma(const Block *block, Survey survey, uint64_t untried, Cho
     uint64_t due = first_predictors(direction, span_log2, care) & untried;
     Shortlist list = {{FORBIDDEN, FORBIDDEN, FORBIDDEN, FORBIDDEN}};
     WARP_ROLLED
-    while (any_team(due || wants_idtx)) {
-        int predictor = due ? lowest_one(due) : list.entries[0] & 63;
+    for (int rank = 0; any_team(due || wants_idtx);) {
+        int predictor = due ? lowest_one(due) : shortlist_at(&list, rank) & 63;
         int tx_type = !due && wants_idtx ? (int)IDTX : default_tx_type(predictor, block->log2_side);
         int cost =
             trial_cost(block, predictor, tx_type, rigour) + luma_naming_cost(block, predictor, tx_type);
@@ -119,14 +129,17 @@ WARP_FN int choose_luma(const Block *block, Survey survey, uint64_t untried, Cho
             if (!due && turns-- > 0)
                 due = turned_predictors(list.entries[0] & 63) & untried;
         } else if (wants_idtx) {
-            with_idtx = cost + (rigour == TRIAL_ROUGH ? cost / 6 : 0);
-            wants_idtx = false;
+            with_idtx =
+                min_i32(with_idtx, entry_of(cost + (rigour == TRIAL_ROUGH ? cost / 6 : 0), predictor));
+            wants_idtx = rigour == TRIAL_EXACT && rank + 1 < SHORTLIST && with_idtx / 2 < list.entries[0];
+            rank += wants_idtx;
         }
     }
-    int cost = min_i32(list.entries[0], with_idtx);
+    bool is_idtx = with_idtx < list.entries[0];
+    shortlist_add(&list, is_idtx ? with_idtx : (int)FORBIDDEN);
+    int cost = list.entries[0];
     choice->luma = shortlist_predictors(&list);
-    choice->tx_type =
-        (uint8_t)(cost < list.entries[0] ? (int)IDTX : default_tx_type(cost & 63, block->log2_side));
+    choice->tx_type = (uint8_t)(is_idtx ? (int)IDTX : default_tx_type(cost & 63, block->log2_side));
     return cost + (rigour == TRIAL_ROUGH && span_log2 == 0 ? cost / 20 + BIT_COST : 0);
 }
 
