@@ -101,7 +101,7 @@ static void note_blocks(const Job *job, int plane)
 {
     int columns = job->frame.cell_columns / UNIT_SPAN, rows = job->frame.cell_rows / UNIT_SPAN;
     for (int unit = 0; unit < columns * rows; unit++) {
-        const Word *word = job->words + frame_run_start(&job->frame, plane, unit % columns, unit / columns);
+        const Word *word = job->words + frame_unit_start(&job->frame, plane, unit % columns, unit / columns);
         for (int cells = UNIT_CELLS; cells > 0;) {
             BlockHead head = head_at(word);
             int size = TX_8X8 + head.span_log2 - frame_shift(&job->frame, plane);

@@ -92,7 +92,7 @@ WARP_FN Word *code_block(const Job *job, Work work, Site site, int plane, Choice
 WARP_ROUTINE void code_unit(const Job *job, Work work, int plane, int column, int row, bool is_plain)
 {
     Site unit = site_of_unit(&job->frame, column, row);
-    Word *words = job->words + frame_run_start(&job->frame, plane, column, row);
+    Word *words = job->words + frame_unit_start(&job->frame, plane, column, row);
     for (int order = plane ? -1 : 0; any_plane(order < UNIT_CELLS);) {
         if (order < 0 || order >= UNIT_CELLS) {
             order++;

@@ -79,7 +79,7 @@ static Status add_frame(Frames *frames, Frame frame, int quality, Node *node, Cu
     memcpy(cdfs->coefficients, av1_default_coefficient_cdfs[coefficient_cdfs_index(frame.base_q_idx)],
            sizeof cdfs->coefficients);
     frame.first_word = node->out_bytes / sizeof(Word);
-    node->out_bytes = frame_run_start(&frame, frame.plane_count, 0, 0) * sizeof(Word);
+    node->out_bytes = frame_unit_start(&frame, frame.plane_count, 0, 0) * sizeof(Word);
     frames->frames[frames->count++] = frame;
     return STATUS_OK;
 }

@@ -67,7 +67,7 @@ typedef struct {
 WARP_FN const Word *unit_words(const Tile *tile, int plane, int x, int y)
 {
     return tile->words +
-           frame_run_start(&tile->frame, plane, tile->column + x / UNIT_SPAN, tile->row + y / UNIT_SPAN);
+           frame_unit_start(&tile->frame, plane, tile->column + x / UNIT_SPAN, tile->row + y / UNIT_SPAN);
 }
 
 /* A unit outside the tile is given the head that adds nothing to a context. */

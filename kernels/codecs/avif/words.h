@@ -74,7 +74,7 @@ PIXEL_FN size_t frame_unit_words(const Frame *frame, int plane)
 }
 
 /* Where a unit's words start. A plane of `plane_count` gives the frame's end. */
-PIXEL_FN size_t frame_run_start(const Frame *frame, int plane, int column, int row)
+PIXEL_FN size_t frame_unit_start(const Frame *frame, int plane, int column, int row)
 {
     size_t start = frame->first_word;
     for (int before = 0; before < plane; before++)
