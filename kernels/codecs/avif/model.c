@@ -14,6 +14,9 @@ enum { MAX_DELTA_Q = 63, GRADES_PER_SEGMENT = GRADES / SEGMENTS };
 /* A sign takes a bit, but levels that are kept also give later blocks better samples to predict from. */
 enum { SIGN_COST = BIT_COST * 7 / 10 };
 
+/* For each place up to a block's end. It is fitted, as the default CDFs flatter a long block. */
+enum { PLACE_COST = BIT_COST / 16 };
+
 static uint16_t symbol_cost(const uint16_t *cdf, int symbols, int symbol)
 {
     float probability = (float)max_i32(cdf_probability(cdf, symbols, symbol), 16) / CDF_ONE;
@@ -103,13 +106,10 @@ static void fill_entries(Model *model, int matrix, bool has_matrices, const Coef
     for (int c = 0; c < side * side; c++) {
         int position = model->scan[first + c], x = position & (side - 1), y = position >> log2_side;
         int eob_pt = eob_pt_of(c + 1);
+        int eob_cost = eob_pt_costs[eob_pt - 1] + BIT_COST * max_i32(eob_pt - 2, 0) + PLACE_COST * c;
         Contexts contexts = contexts_at(&zeros, position, log2_side);
-        ScanEntry entry = {(uint16_t)position,
-                           eob_pt_costs[eob_pt - 1] + BIT_COST * max_i32(eob_pt - 2, 0),
-                           MATRIX_ONE,
-                           flat_sensitivity,
-                           (uint8_t)contexts.base,
-                           (uint8_t)contexts.br};
+        ScanEntry entry = {(uint16_t)position, (uint16_t)eob_cost,     MATRIX_ONE,
+                           flat_sensitivity,   (uint8_t)contexts.base, (uint8_t)contexts.br};
         if (has_matrices && matrix != FLAT_MATRIX) {
             entry.matrix = (uint8_t)matrix_entry(matrix, x, y, log2_side);
             entry.sensitivity = sensitivity_of(matrix, entry.matrix, x, y, side);

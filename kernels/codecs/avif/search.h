@@ -68,11 +68,15 @@ WARP_FN int trial_cost(const Block *block, int predictor, int tx_type, Rigour ri
     return min_i32(block_try(block, predictor, tx_type, rigour).cost, MAX_COST);
 }
 
-WARP_FN uint64_t first_predictors(int direction, int span_log2, Care care)
+WARP_FN uint64_t first_predictors(Survey survey, int direction, int span_log2)
 {
-    uint64_t predictors = predictor_bit(direction) | predictor_bit(PREDICT_DC);
+    enum { SMOOTH_TEXTURE = 24 };
+    Care care = (Care)survey.care;
+    uint64_t predictors = predictor_bit(PREDICT_DC);
     int axis = abs_i32(direction - PREDICT_DOWN) < DIRECTIONS / 4 ? PREDICT_DOWN : PREDICT_ACROSS;
-    if (span_log2 == 2 || (span_log2 == 1 && care == CARE_DRAWN))
+    if (care >= CARE_DRAWN || survey_coherence(survey, span_log2) >= 200 + 30 * survey.texture)
+        predictors |= predictor_bit(direction);
+    if (care == CARE_DRAWN ? span_log2 > 0 : span_log2 == 2 && survey.texture < SMOOTH_TEXTURE)
         predictors |= predictor_bit(PREDICT_SMOOTH);
     if (care == CARE_SHARP && span_log2 < 2)
         predictors |= predictor_bit(span_log2 ? axis : (int)PREDICT_PAETH);
@@ -87,12 +91,13 @@ WARP_FN uint64_t first_predictors(int direction, int span_log2, Care care)
     return predictors;
 }
 
-/* How often the best direction is turned. */
-WARP_FN int turns_for(int span_log2, Care care)
+/* How often the best direction is turned. A long straight edge needs just the right one. */
+WARP_FN int turns_for(Survey survey, int span_log2)
 {
-    if (care == CARE_THOROUGH || (care == CARE_DRAWN && span_log2 < 2))
+    if (survey.care == CARE_THOROUGH || (survey.care == CARE_DRAWN && span_log2 < 2))
         return 2;
-    return care == CARE_SHARP && span_log2 == 0;
+    return (survey.care == CARE_SHARP && span_log2 == 0) ||
+           survey_coherence(survey, span_log2) >= 2000 + 60 * survey.texture;
 }
 
 /* A step either way from a direction. */
@@ -112,9 +117,9 @@ WARP_FN int choose_luma(const Block *block, Survey survey, uint64_t untried, Cho
     Care care = untried ? (Care)survey.care : CARE_PLAIN;
     Rigour rigour = care >= CARE_DRAWN ? TRIAL_EXACT : TRIAL_ROUGH;
     int span_log2 = block->log2_side - CELL_LOG2, direction = survey_direction(survey, block->job->model);
-    int turns = turns_for(span_log2, care), with_idtx = FORBIDDEN;
+    int turns = turns_for(survey, span_log2), with_idtx = FORBIDDEN;
     bool wants_idtx = care >= CARE_SHARP && block->log2_side < UNIT_LOG2;
-    uint64_t due = first_predictors(direction, span_log2, care) & untried;
+    uint64_t due = first_predictors(survey, direction, span_log2) & untried;
     Shortlist list = {{FORBIDDEN, FORBIDDEN, FORBIDDEN, FORBIDDEN}};
     WARP_ROLLED
     for (int rank = 0; any_team(due || wants_idtx);) {
@@ -242,13 +247,29 @@ WARP_FN int flat_chroma_cost(const Job *job, Site site, int grade)
     return cost < SLIGHT_CFL_COST ? (int)cost : (int)UNKNOWN_COST;
 }
 
+/* Whether a square is an opaque part of a photograph, in a fast search. There fewer blocks cost few bytes. */
+WARP_FN bool is_ordinary(Survey survey)
+{
+    return survey.care < CARE_DRAWN && survey.opacity == OPAQUE_CELLS;
+}
+
+/* Whether a unit is so even that its parts are not worth weighing. */
+WARP_FN bool stays_whole(const Unit *unit, Site site)
+{
+    return site_holds(site, UNIT_SPAN) && is_ordinary(survey_join(unit->surveys, 2)) &&
+           survey_evenness(unit->surveys, 2) > 0;
+}
+
 WARP_FN void search_quarter(const Job *job, Work work, int column, int row, int quarter)
 {
     Unit *unit = unit_at(job, column, row);
-    Site site = site_in(site_of_unit(&job->frame, column, row), 4 * quarter);
+    Site of_unit = site_of_unit(&job->frame, column, row), site = site_in(of_unit, 4 * quarter);
     Survey survey = survey_join(unit->surveys + 4 * quarter, 1);
-    Option option =
-        weigh_block(job, work, site, survey, 1, flat_chroma_cost(job, site, survey_grade(survey)));
+    int cfl_cost = flat_chroma_cost(job, site, survey_grade(survey));
+    Option option = {
+        {0, 0, 0, 0, 0, 0, 0, 0}, UNKNOWN_COST, cfl_cost == UNKNOWN_COST ? (int)SLIGHT_CFL_COST : cfl_cost};
+    if (!stays_whole(unit, of_unit))
+        option = weigh_block(job, work, site, survey, 1, cfl_cost);
     FOR_COLUMNS (lane, 1)
         unit->quarters[quarter] = option;
 }
@@ -257,9 +278,11 @@ WARP_FN void search_quarter(const Job *job, Work work, int column, int row, int 
 WARP_FN bool may_split(const Unit *unit, int quarter)
 {
     const Survey *four = unit->surveys + 4 * quarter;
-    int least = survey_join(four, 1).care >= CARE_DRAWN
-                    ? 4 * block_overhead(0)
-                    : SLIGHT_COST + SLIGHT_COST / 2 * survey_evenness(four);
+    Survey survey = survey_join(four, 1);
+    int least =
+        SLIGHT_COST + (is_ordinary(survey) ? SLIGHT_COST : SLIGHT_COST / 2) * survey_evenness(four, 1);
+    if (survey.care >= CARE_DRAWN)
+        least = 4 * block_overhead(0);
     return unit->quarters[quarter].cost >= least;
 }
 
@@ -278,26 +301,37 @@ WARP_FN void search_cell(const Job *job, Work work, int column, int row, int ord
         unit->cells[order] = option;
 }
 
+/* Each block takes time to code, so an ordinary square's parts must save 1 / `share` of their cost to be
+ * worth it.
+ */
+WARP_FN int with_margin(Survey survey, int cost, int share)
+{
+    return is_ordinary(survey) ? cost + cost / share : cost;
+}
+
 /* Weighs the unit as one block, unless it has shown a need for the smallest, and keeps the cheapest way. */
 WARP_FN void search_unit(const Job *job, Work work, int column, int row)
 {
     Unit *unit = unit_at(job, column, row);
+    Survey survey = survey_join(unit->surveys, 2);
     int spent = 0, cfl_cost = 0, split_quarters = 0;
     for (int quarter = 0; quarter < 4; quarter++) {
         const Option *cells = unit->cells + 4 * quarter, *whole = unit->quarters + quarter;
-        int when_split = cells[0].cost + cells[1].cost + cells[2].cost + cells[3].cost;
+        int when_split =
+            with_margin(survey, cells[0].cost + cells[1].cost + cells[2].cost + cells[3].cost, 16);
         split_quarters |= (when_split < whole->cost) << quarter;
         spent += min_i32(when_split, whole->cost);
         cfl_cost += whole->cfl_cost;
     }
     Option whole = {{0}, FORBIDDEN};
     if (!split_quarters || job->frame.is_thorough)
-        whole = weigh_block(job, work, site_of_unit(&job->frame, column, row), survey_join(unit->surveys, 2),
-                            2, is_settled(job, cfl_cost) ? cfl_cost : (int)UNKNOWN_COST);
+        whole = weigh_block(job, work, site_of_unit(&job->frame, column, row), survey, 2,
+                            is_settled(job, cfl_cost) ? cfl_cost : (int)UNKNOWN_COST);
+    bool is_whole = unit->quarters->cost == UNKNOWN_COST || whole.cost <= with_margin(survey, spent, 8);
     FOR_COLUMNS (order, UNIT_CELLS) {
         const Option *part =
             split_quarters >> order / 4 & 1 ? &unit->cells[order] : &unit->quarters[order / 4];
-        unit->choices[order] = whole.cost <= spent ? whole.choice : part->choice;
+        unit->choices[order] = is_whole ? whole.choice : part->choice;
     }
 }
 

@@ -38,7 +38,8 @@ WARP_FN void measure_patch(const NodeIo *io, const Job *job, int x, int y)
             squares += samples[i] * samples[i];
         }
     }
-    Patch patch = {(uint16_t)sum, (uint16_t)((16 * squares - sum * sum) >> 8)};
+    /* Rounded up from 5/8, so that few of a photograph's patches count as flat. */
+    Patch patch = {(uint16_t)sum, (uint16_t)((16 * squares - sum * sum + 96) >> 8)};
     *patch_at(job, x, y) = patch;
 }
 
@@ -112,24 +113,27 @@ WARP_FN void survey_cell(const NodeIo *io, const Job *job, int x, int y)
     survey.texture = (uint16_t)texture;
     survey.care = job->frame.is_thorough                   ? CARE_THOROUGH
                   : near.flat_patches >= 3 && texture > 80 ? CARE_DRAWN
-                  : texture > 1500                         ? CARE_SHARP
+                  : texture > 3000                         ? CARE_SHARP
                                                            : CARE_PLAIN;
     survey.opacity = job->alpha.samples ? opacity_of(job->alpha, x, y) : (uint8_t)OPAQUE_CELLS;
     unit_at(job, x / UNIT_SPAN, y / UNIT_SPAN)->surveys[cell_order(x % UNIT_SPAN, y % UNIT_SPAN)] = survey;
 }
 
-/* Of a square of cells. Its errors spread over all of them, so it has their mean weight. */
+/* Of a square of cells. Its errors spread over all of them, so it has their mean weight, and texture. */
 WARP_FN Survey survey_join(const Survey *cells, int span_log2)
 {
     Survey all = {0};
+    int texture = 0;
     for (int i = 0; i < 1 << 2 * span_log2; i++) {
         Survey cell = cells[i];
         all.weight += cell.weight;
+        texture += cell.texture;
         all.straight += cell.straight;
         all.slanted += cell.slanted;
         all.care = (uint8_t)max_i32(all.care, cell.care);
         all.opacity |= cell.opacity;
     }
+    all.texture = (uint16_t)(texture >> 2 * span_log2);
     all.weight >>= 2 * span_log2;
     return all;
 }
@@ -140,13 +144,22 @@ WARP_FN uint8_t survey_grade(Survey survey)
     return (uint8_t)clamp_i32(below_full * GRADES_PER_OCTAVE / 32, 0, GRADES - 1);
 }
 
-/* How alike the textures of a square of four cells are, from 0 to 16. */
-WARP_FN int survey_evenness(const Survey *four)
+/* How alike the textures of a square of cells are, from 0 to 16. */
+WARP_FN int survey_evenness(const Survey *cells, int span_log2)
 {
     enum { FAINT = 20 };
-    int least = min_i32(min_i32(four[0].texture, four[1].texture), min_i32(four[2].texture, four[3].texture));
-    int most = max_i32(max_i32(four[0].texture, four[1].texture), max_i32(four[2].texture, four[3].texture));
+    int least = INT32_MAX, most = 0;
+    for (int i = 0; i < 1 << 2 * span_log2; i++) {
+        least = min_i32(least, cells[i].texture);
+        most = max_i32(most, cells[i].texture);
+    }
     return 16 * (least + FAINT) / (most + FAINT);
+}
+
+/* How much a square's edges run one way, for each cell. */
+WARP_FN int survey_coherence(Survey survey, int span_log2)
+{
+    return (abs_i32(survey.straight) + abs_i32(survey.slanted)) >> 2 * span_log2;
 }
 
 /* The direction along which the luma changes least. */
