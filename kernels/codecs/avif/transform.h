@@ -145,8 +145,9 @@ WARP_FN void run_adst4(int *t, bool is_inverse)
 /* Only luma, whose side is at least 8, uses it. */
 WARP_FN void run_identity(int *t, int n)
 {
+    int side = 1 << n;
     WARP_UNROLL
-    for (int i = 0; i < 1 << n; i++)
+    for (int i = 0; i < side; i++)
         t[i] = round2(t[i] * (n == 3 ? 8192 : 11586), 12);
 }
 
