@@ -180,7 +180,9 @@ class Bench:
         """One at a time, since each sizes itself by the GPU's free memory."""
         options = self.options
         if options.baseline:
-            self.run_variant("jobs", BASELINE, [options.baseline], self.jobs)
+            self.run_variant(
+                "jobs", BASELINE, [options.baseline, board.asset_flag(self.inputs.folder)], self.jobs
+            )
         for count in options.streams.split(",") if on_gpu and "streams" in options.sections else []:
             name = f"filterd --streams {count}"
             self.run_variant("streams", name, [options.binary, "--streams", count], [JOBS["photo"]])
