@@ -171,7 +171,7 @@ def test_the_host_decodes_what_the_device_has_no_room_for(photo):
             (small, "JPEG", "cuda-jpeg"),
             (large, "JPEG", "libjpeg-turbo"),
         ):
-            data = encode(pixels, kind)
+            data = encode(pixels, kind, subsampling="4:4:4")  # A JPEG's planes then double its memory.
             reply = server.filter("crop:100,100,20,20", data)
             assert reply.timing["decoder"] == decoder
             assert np.array_equal(reply.pixels(), by_pillow(data)[100:120, 100:120])
