@@ -7,13 +7,13 @@ MYPY_SOURCES += tests/bench/bench.py tests/bench/chart.py tests/bench/peer_openc
 MYPY_SOURCES += tests/bench/equal_look.py tests/bench/equal_size.py
 
 .PHONY: bench bench-bytes bench-distance bench-setup wrk-setup
-test-setup: wrk-setup
+test-setup: bench-setup $(BUILD)/bench-http
 
 wrk-setup:
 	@$(NEED) wrk
 
 bench-setup: wrk-setup tests/bench/node_modules/installed
-	@$(NEED) python3-numpy python3-pil python3-opencv python3-skimage python3-pytest python3-urllib3
+	@$(NEED) python3-numpy python3-pil python3-opencv python3-skimage python3-pytest python3-urllib3 libjxl-devtools
 
 # No lock file: npm takes the newest sharp that runs on this Node (0.35 needs 20.9; Debian 12 has 18).
 tests/bench/node_modules/installed: tests/bench/package.json
@@ -37,7 +37,6 @@ bench-bytes: $(BUILD)/filterd bench-setup
 	@$(PYTHON) tests/bench/equal_look.py --binary $< $(ARGS)
 
 bench-distance: $(BUILD)/filterd bench-setup
-	@$(NEED) libjxl-devtools
 	@$(PYTHON) tests/bench/equal_size.py --binary $< $(ARGS)
 
 .PHONY: lint-sharp-peer

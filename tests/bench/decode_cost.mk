@@ -4,6 +4,8 @@
 $(BUILD)/decode_cost: $(BUILD)/obj/tests/bench/decode_cost.c.o $(LIBRARY)
 	@$(LINK)
 
+test-setup: $(BUILD)/decode_cost
+
 MYPY_SOURCES += tests/bench/encode_cost.py
 
 .PHONY: bench-decode bench-encode

@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -114,15 +115,19 @@ def test_ratio_is_to_the_faster_peer_and_is_withheld_when_one_failed(tmp_path):
 @pytest.mark.parametrize(
     ("command", "row"),
     [
-        (
-            "bench.py --photo {0} --json {0}.json --jobs tiny --servers none --sections jobs --seconds 1",
-            "| tiny |",
-        ),
+        ("bench.py --photo {0} --json {0}.json --jobs photo --servers none --seconds 1", "### HTTP alone"),
         ("round_trip.py --photo {0} --runs 1", "| uint16 |"),
-        ("encode_cost.py {1} {0}", "| `avif` |"),
+        ("encode_cost.py {1}/filterd {0}", "| `avif` |"),
+        ("decode_cost.py {1}/decode_cost TGA", "| TGA |"),
+        ("equal_look.py --format jpeg {0}", "| `jpeg` |"),
+        ("equal_size.py {0}", "| 90 |"),
     ],
 )
 def test_a_short_run_prints_its_table(command, row, photo, tmp_path):
-    (tmp_path / "photo.jpg").write_bytes(encode(photo[:64, :64], "JPEG"))
-    words = [word.format(tmp_path / "photo.jpg", BUILD / "filterd") for word in command.split()]
-    assert row in subprocess.check_output([sys.executable, *words], cwd=ROOT / "tests/bench", text=True)
+    (tmp_path / "photo.jpg").write_bytes(encode(photo[:256, :256], "JPEG"))
+    words = [word.format(tmp_path / "photo.jpg", BUILD) for word in command.split()]
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+    output = subprocess.check_output(
+        [sys.executable, *words], cwd=ROOT / "tests/bench", env=environment, text=True
+    )
+    assert row in output

@@ -11,15 +11,19 @@ FUZZ_SUPPORT := $(patsubst %,$(BUILD)/obj/%.o,$(filter-out tests/fuzz/fuzz_%,$(w
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.c.o $(FUZZ_SUPPORT) $(LIBRARY)
 	@$(LINK) -fsanitize=fuzzer
 
-.PHONY: fuzz fuzz-setup image-writers
+.PHONY: fuzz fuzz-setup one-fuzzer image-writers
 fuzz-setup: image-writers
 	@$(NEED) clang libclang-rt-dev llvm $(TEST_PACKAGES)
-	@$(MAKE) VARIANT=fuzz CC='$(FUZZ_CC)' FLAGS_fuzz='$(FUZZ_FLAGS)' WARNINGS= SOURCES='$(FUZZ_SOURCES)' \
+	@$(MAKE) VARIANT=fuzz CC='$(FUZZ_CC)' FLAGS_fuzz='$(FUZZ_FLAGS)' WARNINGS=-Wno-psabi SOURCES='$(FUZZ_SOURCES)' \
 		$(FUZZ:%=build/fuzz/fuzz_%)
 	@PYTHONPATH=tests $(PYTHON) tests/fuzz/seeds.py build/fuzz/corpus
 
 fuzz: fuzz-setup
 	@tests/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ)
+
+test-setup: one-fuzzer
+one-fuzzer: quick-setup
+	@$(MAKE) fuzz-setup FUZZ=bmp
 
 # The seeds and the tests write their own files.
 quick-setup: image-writers

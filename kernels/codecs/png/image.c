@@ -66,10 +66,8 @@ static enum libdeflate_result inflate_zlib(Bytes in, uint8_t *out, size_t capaci
     return result;
 }
 
-/* docs/speed.md has 11 ns for a pixel of three bytes; libspng takes about twice as long. It gets a copy of
- * the stream, also when a stream turns out to have surplus data, and holds a few rows of up to 8 bytes a
- * pixel.
- */
+/* libspng takes about twice as long as libdeflate. It gets a copy of the stream, also when a stream turns out
+ * to have surplus data, and holds a few rows of up to 8 bytes a pixel. */
 static void estimate_cost(Picture *picture, const PngChunks *png)
 {
     enum { INFLATER_BYTES = 64 << 10, ROW_BYTES_PER_PIXEL = 32 };
